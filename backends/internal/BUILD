@@ -1,0 +1,5 @@
+load(":abi.team.bzl", abi_targets = "targets")
+load(":ops.team.bzl", ops_targets = "targets")
+
+abi_targets()
+ops_targets()
