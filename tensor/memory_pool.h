@@ -1,0 +1,77 @@
+// Keeps the allocations of a memory space for reuse.
+//
+//   MemoryPool pool = *MemoryPool::Create(space, {.max_bytes = 1 << 30});
+//   Buffer buffer = *pool.Allocate(frame_bytes);
+//
+// A block returns to the pool when its last buffer and access have gone.
+
+#ifndef STRAKE_TENSOR_MEMORY_POOL_H_
+#define STRAKE_TENSOR_MEMORY_POOL_H_
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "strake/tensor/buffer.h"
+#include "strake/tensor/memory_space.h"
+
+namespace strake {
+
+struct PoolOptions {
+  // Of every block: a power of two, raised to the space's line size. Sizes are
+  // rounded up to it.
+  int64_t alignment = 64;
+
+  // The most that the pool holds of the space, in use and cached together.
+  int64_t max_bytes = std::numeric_limits<int64_t>::max();
+
+  CoherenceMode mode = CoherenceMode::kAutomatic;
+};
+
+// Bytes count whole blocks.
+struct PoolStats {
+  int64_t used_bytes = 0;
+  int64_t cached_bytes = 0;
+  int64_t peak_used_bytes = 0;
+  int64_t hits = 0;    // Allocations served from the cache.
+  int64_t misses = 0;  // Allocations served by the space.
+};
+
+// Thread-safe. Buffers may outlive their pool.
+class MemoryPool {
+ public:
+  // Returns InvalidArgument for a null space or a bad option.
+  static absl::StatusOr<MemoryPool> Create(std::shared_ptr<MemorySpace> space,
+                                           const PoolOptions& options = {});
+
+  // A pool that has been moved from may only be assigned to or destroyed.
+  MemoryPool(MemoryPool&&) noexcept = default;
+  MemoryPool& operator=(MemoryPool&&) noexcept = default;
+
+  // A clean buffer of space(), with unspecified content. Reusing a block makes
+  // no heap call. Cached blocks are given up to stay within the limit, or when
+  // the space is full; if that is not enough, returns ResourceExhausted with
+  // the sizes.
+  absl::StatusOr<Buffer> Allocate(int64_t byte_size);
+
+  // Frees cached blocks, largest first, until at most `keep_bytes` are cached.
+  void Trim(int64_t keep_bytes = 0);
+
+  PoolStats stats() const;
+  const std::shared_ptr<MemorySpace>& space() const;
+
+ private:
+  class Blocks;
+  struct Closer {
+    void operator()(Blocks* blocks) const;
+  };
+
+  explicit MemoryPool(Blocks* blocks) : blocks_(blocks) {}
+
+  std::unique_ptr<Blocks, Closer> blocks_;
+};
+
+}  // namespace strake
+
+#endif  // STRAKE_TENSOR_MEMORY_POOL_H_
