@@ -1,0 +1,52 @@
+// Copies between tensors in any two memory spaces, reordering and converting as
+// CopyPlan does, and keeping both coherent.
+//
+//   Tensor input = *Tensor::Allocate(device_memory, blocked_f16);
+//   absl::Status status = Copy(image, input);
+//
+// Where the host can map both sides, it is one pass. Equal dense layouts move
+// as plain bytes, on the device if both are in one space that can do that.
+// Anything else with kDevice memory goes piece by piece through host staging.
+
+#ifndef STRAKE_TENSOR_COPY_H_
+#define STRAKE_TENSOR_COPY_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "strake/platform/parallel_for.h"
+#include "strake/tensor/copy_plan.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake {
+
+struct CopyResources {
+  ParallelFor* parallel_for = nullptr;
+
+  // The most host memory for staging, both sides together; at least 64.
+  int64_t staging_bytes = int64_t{8} << 20;
+};
+
+// Writes the elements and padding of `to`, and leaves its gaps alone. The copy
+// is complete on return. The `starts_mid_byte` options are taken from the
+// tensors. An opaque layout is copied only to an equal one.
+//
+// The two may overlap, and the result is as if `from` had been read first. That
+// case alone takes a host temporary of the source's size.
+//
+// Returns what CanCopy() does, or what an access does (see buffer.h); then
+// nothing is written. If a space fails midway, `to` may be partly written.
+absl::Status Copy(const Tensor& from, const Tensor& to,
+                  const CopyOptions& options = {},
+                  const CopyResources& resources = {});
+
+// OK if Copy() can do this, or else why not: InvalidArgument for a tensor with
+// no buffer or whatever CopyPlan::Create() refuses, such as a destination that
+// overlaps itself; PermissionDenied for a read-only destination. It touches no
+// memory, and does not look at live accesses.
+absl::Status CanCopy(const Tensor& from, const Tensor& to,
+                     const CopyOptions& options = {});
+
+}  // namespace strake
+
+#endif  // STRAKE_TENSOR_COPY_H_
