@@ -3,4 +3,8 @@
 load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "plugin_abi",
+        hdrs = ["plugin_abi.h"],
+        visibility = PUBLIC,
+    )
