@@ -367,8 +367,8 @@ typedef struct StrakeImport {
 // within the buffer, are never empty, and are in use by no launch that
 // conflicts, although other ranges of the buffer may be. All are synchronous.
 //
-// allocate and free are required, and so is at least one of the pairs
-// begin_host_access and end_host_access, or upload and download.
+// allocate and free are required, and so is one of the pairs begin_host_access
+// and end_host_access, or upload and download. Given both, the host maps.
 typedef struct StrakeMemory {
   size_t struct_size;
 
@@ -429,8 +429,8 @@ typedef struct StrakeDevice {
   size_t struct_size;
   void* handle;  // What entries receive as `device`.
   // The model, and the driver with its version. Both are part of the key of a
-  // cached binary, so between them they must tell apart any two devices whose
-  // binaries differ, also through an option given to create.
+  // cached binary, as is all that create was given, so between them they must
+  // tell apart any two devices whose binaries differ.
   const char* name;
   const char* driver;
   int64_t memory_bytes;        // 0 if unknown.

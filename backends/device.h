@@ -1,0 +1,98 @@
+// One device of a backend: its memory, its compiler and its queues. Part of
+// backend.h.
+
+#ifndef STRAKE_BACKENDS_DEVICE_H_
+#define STRAKE_BACKENDS_DEVICE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "strake/backends/kernel.h"
+#include "strake/backends/queue.h"
+#include "strake/tensor/memory.h"
+
+namespace strake {
+
+struct DeviceInfo {
+  std::string backend;
+  std::string backend_version;
+  std::string name;
+  std::string driver;
+
+  // BackendOptions::fingerprint() of what the backend was created with.
+  uint64_t options_fingerprint = 0;
+
+  int64_t memory_bytes = 0;  // 0 if unknown.
+
+  // Whether a launch may return before its work is done.
+  bool asynchronous = false;
+};
+
+// Thread-safe, and always owned by a std::shared_ptr. It keeps its backend's
+// library loaded, as do its memory, kernels, queues and events.
+class Device : public std::enable_shared_from_this<Device> {
+ public:
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  const DeviceInfo& info() const { return info_; }
+
+  // Where the arguments of its launches must lie. If this is of kind kHost, any
+  // space of that kind will do.
+  const std::shared_ptr<MemorySpace>& memory() const { return memory_; }
+
+  // `op` with the layouts that this device wants, given those that the inputs
+  // have now and those that you would like for the outputs. Dims stay; a dtype
+  // may change, such as f32 to f16, and it is for you to accept that or not.
+  // Returns Unimplemented, with the reason, if the device does not run `op`,
+  // and InvalidArgument if the operands break the operator's shape rules.
+  absl::StatusOr<BoundOp> ChooseLayouts(const BoundOp& op) const;
+
+  // An operator must have layouts that ChooseLayouts() leaves as they are; if
+  // not, these return Unimplemented and say which it wants. A compile error
+  // carries the build log. Compile() returns Unimplemented if the backend takes
+  // only ready-made binaries.
+  absl::StatusOr<KernelBinary> Compile(const KernelSpec& spec) const;
+  absl::StatusOr<std::shared_ptr<const Kernel>> LoadKernel(
+      const KernelSpec& spec, std::vector<std::byte> binary) const;
+
+  // Both in turn. KernelProvider does the same with caches.
+  absl::StatusOr<std::shared_ptr<const Kernel>> BuildKernel(
+      const KernelSpec& spec) const;
+
+  virtual absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() const = 0;
+
+  // What this backend offers under a name that its own manual gives, or null.
+  // Valid while the device lives.
+  virtual const void* FindExtension(std::string_view name) const;
+
+ protected:
+  Device(DeviceInfo info, std::shared_ptr<MemorySpace> memory);
+
+  // What a backend implements. The public methods have checked the shape rules
+  // of known operators, and replaced other backends' opaque layouts with
+  // row-major ones. An operator reaches the last two only in layouts that the
+  // first has left as they are.
+  virtual absl::StatusOr<BoundOp> DoChooseLayouts(BoundOp op) const = 0;
+  virtual absl::StatusOr<KernelBinary> DoCompile(
+      const KernelSpec& spec) const = 0;
+  virtual absl::StatusOr<std::shared_ptr<const Kernel>> DoLoadKernel(
+      const KernelSpec& spec, std::vector<std::byte> binary) const = 0;
+
+ private:
+  absl::Status CheckSpec(const KernelSpec& spec) const;
+
+  DeviceInfo info_;
+  std::shared_ptr<MemorySpace> memory_;
+};
+
+}  // namespace strake
+
+#endif  // STRAKE_BACKENDS_DEVICE_H_
