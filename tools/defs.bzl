@@ -1,11 +1,12 @@
 """The C++ rules with Strake's include prefix and compiler options."""
 
-load("@rules_cc//cc:cc_binary.bzl", "cc_binary")
-load("@rules_cc//cc:cc_library.bzl", "cc_library")
-load("@rules_cc//cc:cc_test.bzl", "cc_test")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 PUBLIC = ["//visibility:public"]
 INTERNAL = ["//:__subpackages__"]
+
+# `copts` for code whose compile time matters more than its speed.
+UNOPTIMISED = ["-O0", "-U_FORTIFY_SOURCE"]
 
 _COPTS = [
     "-Wall",
@@ -39,7 +40,7 @@ def strake_cc_test(name, deps = [], copts = [], size = "small", **kwargs):
     cc_test(
         name = name,
         size = size,
-        copts = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"] + copts,
+        copts = _COPTS + UNOPTIMISED + copts,
         linkstatic = True,
         deps = depset(deps + [
             "//platform/testing:status",

@@ -1,7 +1,50 @@
+load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load(":copy.team.bzl", copy_targets = "targets")
 load(":platform.team.bzl", platform_targets = "targets")
 load(":registry.team.bzl", registry_targets = "targets")
-load(":copy.team.bzl", copy_targets = "targets")
 
 platform_targets()
+
 registry_targets()
+
 copy_targets()
+
+strake_cc_library(
+    name = "byte_size",
+    srcs = ["byte_size.cc"],
+    hdrs = ["byte_size.h"],
+    visibility = INTERNAL,
+    deps = ["@abseil-cpp//absl/strings"],
+)
+
+strake_cc_library(
+    name = "checked_math",
+    hdrs = ["checked_math.h"],
+    visibility = INTERNAL,
+)
+
+strake_cc_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = ["file.h"],
+    visibility = INTERNAL,
+    deps = [
+        ":byte_size",
+        ":status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "status_macros",
+    srcs = ["status_macros.cc"],
+    hdrs = ["status_macros.h"],
+    visibility = INTERNAL,
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:cord",
+    ],
+)

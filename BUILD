@@ -1,0 +1,9 @@
+load("//tools:plugin_folder.bzl", "plugin_folder")
+
+# The plugins that Strake's own programs find; see tools/cli/plugin_path.h.
+plugin_folder(
+    name = "plugins",
+    folder = "lib/strake",
+    plugins = [],
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,53 @@
+load("//tools:defs.bzl", "INTERNAL", "strake_cc_library")
+
+package(
+    default_testonly = True,
+    default_visibility = INTERNAL,
+)
+
+strake_cc_library(
+    name = "heap_counter",
+    srcs = ["heap_counter.cc"],
+    hdrs = ["heap_counter.h"],
+    deps = ["@abseil-cpp//absl/base:config"],
+    alwayslink = True,
+)
+
+strake_cc_library(
+    name = "public_data",
+    srcs = ["public_data.cc"],
+    hdrs = ["public_data.h"],
+    deps = ["@abseil-cpp//absl/log:absl_check"],
+)
+
+strake_cc_library(
+    name = "status",
+    hdrs = ["status.h"],
+    deps = [
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status:status_matchers",
+        "@googletest//:gtest",
+    ],
+)
+
+strake_cc_library(
+    name = "subprocess",
+    srcs = ["subprocess.cc"],
+    hdrs = ["subprocess.h"],
+    deps = [
+        ":temp_dir",
+        "@abseil-cpp//absl/log:absl_check",
+    ],
+)
+
+strake_cc_library(
+    name = "temp_dir",
+    srcs = ["temp_dir.cc"],
+    hdrs = ["temp_dir.h"],
+    deps = [
+        "//platform/internal:file",
+        "@abseil-cpp//absl/log:absl_check",
+        "@abseil-cpp//absl/status:statusor",
+        "@googletest//:gtest",
+    ],
+)

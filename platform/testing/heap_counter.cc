@@ -1,0 +1,85 @@
+// The sanitizers bring their own operator new, and count through their hooks.
+// Otherwise we replace the forms of it that all the others call.
+
+#include "strake/platform/testing/heap_counter.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+
+#include "absl/base/config.h"
+
+#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
+#define STRAKE_SANITIZED_HEAP
+#include <sanitizer/allocator_interface.h>
+#endif
+
+namespace {
+
+std::atomic<int64_t> allocations = 0;
+std::atomic<int64_t> live_bytes = 0;
+
+void CountAllocation(size_t bytes) {
+  allocations.fetch_add(1, std::memory_order_relaxed);
+  live_bytes.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+}
+
+void CountRelease(size_t bytes) {
+  live_bytes.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+}
+
+}  // namespace
+
+strake::HeapCounts strake::CountHeap() { return {allocations, live_bytes}; }
+
+#ifdef STRAKE_SANITIZED_HEAP
+
+void __sanitizer_malloc_hook(const volatile void* /*block*/, size_t bytes) {
+  CountAllocation(bytes);
+}
+
+void __sanitizer_free_hook(const volatile void* block) {
+  CountRelease(__sanitizer_get_allocated_size(block));
+}
+
+#else
+
+void* operator new(size_t bytes, std::align_val_t alignment) {
+  void* block = nullptr;
+  if (posix_memalign(&block,
+                     std::max(static_cast<size_t>(alignment), sizeof(void*)),
+                     std::max<size_t>(bytes, 1)) != 0) {
+    throw std::bad_alloc();
+  }
+  CountAllocation(malloc_usable_size(block));
+  return block;
+}
+
+void* operator new(size_t bytes) {
+  return operator new(bytes, std::align_val_t{alignof(std::max_align_t)});
+}
+
+[[gnu::noinline]] void operator delete(void* block) noexcept {
+  CountRelease(malloc_usable_size(block));
+  std::free(block);
+}
+
+void operator delete(void* block, size_t /*bytes*/) noexcept {
+  operator delete(block);
+}
+
+void operator delete(void* block, std::align_val_t /*alignment*/) noexcept {
+  operator delete(block);
+}
+
+void operator delete(void* block, size_t /*bytes*/,
+                     std::align_val_t /*alignment*/) noexcept {
+  operator delete(block);
+}
+
+#endif  // STRAKE_SANITIZED_HEAP
