@@ -3,4 +3,29 @@
 load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "comparison",
+        srcs = ["comparison.cc"],
+        hdrs = ["comparison.h"],
+        deps = [
+            ":ratio_table",
+            "@abseil-cpp//absl/strings",
+            "@google_benchmark//:benchmark",
+        ],
+    )
+
+    strake_cc_library(
+        name = "ratio_table",
+        srcs = ["ratio_table.cc"],
+        hdrs = ["ratio_table.h"],
+        deps = [
+            "@abseil-cpp//absl/strings",
+            "@abseil-cpp//absl/strings:str_format",
+        ],
+    )
+
+    strake_cc_test(
+        name = "ratio_table_test",
+        srcs = ["ratio_table_test.cc"],
+        deps = [":ratio_table"],
+    )
