@@ -18,12 +18,10 @@
 #ifndef STRAKE_RUNTIME_KERNEL_REGISTRY_H_
 #define STRAKE_RUNTIME_KERNEL_REGISTRY_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,56 +30,13 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "strake/runtime/registered_kernel.h"  // IWYU pragma: export
 
 namespace strake {
 namespace registry_internal {
 class KernelTable;
 class PendingLoads;
 }  // namespace registry_internal
-
-// What a driver's load produced, on its way into a registry.
-struct LoadedKernel {
-  // Never read by the registry. It may point to an object of yours, which the
-  // unload function then deletes.
-  void* handle = nullptr;
-
-  // May be empty. The bytes keep their address until the handle has been
-  // unloaded, so the driver may point into them.
-  std::vector<std::byte> binary;
-};
-
-struct NamedKernel {
-  std::string name;
-  LoadedKernel kernel;
-};
-
-// A kernel in a registry. It never changes, and is valid while it is held.
-struct RegisteredKernel {
-  std::string_view name;
-  void* handle;
-  std::span<const std::byte> binary;
-};
-
-// A row of a listing.
-struct KernelInfo {
-  std::string name;
-  int64_t reference_count;
-  int64_t binary_bytes;
-
-  friend bool operator==(const KernelInfo&, const KernelInfo&) = default;
-};
-
-// Totals since a registry was made. Borrowing from a scope is not counted.
-struct KernelCounters {
-  int64_t hits = 0;          // Lookups that found a live kernel.
-  int64_t misses = 0;        // All other lookups.
-  int64_t loads = 0;         // Handles adopted, from a load or a store.
-  int64_t failed_loads = 0;  // Calls of a load function that gave no handle.
-  int64_t unloads = 0;       // Calls of the unload function.
-
-  friend bool operator==(const KernelCounters&,
-                         const KernelCounters&) = default;
-};
 
 // An owning reference to a kernel, or an empty one. As with std::shared_ptr,
 // threads may use different references to one kernel at once.
@@ -109,6 +64,7 @@ class KernelRef {
 
  private:
   friend class KernelRegistry;
+  friend class KernelScope;
 
   // Adopts a reference that has been counted already.
   explicit KernelRef(const RegisteredKernel* kernel) : kernel_(kernel) {}

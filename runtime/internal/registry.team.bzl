@@ -3,4 +3,88 @@
 load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "kernel_name",
+        hdrs = ["kernel_name.h"],
+        deps = [
+            "@abseil-cpp//absl/hash",
+            "@abseil-cpp//absl/numeric:int128",
+        ],
+    )
+
+    strake_cc_test(
+        name = "kernel_name_test",
+        srcs = ["kernel_name_test.cc"],
+        deps = [":kernel_name"],
+    )
+
+    strake_cc_library(
+        name = "kernel_entry",
+        hdrs = ["kernel_entry.h"],
+        visibility = ["//runtime:__pkg__"],
+        deps = [
+            ":kernel_name",
+            "//runtime:registered_kernel",
+            "@abseil-cpp//absl/strings",
+        ],
+    )
+
+    strake_cc_library(
+        name = "kernel_table",
+        srcs = ["kernel_table.cc"],
+        hdrs = ["kernel_table.h"],
+        visibility = ["//runtime:__pkg__"],
+        deps = [
+            ":kernel_entry",
+            "//runtime:registered_kernel",
+            "@abseil-cpp//absl/container:flat_hash_set",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+        ],
+    )
+
+    strake_cc_library(
+        name = "pending_loads",
+        srcs = ["pending_loads.cc"],
+        hdrs = ["pending_loads.h"],
+        visibility = ["//runtime:__pkg__"],
+        deps = [
+            ":kernel_entry",
+            ":kernel_table",
+            "@abseil-cpp//absl/cleanup",
+            "@abseil-cpp//absl/functional:function_ref",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+        ],
+    )
+
+    strake_cc_library(
+        name = "cache_entry",
+        srcs = ["cache_entry.cc"],
+        hdrs = ["cache_entry.h"],
+        visibility = INTERNAL,
+        deps = [
+            "//platform:fingerprint",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+        ],
+    )
+
+    strake_cc_library(
+        name = "cache_folder",
+        srcs = ["cache_folder.cc"],
+        hdrs = ["cache_folder.h"],
+        visibility = ["//runtime:__pkg__"],
+        deps = [
+            ":cache_entry",
+            "//platform:fingerprint",
+            "//platform/internal:file",
+            "//platform/internal:status_macros",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+        ],
+    )

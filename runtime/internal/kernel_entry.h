@@ -1,0 +1,131 @@
+// How a registered kernel lies in memory, and how tables find it by name.
+
+#ifndef STRAKE_RUNTIME_INTERNAL_KERNEL_ENTRY_H_
+#define STRAKE_RUNTIME_INTERNAL_KERNEL_ENTRY_H_
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "strake/runtime/internal/kernel_name.h"
+#include "strake/runtime/registered_kernel.h"
+
+namespace strake::registry_internal {
+
+inline constexpr size_t kCacheLineBytes = 64;
+
+class KernelTable;
+
+// The first cache line of an entry: what borrowers never read, so that owners
+// who count do not slow them. See kernel_table.h for the rules.
+struct KernelOwnership {
+  mutable std::atomic<int64_t> references = 1;
+  mutable std::atomic<int64_t> revivals = 0;
+  std::shared_ptr<KernelTable> table;
+  std::vector<std::byte> binary_storage;
+  std::byte padding[8] = {};
+};
+
+// One allocation: the ownership, the public view, and then the name's bytes. So
+// a lookup gets from a table's slot to the name and the handle in one step.
+class KernelEntry : public KernelOwnership, public RegisteredKernel {
+ public:
+  static const KernelEntry* Create(std::shared_ptr<KernelTable> table,
+                                   std::string_view name, LoadedKernel kernel) {
+    char* memory = static_cast<char*>(
+        ::operator new(sizeof(KernelEntry) + name.size(), kAlignment));
+    std::copy(name.begin(), name.end(), memory + sizeof(KernelEntry));
+    auto* entry = new (memory) KernelEntry();
+    entry->table = std::move(table);
+    entry->binary_storage = std::move(kernel.binary);
+    entry->name = {memory + sizeof(KernelEntry), name.size()};
+    entry->handle = kernel.handle;
+    entry->binary = entry->binary_storage;
+    return entry;
+  }
+
+  static void Destroy(const KernelEntry* entry) {
+    entry->~KernelEntry();
+    ::operator delete(const_cast<KernelEntry*>(entry), kAlignment);
+  }
+
+  static const KernelEntry* Of(const RegisteredKernel* kernel) {
+    return static_cast<const KernelEntry*>(kernel);
+  }
+
+  // The same as `name`, without waiting for its pointer to load.
+  std::string_view inline_name() const {
+    return {reinterpret_cast<const char*>(this + 1), name.size()};
+  }
+
+  KernelInfo Describe(int64_t reference_count) const {
+    return {.name = std::string(name),
+            .reference_count = reference_count,
+            .binary_bytes = static_cast<int64_t>(binary.size())};
+  }
+
+ private:
+  static constexpr std::align_val_t kAlignment{kCacheLineBytes};
+
+  KernelEntry() = default;
+  ~KernelEntry() = default;
+};
+
+// For Abseil's tables of entries, so that they take a name or an entry as key.
+struct HashByName {
+  using is_transparent = void;
+
+  size_t operator()(std::string_view name) const { return HashName(name); }
+  size_t operator()(const KernelEntry* entry) const {
+    return HashName(entry->name);
+  }
+};
+
+struct EqualByName {
+  using is_transparent = void;
+
+  bool operator()(const KernelEntry* entry, std::string_view name) const {
+    return SameName(name, entry->inline_name());
+  }
+  bool operator()(std::string_view name, const KernelEntry* entry) const {
+    return (*this)(entry, name);
+  }
+  bool operator()(const KernelEntry* a, const KernelEntry* b) const {
+    return a == b || a->name == b->name;
+  }
+};
+
+// Abseil's tables never shrink by themselves. Call this after erasing.
+template <typename Table>
+void ShrinkIfSparse(Table& table) {
+  constexpr size_t kSmallCapacity = 128;
+  if (table.capacity() > kSmallCapacity &&
+      table.size() < table.capacity() / 8) {
+    table.rehash(0);
+  }
+}
+
+// `kernel "NAME"`, for messages.
+inline std::string QuoteKernel(std::string_view name) {
+  return absl::StrCat("kernel \"", absl::Utf8SafeCHexEscape(name), "\"");
+}
+
+inline std::vector<KernelInfo> SortedByName(std::vector<KernelInfo> kernels) {
+  std::sort(
+      kernels.begin(), kernels.end(),
+      [](const KernelInfo& a, const KernelInfo& b) { return a.name < b.name; });
+  return kernels;
+}
+
+}  // namespace strake::registry_internal
+
+#endif  // STRAKE_RUNTIME_INTERNAL_KERNEL_ENTRY_H_
