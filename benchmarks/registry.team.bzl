@@ -29,3 +29,34 @@ def targets():
         srcs = ["ratio_table_test.cc"],
         deps = [":ratio_table"],
     )
+
+    strake_cc_library(
+        name = "lookup_cases",
+        srcs = [
+            "lookup_cases.cc",
+            "lookup_kernels.cc",
+            "lookup_layouts.cc",
+        ],
+        hdrs = ["lookup_cases.h"],
+        deps = [
+            ":comparison",
+            "//platform:dtype",
+            "//runtime:kernel_registry",
+            "//tensor:layout",
+            "//tensor:layout_manager",
+            "@abseil-cpp//absl/container:flat_hash_map",
+            "@abseil-cpp//absl/log:absl_check",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+            "@google_benchmark//:benchmark",
+        ],
+    )
+
+    strake_cc_binary(
+        name = "lookup",
+        srcs = ["lookup.cc"],
+        deps = [
+            ":comparison",
+            ":lookup_cases",
+        ],
+    )

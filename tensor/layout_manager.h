@@ -97,15 +97,16 @@ class LayoutManager {
     std::atomic<uint64_t> id = 0;
     const Layout* layout = nullptr;
   };
+  struct Arrays;
   struct Storage;
 
-  LayoutId Probe(const Layout& layout) const;
   absl::StatusOr<LayoutId> Insert(const Layout& layout);
-  void Grow();
+  void Grow(uint64_t capacity);
 
+  // The first two repeat what is in `arrays_`, to save Resolve() a load.
   std::atomic<uint64_t> index_mask_ = 0;
   std::atomic<const Slot*> by_index_ = nullptr;
-  std::atomic<const Slot*> by_fingerprint_ = nullptr;
+  std::atomic<Arrays*> arrays_ = nullptr;
   std::unique_ptr<Storage> storage_;
 };
 

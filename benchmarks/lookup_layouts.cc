@@ -1,0 +1,169 @@
+// intern_N   The id of a layout that is known already.
+// resolve_N  The layout of an id.
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "benchmark/benchmark.h"
+#include "strake/benchmarks/comparison.h"
+#include "strake/benchmarks/lookup_cases.h"
+#include "strake/platform/dtype.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/layout_manager.h"
+
+namespace strake {
+namespace {
+
+// Activations of a convolutional network, in two orders. All differ.
+Layout ActivationLayout(int index) {
+  const int64_t side = 7 << (index / 2 % 5);
+  const int64_t channels = int64_t{8} * (1 + index / 10 % 64);
+  const int64_t batch = 1 + index / 640;
+  return Layout::FromTag(DType::kF32, {batch, channels, side, side},
+                         index % 2 == 0 ? "nchw" : "nhwc")
+      .value();
+}
+
+class StrakeLayouts {
+ public:
+  uint64_t Intern(const Layout& layout) {
+    const absl::StatusOr<LayoutId> id = manager_.Intern(layout);
+    return id.ok() ? id->ToInteger() : 0;
+  }
+
+  const Layout* Resolve(uint64_t id) const {
+    return manager_.Resolve(LayoutId::FromInteger(id));
+  }
+
+ private:
+  LayoutManager manager_;
+};
+
+// One lock round a vector, which is scanned by dims and strides.
+class MutexLayouts {
+ public:
+  uint64_t Intern(const Layout& layout) {
+    const auto dims = layout.dims();
+    const auto strides = layout.strides();
+    const std::lock_guard lock(mutex_);
+    for (size_t i = 0; i < layouts_.size(); ++i) {
+      if (layouts_[i].dims() == dims && layouts_[i].strides() == strides) {
+        return i;
+      }
+    }
+    layouts_.push_back(layout);
+    return layouts_.size() - 1;
+  }
+
+  // Spared the copy that would keep the result valid as the vector grows.
+  const Layout* Resolve(uint64_t id) {
+    const std::lock_guard lock(mutex_);
+    return id < layouts_.size() ? &layouts_[id] : nullptr;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Layout> layouts_;
+};
+
+// Its hash is the fingerprint that a Layout carries, as the manager's is.
+class UnlockedLayouts {
+ public:
+  uint64_t Intern(const Layout& layout) {
+    const auto found = ids_.find(layout);
+    return found == ids_.end() ? Insert(layout) : found->second;
+  }
+
+  const Layout* Resolve(uint64_t id) const {
+    const auto found = layouts_.find(id);
+    return found == layouts_.end() ? nullptr : &found->second;
+  }
+
+ private:
+  uint64_t Insert(const Layout& layout) {
+    const uint64_t id = ids_.size();
+    ids_.emplace(layout, id);
+    layouts_.emplace(id, layout);
+    return id;
+  }
+
+  absl::flat_hash_map<Layout, uint64_t> ids_;
+  absl::flat_hash_map<uint64_t, Layout> layouts_;
+};
+
+// A contender that has interned `count` layouts, and has been checked on all.
+template <typename Layouts>
+struct Fixture {
+  explicit Fixture(int count) {
+    std::vector<uint64_t> ids;
+    for (int i = 0; i < count; ++i) {
+      ids.push_back(
+          contender.Intern(layouts.emplace_back(ActivationLayout(i))));
+    }
+    for (int i = 0; i < count; ++i) {
+      const Layout* resolved = contender.Resolve(ids[i]);
+      correct &= resolved != nullptr && *resolved == layouts[i];
+      correct &= contender.Intern(layouts[i]) == ids[i];
+    }
+    for (const uint32_t i : RandomOrder(count)) {
+      layout_queries.push_back(&layouts[i]);
+      id_queries.push_back(ids[i]);
+    }
+  }
+
+  Layouts contender;
+  std::vector<Layout> layouts;
+  std::vector<const Layout*> layout_queries;
+  std::vector<uint64_t> id_queries;
+  bool correct = true;
+};
+
+template <typename Layouts>
+void TimeIntern(benchmark::State& state, Fixture<Layouts>& fixture) {
+  TimeQueries(state, fixture.layout_queries, [&](const Layout* layout) {
+    return fixture.contender.Intern(*layout);
+  });
+}
+
+template <typename Layouts>
+void TimeResolve(benchmark::State& state, Fixture<Layouts>& fixture) {
+  TimeQueries(state, fixture.id_queries,
+              [&](uint64_t id) { return fixture.contender.Resolve(id); });
+}
+
+template <typename Layouts>
+void RegisterCases(std::string_view family, std::string_view contender,
+                   void (*timer)(benchmark::State&, Fixture<Layouts>&)) {
+  for (const int count : {10, 100, 1000, 10000}) {
+    const Lazy<Fixture<Layouts>> lazy(count);
+    RegisterContender(absl::StrCat(family, "_", count), contender, 1,
+                      [=](benchmark::State& state) {
+                        if (!(*lazy).correct) {
+                          state.SkipWithError("an id or a layout was wrong");
+                        }
+                        timer(state, *lazy);
+                      });
+  }
+}
+
+template <typename Layouts>
+void RegisterLayouts(std::string_view contender) {
+  RegisterCases<Layouts>("intern", contender, TimeIntern);
+  RegisterCases<Layouts>("resolve", contender, TimeResolve);
+}
+
+}  // namespace
+
+void RegisterLayoutCases() {
+  RegisterLayouts<StrakeLayouts>("strake");
+  RegisterLayouts<UnlockedLayouts>("unlocked");
+  RegisterLayouts<MutexLayouts>("mutex");
+}
+
+}  // namespace strake

@@ -1,0 +1,168 @@
+#include "strake/tensor/layout_manager.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <random>
+#include <thread>
+#include <vector>
+
+#include "absl/hash/hash.h"
+#include "absl/status/status.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/testing/heap_counter.h"
+#include "strake/platform/testing/status.h"
+#include "strake/tensor/layout.h"
+
+namespace strake {
+namespace {
+
+using ::absl_testing::IsOkAndHolds;
+using ::absl_testing::StatusIs;
+using ::testing::HasSubstr;
+using ::testing::Pointee;
+
+Layout Vector(int64_t size) {
+  return Layout::RowMajor(DType::kF32, {size}).value();
+}
+
+// The example of docs/layout-manager.md.
+TEST(LayoutManagerTest, EqualLayoutsGetOneIdWhateverTheirSpelling) {
+  LayoutManager manager;
+  const Layout by_alias = *Layout::FromTag(DType::kF32, {1, 3, 8, 8}, "nhwc");
+  const Layout by_letters = *Layout::FromTag(DType::kF32, {1, 3, 8, 8}, "acdb");
+
+  const LayoutId id = *manager.Intern(by_alias);
+  EXPECT_EQ(*manager.Intern(by_letters), id);
+
+  const uint64_t integer = id.ToInteger();
+  EXPECT_EQ(*manager.Resolve(LayoutId::FromInteger(integer)), by_alias);
+  EXPECT_EQ(manager.size(), 1);
+}
+
+TEST(LayoutManagerTest, AStrideThatIsNeverUsedMakesNoNewId) {
+  LayoutManager manager;
+  const LayoutId id = *manager.Intern(*Layout::RowMajor(DType::kF32, {1, 4}));
+  for (const int64_t stride : {1, 0, 4}) {
+    EXPECT_THAT(
+        manager.Intern(*Layout::Strided(DType::kF32, {1, 4}, {stride, 1})),
+        IsOkAndHolds(id));
+  }
+}
+
+TEST(LayoutManagerTest, TellsEveryKindOfLayoutApart) {
+  const std::vector<Layout> layouts = {
+      Layout(),
+      Vector(0),
+      *Layout::RowMajor(DType::kF32, {2, 24}),
+      *Layout::RowMajor(DType::kS32, {2, 24}),
+      *Layout::Strided(DType::kF32, {2, 24}, {24, -1}),
+      *Layout::FromTag(DType::kF32, {2, 24}, "aB16b"),
+      *Layout::RowMajor(DType::kF32, std::vector<int64_t>(kMaxRank, 2)),
+      *Layout::Opaque(DType::kF32, {2, 24}, 256, "npu", "tiled"),
+      *Layout::Opaque(DType::kF32, {2, 24}, 256, "npu", "packed"),
+      *Layout::Opaque(DType::kF32, {2, 24}, 256, "gpu", "tiled")};
+  LayoutManager manager;
+  for (const Layout& layout : layouts) {
+    EXPECT_EQ(manager.Find(layout), std::nullopt);
+    STRAKE_ASSERT_OK_AND_ASSIGN(const LayoutId id, manager.Intern(layout));
+    EXPECT_EQ(manager.Find(layout), id);
+    EXPECT_THAT(manager.Resolve(id), Pointee(layout));
+  }
+  EXPECT_EQ(manager.size(), std::ssize(layouts));
+}
+
+TEST(LayoutManagerTest, InventedIdsResolveToNothing) {
+  LayoutManager manager;
+  EXPECT_EQ(manager.Resolve(LayoutId()), nullptr);
+  for (int i = 0; i < 100; ++i) {
+    const uint64_t id = manager.Intern(Vector(i))->ToInteger();
+    for (int bit = 0; bit < 64; ++bit) {
+      ASSERT_EQ(manager.Resolve(LayoutId::FromInteger(id ^ uint64_t{1} << bit)),
+                nullptr);
+    }
+  }
+  for (int64_t small = -1000; small < 1000; ++small) {
+    ASSERT_EQ(manager.Resolve(LayoutId::FromInteger(small)), nullptr);
+  }
+}
+
+TEST(LayoutManagerTest, AnotherManagersIdsResolveToNothing) {
+  LayoutManager ours;
+  LayoutManager theirs;
+  for (int i = 0; i < 1000; ++i) {
+    STRAKE_ASSERT_OK(ours.Intern(Vector(i)));
+    ASSERT_EQ(ours.Resolve(*theirs.Intern(Vector(i + 1))), nullptr);
+  }
+}
+
+TEST(LayoutManagerTest, ResultsStayValidAsItGrows) {
+  LayoutManager manager;
+  std::vector<LayoutId> ids;
+  std::vector<const Layout*> resolved;
+  for (int i = 0; i < 10000; ++i) {
+    ids.push_back(*manager.Intern(Vector(i)));
+    resolved.push_back(manager.Resolve(ids.back()));
+  }
+  for (int i = 0; i < 10000; ++i) {
+    ASSERT_EQ(*resolved[i], Vector(i));
+    ASSERT_EQ(manager.Resolve(ids[i]), resolved[i]);
+    ASSERT_EQ(*manager.Intern(Vector(i)), ids[i]);
+  }
+}
+
+TEST(LayoutManagerTest, AKnownLayoutCostsNoAllocation) {
+  LayoutManager manager;
+  const Layout layout = *Layout::Opaque(DType::kF32, {4}, 64, "npu", "tiled");
+  STRAKE_ASSERT_OK(manager.Intern(layout));
+  const int64_t before = CountHeap().allocations;
+  const Layout* resolved = manager.Resolve(*manager.Intern(layout));
+  EXPECT_EQ(CountHeap().allocations, before);
+  EXPECT_THAT(resolved, Pointee(layout));
+}
+
+TEST(LayoutManagerTest, AFullManagerRefusesOnlyNewLayouts) {
+  LayoutManager manager({.max_layouts = 2});
+  const LayoutId first = *manager.Intern(Vector(1));
+  STRAKE_ASSERT_OK(manager.Intern(Vector(2)));
+  EXPECT_THAT(manager.Intern(Vector(3)),
+              StatusIs(absl::StatusCode::kResourceExhausted,
+                       HasSubstr("max_layouts = 2")));
+  EXPECT_THAT(manager.Intern(Vector(1)), IsOkAndHolds(first));
+  EXPECT_FALSE(LayoutManager({.max_layouts = -1}).Intern(Vector(1)).ok());
+}
+
+TEST(LayoutIdTest, IsOrderedAndHashedByItsInteger) {
+  EXPECT_EQ(LayoutId().ToInteger(), 0U);
+  EXPECT_LT(LayoutId::FromInteger(1), LayoutId::FromInteger(2));
+  EXPECT_EQ(absl::HashOf(LayoutId::FromInteger(7)), absl::HashOf(uint64_t{7}));
+}
+
+TEST(LayoutManagerTest, ThreadsAgreeOnIdsWhileItGrows) {
+  constexpr int kLayouts = 5000;
+  LayoutManager manager;
+  std::vector<std::vector<LayoutId>> ids(4, std::vector<LayoutId>(kLayouts));
+  std::vector<std::thread> threads(4);
+  for (int seed = 0; seed < 4; ++seed) {
+    threads[seed] = std::thread([&, seed] {
+      std::vector<int> order(kLayouts);
+      std::iota(order.begin(), order.end(), 0);
+      // Threads go in pairs through one order, to race for the same layouts.
+      std::shuffle(order.begin(), order.end(), std::mt19937(seed / 2));
+      for (const int i : order) {
+        const Layout layout = Vector(i);
+        ids[seed][i] = *manager.Intern(layout);
+        ASSERT_THAT(manager.Resolve(ids[seed][i]), Pointee(layout));
+        ASSERT_EQ(manager.Find(layout), ids[seed][i]);
+        ASSERT_EQ(manager.Resolve(LayoutId::FromInteger(i)), nullptr);
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_EQ(manager.size(), kLayouts);
+  for (const std::vector<LayoutId>& seen : ids) EXPECT_TRUE(seen == ids[0]);
+}
+
+}  // namespace
+}  // namespace strake
