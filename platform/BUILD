@@ -35,3 +35,19 @@ strake_cc_library(
     visibility = PUBLIC,
     deps = ["@abseil-cpp//absl/functional:function_ref"],
 )
+
+strake_cc_test(
+    name = "dtype_test",
+    srcs = ["dtype_test.cc"],
+    deps = [
+        ":dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "fingerprint_test",
+    srcs = ["fingerprint_test.cc"],
+    deps = [":fingerprint"],
+)

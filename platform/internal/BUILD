@@ -48,3 +48,20 @@ strake_cc_library(
         "@abseil-cpp//absl/strings:cord",
     ],
 )
+
+strake_cc_test(
+    name = "checked_math_test",
+    srcs = ["checked_math_test.cc"],
+    deps = [":checked_math"],
+)
+
+strake_cc_test(
+    name = "file_test",
+    srcs = ["file_test.cc"],
+    deps = [
+        ":byte_size",
+        ":file",
+        "//platform/testing:temp_dir",
+        "@abseil-cpp//absl/status",
+    ],
+)
