@@ -15,7 +15,11 @@ _COPTS = [
     "-Wno-missing-field-initializers",
     # Conversions promise the same bits on every target, so nothing may fuse.
     "-ffp-contract=off",
-]
+] + select({
+    # g++ 12 gives this falsely whenever an absl::InlinedVector is moved.
+    Label("//tools:gcc"): ["-Wno-maybe-uninitialized"],
+    "//conditions:default": [],
+})
 
 def strake_cc_library(name, copts = [], **kwargs):
     """A cc_library whose `hdrs` are included as "strake/PACKAGE/NAME.h"."""
