@@ -40,20 +40,6 @@
 
 namespace strake {
 
-// Only kShared memory is ever anything but clean.
-enum class Coherence : uint8_t {
-  kClean,          // The host and the device see the same bytes.
-  kHostDirty,      // The device needs a write-back first.
-  kDeviceWritten,  // The host needs an invalidate first.
-};
-
-enum class CoherenceMode : uint8_t {
-  kAutomatic,
-  // You call WriteBack() and Invalidate(). An access for which one is missing
-  // returns FailedPrecondition and names it.
-  kManual,
-};
-
 struct AllocateOptions {
   // A power of two. The space's line size is the least that you get.
   int64_t alignment = 64;
@@ -122,7 +108,8 @@ class Buffer {
   static absl::StatusOr<Buffer> WrapHost(std::span<const std::byte> bytes,
                                          WrapOptions options = {});
 
-  // Wrap() after the space's Import(). Free() comes before the deleter.
+  // Wrap() after the space's Import(). Free() comes before the deleter. A kHost
+  // space needs no Import() for a host pointer.
   static absl::StatusOr<Buffer> Import(std::shared_ptr<MemorySpace> space,
                                        const ExternalMemory& memory,
                                        WrapOptions options = {});
@@ -200,7 +187,12 @@ class Buffer {
   absl::Status DeclareDeviceWrite(std::optional<ByteRange> range = {}) const;
 
  private:
-  friend class memory_internal::Allocation;
+  friend class MemoryPool;
+
+  // Takes over one reference to `allocation`.
+  Buffer(memory_internal::Allocation* allocation, ByteRange extent,
+         bool read_only)
+      : allocation_(allocation), extent_(extent), read_only_(read_only) {}
 
   void Swap(Buffer& other) noexcept {
     std::swap(allocation_, other.allocation_);

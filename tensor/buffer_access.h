@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "strake/tensor/memory_space.h"
+#include "strake/tensor/access.h"
 
 namespace strake {
 
@@ -47,16 +47,6 @@ class HostMapping {
   int64_t allocation_offset_ = 0;
   int32_t ticket_ = 0;
   Access access_ = Access::kRead;
-};
-
-// A place in the order of one device queue.
-struct QueuePosition {
-  // Any number that no other queue has, such as the address of your object.
-  uint64_t queue = 0;
-
-  // Grows with each piece of work that the queue is given. It matters only to
-  // queues that wait for this one.
-  uint64_t sequence = 0;
 };
 
 // A device's use of a buffer. Begin it before the work is submitted, and end it

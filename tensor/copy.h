@@ -4,9 +4,10 @@
 //   Tensor input = *Tensor::Allocate(device_memory, blocked_f16);
 //   absl::Status status = Copy(image, input);
 //
-// Where the host can map both sides, it is one pass. Equal dense layouts move
-// as plain bytes, on the device if both are in one space that can do that.
-// Anything else with kDevice memory goes piece by piece through host staging.
+// Where the host can map both sides, it is one pass. Equal dense layouts with
+// no padding move as plain bytes, on the device if both are in one space that
+// can do that. Anything else with kDevice memory goes piece by piece through
+// host staging.
 
 #ifndef STRAKE_TENSOR_COPY_H_
 #define STRAKE_TENSOR_COPY_H_
@@ -23,7 +24,8 @@ namespace strake {
 struct CopyResources {
   ParallelFor* parallel_for = nullptr;
 
-  // The most host memory for staging, both sides together; at least 64.
+  // The most host memory for staging, both sides together. It is exceeded only
+  // where the smallest piece, one block of each layout, is larger.
   int64_t staging_bytes = int64_t{8} << 20;
 };
 
@@ -32,7 +34,8 @@ struct CopyResources {
 // tensors. An opaque layout is copied only to an equal one.
 //
 // The two may overlap, and the result is as if `from` had been read first. That
-// case alone takes a host temporary of the source's size.
+// case alone takes a host temporary for the source's elements. An overlap
+// is missed only between two separate imports or mappings of the same memory.
 //
 // Returns what CanCopy() does, or what an access does (see buffer.h); then
 // nothing is written. If a space fails midway, `to` may be partly written.

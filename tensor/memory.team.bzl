@@ -1,6 +1,84 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "memory_space",
+        srcs = ["memory_space.cc"],
+        hdrs = [
+            "access.h",
+            "memory_space.h",
+        ],
+        implementation_deps = ["@abseil-cpp//absl/strings"],
+        visibility = PUBLIC,
+        deps = [
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_library(
+        name = "memory",
+        srcs = [
+            "buffer.cc",
+            "buffer_access.cc",
+            "buffer_creation.cc",
+            "memory_pool.cc",
+        ],
+        hdrs = [
+            "buffer.h",
+            "buffer_access.h",
+            "memory.h",
+            "memory_pool.h",
+        ],
+        implementation_deps = [
+            "//platform/internal:status_macros",
+            "//tensor/internal:allocation",
+            "//tensor/internal:live_accesses",
+            "@abseil-cpp//absl/base:core_headers",
+            "@abseil-cpp//absl/functional:function_ref",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = PUBLIC,
+        deps = [
+            ":memory_space",
+            "@abseil-cpp//absl/functional:any_invocable",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_library(
+        name = "sim_memory",
+        srcs = ["sim_memory.cc"],
+        hdrs = ["sim_memory.h"],
+        implementation_deps = [
+            "//platform/internal:status_macros",
+            "//tensor/internal:allocation",
+            "//tensor/internal:cached_memory",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = PUBLIC,
+        deps = [
+            ":memory_space",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_library(
+        name = "fd_memory",
+        srcs = ["fd_memory.cc"],
+        hdrs = ["fd_memory.h"],
+        implementation_deps = [
+            "//platform/internal:status_macros",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = PUBLIC,
+        deps = [
+            ":memory",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "strake/tensor/buffer.h"
@@ -29,7 +30,8 @@ struct PoolOptions {
   CoherenceMode mode = CoherenceMode::kAutomatic;
 };
 
-// Bytes count whole blocks.
+// Bytes count whole blocks. A reused block may be up to a quarter larger than
+// what was asked for.
 struct PoolStats {
   int64_t used_bytes = 0;
   int64_t cached_bytes = 0;
@@ -47,7 +49,11 @@ class MemoryPool {
 
   // A pool that has been moved from may only be assigned to or destroyed.
   MemoryPool(MemoryPool&&) noexcept = default;
-  MemoryPool& operator=(MemoryPool&&) noexcept = default;
+  MemoryPool& operator=(MemoryPool other) noexcept {
+    blocks_.swap(other.blocks_);
+    return *this;
+  }
+  ~MemoryPool();
 
   // A clean buffer of space(), with unspecified content. Reusing a block makes
   // no heap call. Cached blocks are given up to stay within the limit, or when
@@ -62,14 +68,13 @@ class MemoryPool {
   const std::shared_ptr<MemorySpace>& space() const;
 
  private:
+  class Block;
   class Blocks;
-  struct Closer {
-    void operator()(Blocks* blocks) const;
-  };
 
-  explicit MemoryPool(Blocks* blocks) : blocks_(blocks) {}
+  explicit MemoryPool(std::shared_ptr<Blocks> blocks)
+      : blocks_(std::move(blocks)) {}
 
-  std::unique_ptr<Blocks, Closer> blocks_;
+  std::shared_ptr<Blocks> blocks_;
 };
 
 }  // namespace strake

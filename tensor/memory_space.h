@@ -16,6 +16,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "strake/tensor/access.h"  // IWYU pragma: export
 
 namespace strake {
 
@@ -23,19 +24,6 @@ enum class MemoryKind : uint8_t {
   kHost,    // Ordinary memory. A handle is the address of the first byte.
   kShared,  // A device uses it and the host can map it, coherently or not.
   kDevice,  // The host reaches it only by upload and download.
-};
-
-// A write keeps the bytes that it does not store to.
-enum class Access : uint8_t { kRead = 1, kWrite = 2, kReadWrite = 3 };
-
-constexpr bool Writes(Access access) { return access != Access::kRead; }
-
-struct ByteRange {
-  int64_t offset = 0;
-  int64_t size = 0;
-
-  constexpr int64_t end() const { return offset + size; }
-  friend constexpr bool operator==(ByteRange, ByteRange) = default;
 };
 
 // Names one allocation. Only its space knows what it means: it may be an
@@ -128,8 +116,8 @@ class MemorySpace {
   int64_t line_bytes_;
 };
 
-// The process's heap, with lines of 64 bytes. It imports host pointers. Each
-// call makes a new object, and all spaces of kind kHost are interchangeable.
+// The process's heap, with lines of 64 bytes. Each call makes a new object,
+// and all spaces of kind kHost are interchangeable.
 std::shared_ptr<MemorySpace> HostMemory();
 
 }  // namespace strake

@@ -66,7 +66,7 @@ class Tensor {
   // last. They return OutOfRange for a bad axis or index, and InvalidArgument
   // for an opaque layout or a result that no layout can express.
 
-  // Every `step`th index of [begin, end). Requires no wrapping or clamping:
+  // Every `step`th index of [begin, end). Nothing wraps or is clamped:
   // 0 <= begin <= end <= dim and step >= 1. A blocked axis can be cut only
   // between blocks, with step 1.
   absl::StatusOr<Tensor> Slice(int axis, int64_t begin, int64_t end,
@@ -84,7 +84,7 @@ class Tensor {
   absl::StatusOr<Tensor> Reshape(absl::Span<const int64_t> dims) const;
 
   // NumPy's rule: axes align at the end, and new ones and those of size 1
-  // repeat. Not along a blocked axis.
+  // repeat.
   absl::StatusOr<Tensor> Broadcast(absl::Span<const int64_t> dims) const;
 
   // The same elements, refusing writes through the result.

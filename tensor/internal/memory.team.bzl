@@ -1,6 +1,75 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "strake_cc_library")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "range_set",
+        srcs = ["range_set.cc"],
+        hdrs = ["range_set.h"],
+        implementation_deps = ["@abseil-cpp//absl/strings"],
+        deps = [
+            "//tensor:memory_space",
+            "@abseil-cpp//absl/container:inlined_vector",
+        ],
+    )
+
+    strake_cc_library(
+        name = "live_accesses",
+        srcs = ["live_accesses.cc"],
+        hdrs = ["live_accesses.h"],
+        implementation_deps = [
+            ":range_set",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = ["//tensor:__pkg__"],
+        deps = [
+            "//tensor:memory_space",
+            "@abseil-cpp//absl/container:inlined_vector",
+            "@abseil-cpp//absl/status",
+        ],
+    )
+
+    strake_cc_library(
+        name = "coherence_tracker",
+        srcs = ["coherence_tracker.cc"],
+        hdrs = ["coherence_tracker.h"],
+        implementation_deps = [
+            "//platform/internal:status_macros",
+            "@abseil-cpp//absl/strings",
+        ],
+        deps = [
+            ":live_accesses",
+            ":range_set",
+            "//tensor:memory_space",
+            "@abseil-cpp//absl/status",
+        ],
+    )
+
+    strake_cc_library(
+        name = "allocation",
+        srcs = ["allocation.cc"],
+        hdrs = ["allocation.h"],
+        implementation_deps = [
+            ":range_set",
+            "//platform/internal:checked_math",
+            "//platform/internal:status_macros",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = ["//tensor:__pkg__"],
+        deps = [
+            ":coherence_tracker",
+            ":live_accesses",
+            "//tensor:memory_space",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_library(
+        name = "cached_memory",
+        srcs = ["cached_memory.cc"],
+        hdrs = ["cached_memory.h"],
+        visibility = ["//tensor:__pkg__"],
+        deps = ["//tensor:memory_space"],
+    )

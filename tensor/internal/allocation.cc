@@ -1,0 +1,174 @@
+#include "strake/tensor/internal/allocation.h"
+
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/access.h"
+#include "strake/tensor/internal/coherence_tracker.h"
+#include "strake/tensor/internal/live_accesses.h"
+#include "strake/tensor/internal/range_set.h"
+#include "strake/tensor/memory_space.h"
+
+namespace strake::memory_internal {
+namespace {
+
+bool IsPowerOfTwo(int64_t value) {
+  return value > 0 && std::has_single_bit(static_cast<uint64_t>(value));
+}
+
+}  // namespace
+
+absl::Status CheckSpace(const MemorySpace* space) {
+  if (space == nullptr) {
+    return absl::InvalidArgumentError("the memory space is null");
+  }
+  if (!IsPowerOfTwo(space->line_bytes())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("memory space '", space->name(), "' has lines of ",
+                     space->line_bytes(), " bytes, expected a power of two"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSpace(const MemorySpace* space, int64_t alignment) {
+  if (!IsPowerOfTwo(alignment)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("alignment is ", alignment, ", expected a power of two"));
+  }
+  return CheckSpace(space);
+}
+
+absl::StatusOr<int64_t> RoundUpSize(int64_t byte_size, int64_t unit) {
+  if (byte_size < 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("size is ", byte_size, " bytes, expected at least 0"));
+  }
+  const std::optional<int64_t> padded =
+      (CheckedInt(byte_size) + (unit - 1)).value();
+  if (!padded) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "cannot allocate ", byte_size, " bytes: no memory is that large"));
+  }
+  return *padded & -unit;
+}
+
+absl::StatusOr<MemoryHandle> AllocateIn(MemorySpace& space, int64_t byte_size,
+                                        int64_t alignment) {
+  absl::StatusOr<MemoryHandle> handle = space.Allocate(byte_size, alignment);
+  if (handle.ok()) return handle;
+  return WithContext(handle.status(),
+                     absl::StrCat("cannot allocate ", byte_size, " bytes in '",
+                                  space.name(), "'"));
+}
+
+Allocation::Allocation(std::shared_ptr<MemorySpace> space, MemoryHandle handle,
+                       int64_t byte_size, CoherenceMode mode,
+                       std::optional<uint64_t> device_address)
+    : space_(std::move(space)),
+      handle_(handle),
+      byte_size_(byte_size),
+      device_address_(device_address || byte_size == 0
+                          ? device_address
+                          : space_->DeviceAddress(handle)),
+      tracks_coherence_(space_->kind() == MemoryKind::kShared),
+      coherence_(*space_, handle, mode) {}
+
+void Allocation::DropReference() {
+  // The only holder cannot race with a copy, so it skips the atomic step.
+  if (references_.load(std::memory_order_acquire) != 1 &&
+      references_.fetch_sub(1, std::memory_order_acq_rel) != 1) {
+    return;
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    unreferenced_ = true;
+    if (!live_.empty()) return;
+  }
+  Dispose();
+}
+
+inline absl::Status Allocation::Admit(const AccessRecord& access,
+                                      std::span<const QueuePosition> after) {
+  if (live_.MayConflict(access)) {
+    STRAKE_RETURN_IF_ERROR(live_.Check(access, after));
+  }
+  if (!coherence_.HasUnpublished(OtherSide(access.side))) {
+    return absl::OkStatus();
+  }
+  return coherence_.Prepare(access);
+}
+
+absl::StatusOr<int32_t> Allocation::Begin(
+    const AccessRecord& access, std::span<const QueuePosition> after) {
+  const std::lock_guard lock(mutex_);
+  STRAKE_RETURN_IF_ERROR(Admit(access, after));
+  return live_.Add(access);
+}
+
+void Allocation::Finish(int32_t ticket, bool happened) {
+  {
+    const std::lock_guard lock(mutex_);
+    // Recording at the end outlasts a write-back or invalidate that came early.
+    const AccessRecord& access = live_.Get(ticket);
+    if (tracks_coherence_ && access.writes && happened) {
+      coherence_.RecordWrite(access);
+    }
+    live_.Remove(ticket);
+    if (!unreferenced_ || !live_.empty()) return;
+  }
+  Dispose();
+}
+
+absl::Status Allocation::DeclareWrite(const AccessRecord& write) {
+  const std::lock_guard lock(mutex_);
+  const ByteRange missed =
+      coherence_.Unpublished(OtherSide(write.side), write.range);
+  if (!missed.empty()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        write.side == Side::kHost ? "missing invalidate: the host"
+                                  : "missing write-back: the device",
+        " wrote to bytes ", FormatRange(missed),
+        " while one was due, so bytes may be lost"));
+  }
+  STRAKE_RETURN_IF_ERROR(Admit(write, {}));
+  if (tracks_coherence_) coherence_.RecordWrite(write);
+  return absl::OkStatus();
+}
+
+ByteRange Allocation::Unpublished(Side writer, ByteRange window) const {
+  const std::lock_guard lock(mutex_);
+  return coherence_.Unpublished(writer, window);
+}
+
+absl::Status Allocation::Publish(Side writer, ByteRange window, bool force) {
+  if (!tracks_coherence_) return absl::OkStatus();
+  const std::lock_guard lock(mutex_);
+  const ByteRange lines = coherence_.Lines(window);
+  if (force && writer == Side::kDevice && live_.HostIsWriting(lines)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("an invalidate of bytes ", FormatRange(lines),
+                     " conflicts with a live host write; unmap first"));
+  }
+  return coherence_.Publish(writer, lines, force);
+}
+
+absl::Status Allocation::Recycle() {
+  references_.store(1, std::memory_order_relaxed);
+  unreferenced_ = false;
+  if (!tracks_coherence_) return absl::OkStatus();
+  coherence_.Forget(Side::kDevice);
+  return coherence_.Publish(Side::kHost, {0, byte_size_});
+}
+
+}  // namespace strake::memory_internal

@@ -1,0 +1,122 @@
+#include "strake/tensor/internal/tile.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake::memory_internal {
+
+Tile::Tile(const Tensor& tensor, absl::Span<const int64_t> start,
+           absl::Span<const int64_t> dims, int64_t min_gap_bytes)
+    : layout_(tensor.layout()),
+      dims_(dims.begin(), dims.end()),
+      bit_width_(BitWidth(tensor.dtype())) {
+  int64_t lowest = 0;
+  int source = 0;
+  const auto add_digit = [&](int64_t count, int64_t stride) {
+    if (count > 1) {
+      digits_.push_back({count, std::abs(stride), std::abs(stride), source});
+      lowest += (count - 1) * std::min<int64_t>(stride, 0);
+    }
+    ++source;
+  };
+  for (int axis = 0; axis < layout_.rank(); ++axis) {
+    lowest += layout_.AxisOffset(axis, start[axis]);
+    add_digit(CeilDiv(dims[axis], layout_.block_size(axis)),
+              layout_.strides()[axis]);
+  }
+  for (const Layout::Block& block : layout_.blocks()) {
+    add_digit(block.size, block.stride);
+  }
+  first_bit_ = tensor.byte_offset() * 8 + (tensor.starts_mid_byte() ? 4 : 0) +
+               lowest * bit_width_;
+
+  std::sort(digits_.begin(), digits_.end(),
+            [](const Digit& a, const Digit& b) { return a.stride < b.stride; });
+  Pack(min_gap_bytes);
+}
+
+void Tile::Pack(int64_t min_gap_bytes) {
+  const bool four_bit = bit_width_ < 8;
+
+  // Runs must share no byte, or writing one back would undo another. So a digit
+  // whose steps interleave takes all the smaller ones into the run with it.
+  run_digits_ = digits_.size();
+  int64_t span = 1;
+  for (size_t i = 0; i < digits_.size(); ++i) {
+    const int64_t gap = digits_[i].stride - span;
+    if (gap < (four_bit ? 1 : 0)) {
+      run_digits_ = digits_.size();
+    } else if (gap * bit_width_ / 8 >= min_gap_bytes) {
+      run_digits_ = std::min(run_digits_, i);
+    }
+    span += (digits_[i].count - 1) * digits_[i].stride;
+  }
+
+  has_gaps_ = four_bit;
+  for (size_t i = 0; i < digits_.size(); ++i) {
+    Digit& digit = digits_[i];
+    if (i < run_digits_) {
+      has_gaps_ = has_gaps_ || digit.stride != run_span_;
+      run_span_ += (digit.count - 1) * digit.stride;
+    } else {
+      run_count_ *= digit.count;
+      digit.packed_stride = packed_span_;
+      if (four_bit) {
+        // Each run gets bytes of its own, and keeps its half of the first.
+        digit.packed_stride += 1 + ((packed_span_ + 1 + digit.stride) & 1);
+      }
+    }
+    packed_span_ += (digit.count - 1) * digit.packed_stride;
+  }
+}
+
+absl::StatusOr<Layout> Tile::PackedLayout() const {
+  DimVector strides(layout_.strides().begin(), layout_.strides().end());
+  absl::InlinedVector<Layout::Block, 3> blocks(layout_.blocks().begin(),
+                                               layout_.blocks().end());
+  for (const Digit& digit : digits_) {
+    int64_t& stride = digit.source < layout_.rank()
+                          ? strides[digit.source]
+                          : blocks[digit.source - layout_.rank()].stride;
+    stride = stride < 0 ? -digit.packed_stride : digit.packed_stride;
+  }
+  return Layout::Blocked(layout_.dtype(), dims_, strides, blocks);
+}
+
+int64_t Tile::packed_bytes() const {
+  return CeilDiv(first_bit_ % 8 + packed_span_ * bit_width_, 8);
+}
+
+absl::Status Tile::ForEachRun(size_t digit_count, int64_t bit,
+                              int64_t packed_bit, RunFunction move) const {
+  if (digit_count == run_digits_) {
+    return move({bit / 8, CeilDiv(bit % 8 + run_span_ * bit_width_, 8)},
+                packed_bit / 8);
+  }
+  const Digit& digit = digits_[digit_count - 1];
+  for (int64_t i = 0; i < digit.count; ++i) {
+    STRAKE_RETURN_IF_ERROR(
+        ForEachRun(digit_count - 1, bit + i * digit.stride * bit_width_,
+                   packed_bit + i * digit.packed_stride * bit_width_, move));
+  }
+  return absl::OkStatus();
+}
+
+bool SpanStartsMidByte(const Tensor& tensor) {
+  return BitWidth(tensor.dtype()) < 8 &&
+         tensor.starts_mid_byte() != (tensor.layout().min_offset() % 2 != 0);
+}
+
+}  // namespace strake::memory_internal

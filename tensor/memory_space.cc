@@ -1,0 +1,102 @@
+#include "strake/tensor/memory_space.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+
+namespace strake {
+namespace {
+
+absl::Status Lacks(const MemorySpace& space, std::string_view ability) {
+  return absl::UnimplementedError(
+      absl::StrCat("memory space '", space.name(), "' cannot ", ability));
+}
+
+class HeapSpace final : public MemorySpace {
+ public:
+  HeapSpace() : MemorySpace("host", MemoryKind::kHost, /*line_bytes=*/64) {}
+
+  absl::StatusOr<MemoryHandle> Allocate(int64_t byte_size,
+                                        int64_t alignment) override {
+    void* memory = nullptr;
+    if (posix_memalign(&memory, alignment, byte_size) != 0) {
+      return absl::ResourceExhaustedError("out of host memory");
+    }
+    return memory;
+  }
+
+  void Free(MemoryHandle handle, int64_t /*byte_size*/) override {
+    std::free(handle);
+  }
+};
+
+}  // namespace
+
+MemorySpace::MemorySpace(std::string name, MemoryKind kind, int64_t line_bytes)
+    : name_(std::move(name)), kind_(kind), line_bytes_(line_bytes) {}
+
+absl::StatusOr<MemoryHandle> MemorySpace::Import(
+    const ExternalMemory& /*memory*/) {
+  return Lacks(*this, "import this memory");
+}
+
+std::optional<uint64_t> MemorySpace::DeviceAddress(MemoryHandle /*handle*/) {
+  return std::nullopt;
+}
+
+absl::StatusOr<std::byte*> MemorySpace::BeginHostAccess(MemoryHandle handle,
+                                                        ByteRange range,
+                                                        Access /*access*/) {
+  if (kind_ != MemoryKind::kHost) return Lacks(*this, "be mapped");
+  return static_cast<std::byte*>(handle) + range.offset;
+}
+
+absl::Status MemorySpace::EndHostAccess(MemoryHandle /*handle*/,
+                                        ByteRange /*range*/, Access /*access*/,
+                                        std::byte* /*pointer*/) {
+  return absl::OkStatus();
+}
+
+absl::Status MemorySpace::WriteBack(MemoryHandle /*handle*/,
+                                    ByteRange /*lines*/) {
+  return absl::OkStatus();
+}
+
+absl::Status MemorySpace::Invalidate(MemoryHandle /*handle*/,
+                                     ByteRange /*lines*/) {
+  return absl::OkStatus();
+}
+
+absl::Status MemorySpace::Upload(std::span<const std::byte> /*from*/,
+                                 MemoryHandle /*to*/, int64_t /*to_offset*/) {
+  return Lacks(*this, "upload");
+}
+
+absl::Status MemorySpace::Download(MemoryHandle /*from*/,
+                                   int64_t /*from_offset*/,
+                                   std::span<std::byte> /*to*/) {
+  return Lacks(*this, "download");
+}
+
+absl::Status MemorySpace::CopyOnDevice(MemoryHandle /*from*/,
+                                       ByteRange /*from_range*/,
+                                       MemoryHandle /*to*/,
+                                       int64_t /*to_offset*/) {
+  return Lacks(*this, "copy on the device");
+}
+
+std::shared_ptr<MemorySpace> HostMemory() {
+  return std::make_shared<HeapSpace>();
+}
+
+}  // namespace strake
