@@ -1,6 +1,6 @@
 """Builds a backend plugin."""
 
-load("@rules_cc//cc:cc_binary.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary")
 load(":defs.bzl", "strake_cc_library")
 
 _VERSION_SCRIPT = Label("//tools:plugin.lds")

@@ -1,3 +1,4 @@
+load(":conformance.team.bzl", conformance_targets = "targets")
 load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "UNOPTIMISED", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
 load(":abi.team.bzl", abi_targets = "targets")
 load(":graph.team.bzl", graph_targets = "targets")
@@ -47,3 +48,4 @@ strake_cc_library(
         "@strake_sdks//:runtime_path",
     ],
 )
+conformance_targets()
