@@ -13,6 +13,7 @@
 #ifndef STRAKE_BACKENDS_OP_GEOMETRY_H_
 #define STRAKE_BACKENDS_OP_GEOMETRY_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -65,6 +66,10 @@ struct WindowAxis {
 
   friend bool operator==(const WindowAxis&, const WindowAxis&) = default;
 };
+
+// `axes` with absent ones in front, for kernels written once for three.
+// Requires: axes.size() <= 3.
+std::array<WindowAxis, 3> AsThreeAxes(absl::Span<const WindowAxis> axes);
 
 // Input (batch, input_channels, ...), weights (output_channels,
 // input_channels / groups, ...) and an optional bias (output_channels).

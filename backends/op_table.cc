@@ -1,6 +1,6 @@
 // The table of operators: one row each, with its inputs, element types,
-// attributes and shape rule. Adding an operator is a row here and a row in
-// reference.cc.
+// attributes and shape rule. Adding an operator is a row here and its case in
+// internal/reference_arithmetic.cc.
 
 #include <algorithm>
 #include <array>

@@ -2,6 +2,7 @@
 // that its windows touch is known to fit in 64 bits.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -92,10 +93,10 @@ absl::Status Slide(const Op& op, Padding padding, WindowAxis& axis) {
   }
   if (padding == Padding::kSameUpper || padding == Padding::kSameLower) {
     axis.output_size = CeilDiv(axis.input_size, axis.stride);
-    const int64_t total = std::max<int64_t>(
-        (axis.output_size - 1) * axis.stride + WindowSpan(axis) -
-            axis.input_size,
-        0);
+    const int64_t total =
+        std::max<int64_t>((axis.output_size - 1) * axis.stride +
+                              WindowSpan(axis) - axis.input_size,
+                          0);
     axis.pad_begin =
         padding == Padding::kSameUpper ? total / 2 : total - total / 2;
     axis.pad_end = total - axis.pad_begin;
@@ -192,6 +193,12 @@ int64_t WindowAxis::PaddedTapCount(int64_t output_index) const {
 int64_t WindowAxis::Overhang() const {
   const int64_t end = InputIndex(output_size - 1, kernel_size - 1) + 1;
   return std::max<int64_t>(end - input_size - pad_end, 0);
+}
+
+std::array<WindowAxis, 3> AsThreeAxes(absl::Span<const WindowAxis> axes) {
+  std::array<WindowAxis, 3> three;
+  std::copy_backward(axes.begin(), axes.end(), three.end());
+  return three;
 }
 
 absl::StatusOr<ConvGeometry> ResolveConv(const Op& op, Inputs inputs) {

@@ -1,0 +1,51 @@
+// The arithmetic of every operator in op.h, in plain scalar loops: the oracle
+// that backends are tested against, and a fallback where speed does not matter.
+//
+//   const Layout layout = *Layout::RowMajor(DType::kF32, {3});
+//   std::array<float, 3> x = {-1, 0, 2}, y;
+//   absl::Status status =
+//       RunReference(Op("Relu"), {{layout, std::as_bytes(std::span(x))}},
+//                    {{layout, std::as_writable_bytes(std::span(y))}});
+//
+// Floats are computed in f64 and rounded once, to the output's type. Integers
+// wrap. docs/operators.md lists the choices made where ONNX leaves one.
+
+#ifndef STRAKE_BACKENDS_REFERENCE_H_
+#define STRAKE_BACKENDS_REFERENCE_H_
+
+#include <cstddef>
+#include <span>
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "strake/backends/op.h"
+#include "strake/tensor/layout.h"
+
+namespace strake {
+
+// Any layout but an opaque one. As for a copy plan, `bytes` begins at the
+// layout's lowest-addressed byte and needs no alignment.
+struct ReferenceInput {
+  Layout layout;
+  std::span<const std::byte> bytes;
+};
+struct ReferenceOutput {
+  Layout layout;
+  std::span<std::byte> bytes;
+};
+
+// Writes the outputs' elements, and zeros to their padding. Inputs are read
+// into the heap first, at 8 bytes an element, so an output may overlap them.
+//
+// Returns what CheckOperandTypes() does, and InvalidArgument for an opaque
+// layout, a span that is too short or an output that overlaps itself. Nothing
+// is written then.
+absl::Status RunReference(const Op& op, absl::Span<const ReferenceInput> inputs,
+                          absl::Span<const ReferenceOutput> outputs);
+
+// What the shape rules see of a layout.
+TensorType TypeOf(const Layout& layout);
+
+}  // namespace strake
+
+#endif  // STRAKE_BACKENDS_REFERENCE_H_
