@@ -1,6 +1,25 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "thread_pool",
+        srcs = ["thread_pool.cc"],
+        hdrs = ["thread_pool.h"],
+        linkopts = ["-pthread"],
+        visibility = PUBLIC,
+        deps = [
+            ":parallel_for",
+            "@abseil-cpp//absl/functional:function_ref",
+        ],
+    )
+
+    strake_cc_test(
+        name = "thread_pool_test",
+        srcs = ["thread_pool_test.cc"],
+        deps = [
+            ":thread_pool",
+            "//platform/testing:heap_counter",
+        ],
+    )
