@@ -1,7 +1,27 @@
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_binary", "strake_cc_library")
+
 exports_files(["plugin.lds"])
 
 config_setting(
     name = "gcc",
     flag_values = {"@bazel_tools//tools/cpp:compiler": "gcc"},
     visibility = ["//:__subpackages__"],
+)
+
+strake_cc_library(
+    name = "strake_main",
+    srcs = ["strake.cc"],
+    deps = [
+        "//tools/cli:command",
+    ],
+)
+
+strake_cc_binary(
+    name = "strake",
+    data = ["//:plugins"],
+    visibility = PUBLIC,
+    deps = [
+        ":strake_main",
+        "@strake_sdks//:runtime_path",
+    ],
 )

@@ -43,9 +43,6 @@ strake_cc_library(
     srcs = ["plugin_path.cc"],
     hdrs = ["plugin_path.h"],
     visibility = INTERNAL,
-    deps = [
-        "@abseil-cpp//absl/strings",
-        "@strake_sdks//:runtime_path",
-    ],
+    deps = ["@abseil-cpp//absl/strings"],
 )
 conformance_targets()

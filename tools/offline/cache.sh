@@ -71,7 +71,7 @@ private_apt() {
     -qq -o "Dir::Etc::sourcelist=$state/sources.list" -o Dir::Etc::sourceparts=-
     -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state"
     -o "APT::Sandbox::User=$(id -un)"
-    -c "$state/no-hooks.conf"
+    -o APT::Architectures::=arm64 -c "$state/no-hooks.conf"
   )
   if [[ " ${updated_lists:-} " != *" $state "* ]]; then
     require apt-get "this set-up needs Debian, so use Bazelisk here"

@@ -74,6 +74,13 @@ write_rule_sets() {
   module zlib 1.3.1.bcr.3
 }
 
+# copy_conda_licence PREFIX NAME: it is in the package, but is not installed.
+copy_conda_licence() {
+  local package
+  package=$(grep -ohP '"extracted_package_dir": "\K[^"]+' "$1/conda-meta/$2"-*.json)
+  cp "$package"/info/licenses/LICENSE* "$modules/$2"
+}
+
 write_libraries() {
   local prefix=$1 name
   local rules=(
@@ -91,6 +98,10 @@ write_libraries() {
   cp -r "$prefix/include/nlohmann" "$modules/nlohmann_json/include"
   cp -r "$prefix/include/eigen3/." "$modules/eigen"
   mv "$modules/protozero/usr/include" "$modules/protozero"
+  copy_conda_licence "$prefix" cli11
+  copy_conda_licence "$prefix" nlohmann_json
+  cp "$modules"/cpuinfo/usr/share/doc/libcpuinfo0/copyright "$modules/cpuinfo/LICENSE"
+  cp "$modules"/protozero/usr/share/doc/*/copyright "$modules/protozero/LICENSE.md"
   for name in cli11 cpuinfo dlpack eigen nlohmann_json protozero xxhash; do
     cp "$here/../third_party/$name.BUILD" "$modules/$name/BUILD.bazel"
   done

@@ -1,0 +1,24 @@
+// The `strake` command line. Each command is in tools/cli.
+
+#include "strake/tools/cli/command.h"
+
+int main(int argc, char** argv) {
+  namespace cli = strake::cli;
+  return cli::Main({.name = "strake",
+                    .summary = "Platforms, layouts, backends and models.",
+                    .example = "strake platform show host",
+                    .subcommands =
+                        {
+                            // platform
+
+                            // layout, convert
+
+                            // backends
+
+                            // conformance
+
+                            // run
+                        },
+                    .version = "strake 0.1.0"},
+                   argc, argv);
+}
