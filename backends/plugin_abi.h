@@ -362,6 +362,11 @@ typedef struct StrakeImport {
   int64_t byte_size;
 } StrakeImport;
 
+// The driver tracks whole buffers, as OpenCL does. While a launch uses any part
+// of one, the host lets nothing else use any part, unless both only read or a
+// queue orders them.
+enum { STRAKE_MEMORY_CLAIMS_WHOLE_BUFFERS = 1 };
+
 // A device's memory. A buffer is a handle, and need have no address. The host
 // tracks coherence, and calls these primitives when they are due: ranges lie
 // within the buffer, are never empty, and are in use by no launch that
@@ -420,6 +425,8 @@ typedef struct StrakeMemory {
   StrakeStatus (*copy)(void* device, void* from, int64_t from_byte_offset,
                        void* to, int64_t to_byte_offset, int64_t byte_size,
                        StrakeError* error);
+
+  uint32_t flags;  // STRAKE_MEMORY_*.
 } StrakeMemory;
 
 // ---- Devices and the plugin ------------------------------------------------

@@ -17,6 +17,8 @@
 // - Two host accesses conflict if their ranges overlap.
 // - Two device accesses conflict if their ranges overlap, unless they are on
 //   one queue or a wait orders them.
+// - Under DeviceClaim::kAllocation, a device access overlaps every other access
+//   to its allocation, through whichever sub-buffer.
 //
 // A range outside the buffer is OutOfRange, and a write to a read-only buffer
 // is PermissionDenied. An access to no bytes reaches neither the space nor

@@ -42,8 +42,12 @@ class HeapSpace final : public MemorySpace {
 
 }  // namespace
 
-MemorySpace::MemorySpace(std::string name, MemoryKind kind, int64_t line_bytes)
-    : name_(std::move(name)), kind_(kind), line_bytes_(line_bytes) {}
+MemorySpace::MemorySpace(std::string name, MemoryKind kind, int64_t line_bytes,
+                         DeviceClaim device_claim)
+    : name_(std::move(name)),
+      kind_(kind),
+      line_bytes_(line_bytes),
+      device_claim_(device_claim) {}
 
 absl::StatusOr<MemoryHandle> MemorySpace::Import(
     const ExternalMemory& /*memory*/) {

@@ -26,6 +26,12 @@ enum class MemoryKind : uint8_t {
   kDevice,  // The host reaches it only by upload and download.
 };
 
+// What a device takes for itself while it works on part of an allocation.
+enum class DeviceClaim : uint8_t {
+  kRange,       // That part alone.
+  kAllocation,  // All of it: the driver, like OpenCL's, tracks whole objects.
+};
+
 // Names one allocation. Only its space knows what it means: it may be an
 // address, a cl_mem or an index, and it may be null.
 using MemoryHandle = void*;
@@ -60,6 +66,8 @@ class MemorySpace {
   // The unit of write-back and invalidation, a power of two. Allocations and
   // sub-buffers start on a line. A coherent space may say 1.
   int64_t line_bytes() const { return line_bytes_; }
+
+  DeviceClaim device_claim() const { return device_claim_; }
 
   // `byte_size` is a positive number of whole lines, and `alignment` a power of
   // two no less than a line. The host's cache must hold no dirty line of the
@@ -108,12 +116,14 @@ class MemorySpace {
                                     MemoryHandle to, int64_t to_offset);
 
  protected:
-  MemorySpace(std::string name, MemoryKind kind, int64_t line_bytes);
+  MemorySpace(std::string name, MemoryKind kind, int64_t line_bytes,
+              DeviceClaim device_claim = DeviceClaim::kRange);
 
  private:
   std::string name_;
   MemoryKind kind_;
   int64_t line_bytes_;
+  DeviceClaim device_claim_;
 };
 
 // The process's heap, with lines of 64 bytes. Each call makes a new object,

@@ -101,7 +101,7 @@ void Allocation::DropReference() {
 inline absl::Status Allocation::Admit(const AccessRecord& access,
                                       std::span<const QueuePosition> after) {
   if (live_.MayConflict(access)) {
-    STRAKE_RETURN_IF_ERROR(live_.Check(access, after));
+    STRAKE_RETURN_IF_ERROR(live_.Check(access, after, space_->device_claim()));
   }
   if (!coherence_.HasUnpublished(OtherSide(access.side))) {
     return absl::OkStatus();

@@ -9,20 +9,25 @@
 #include "absl/strings/str_cat.h"
 #include "strake/tensor/access.h"
 #include "strake/tensor/internal/range_set.h"
+#include "strake/tensor/memory_space.h"
 
 namespace strake::memory_internal {
 namespace {
 
 bool Conflicts(const AccessRecord& live, const AccessRecord& next,
-               std::span<const QueuePosition> after) {
+               std::span<const QueuePosition> after, DeviceClaim claim) {
   if (!live.writes && !next.writes) return false;
+  const bool claims_all = claim == DeviceClaim::kAllocation;
 
   // Write-backs and invalidates cover more than an access does, but never leave
   // its buffer.
-  if (live.side != next.side) return live.extent.Overlaps(next.extent);
+  if (live.side != next.side) {
+    return claims_all || live.extent.Overlaps(next.extent);
+  }
 
-  if (!live.range.Overlaps(next.range)) return false;
-  if (next.side == Side::kHost) return true;
+  const bool overlaps = live.range.Overlaps(next.range);
+  if (next.side == Side::kHost) return overlaps;
+  if (!overlaps && !claims_all) return false;
   if (live.position.queue == next.position.queue) return false;
   return std::none_of(after.begin(), after.end(), [&](QueuePosition awaited) {
     return awaited.queue == live.position.queue &&
@@ -41,8 +46,13 @@ std::string Describe(const AccessRecord& access) {
   return text;
 }
 
-const char* Remedy(const AccessRecord& live, const AccessRecord& next) {
+const char* Remedy(const AccessRecord& live, const AccessRecord& next,
+                   DeviceClaim claim) {
   if (!live.range.Overlaps(next.range)) {
+    if (claim == DeviceClaim::kAllocation) {
+      return "this device claims whole allocations, so allocate the parts "
+             "separately";
+    }
     return "use sub-buffers for parts that the host and a device use at once";
   }
   if (live.side == Side::kHost) return "unmap first";
@@ -53,12 +63,14 @@ const char* Remedy(const AccessRecord& live, const AccessRecord& next) {
 }  // namespace
 
 absl::Status LiveAccesses::Check(const AccessRecord& access,
-                                 std::span<const QueuePosition> after) const {
+                                 std::span<const QueuePosition> after,
+                                 DeviceClaim claim) const {
   for (const Slot& slot : slots_) {
-    if (slot.next_free == kLive && Conflicts(slot.access, access, after)) {
+    if (slot.next_free == kLive &&
+        Conflicts(slot.access, access, after, claim)) {
       return absl::FailedPreconditionError(absl::StrCat(
           "a ", Describe(access), " conflicts with a live ",
-          Describe(slot.access), "; ", Remedy(slot.access, access)));
+          Describe(slot.access), "; ", Remedy(slot.access, access, claim)));
     }
   }
   return absl::OkStatus();

@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "strake/tensor/access.h"
+#include "strake/tensor/memory_space.h"
 
 namespace strake::memory_internal {
 
@@ -38,7 +39,8 @@ class LiveAccesses {
 
   // FailedPrecondition, naming both, if `access` conflicts with a live one.
   absl::Status Check(const AccessRecord& access,
-                     std::span<const QueuePosition> after) const;
+                     std::span<const QueuePosition> after,
+                     DeviceClaim claim) const;
 
   bool HostIsWriting(ByteRange range) const;
 

@@ -163,6 +163,9 @@ StrakeMemory MakeMemoryTable(const Device::Traits& traits) {
   }
   if (traits.memory_has_addresses) table.device_address = DeviceAddress;
   if (traits.memory_copies) table.copy = Copy;
+  if (traits.memory->device_claim() == DeviceClaim::kAllocation) {
+    table.flags |= STRAKE_MEMORY_CLAIMS_WHOLE_BUFFERS;
+  }
   return table;
 }
 
