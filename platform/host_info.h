@@ -27,7 +27,7 @@ struct HostInfo {
   std::optional<int64_t> vector_bytes;
 
   // Each size is that of one cache, however many cores share it. Where cores
-  // differ, the caches are those of the first and fastest kind.
+  // differ, the caches are those of the first that cpuinfo lists.
   std::optional<int64_t> cache_line_bytes;
   std::optional<int64_t> l1d_cache_bytes;
   std::optional<int64_t> l2_cache_bytes;

@@ -71,7 +71,8 @@ class PlatformCatalog {
   PlatformCatalog() = default;
 
   void Add(const std::vector<PlatformInfo>& claimants);
-  absl::Status ExplainMiss(std::string_view name) const;
+  absl::Status ExplainMiss(std::string_view name,
+                           std::string_view alias_target) const;
 
   std::string folder_;
   std::vector<PlatformInfo> platforms_;

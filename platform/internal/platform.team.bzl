@@ -1,6 +1,12 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "INTERNAL", "strake_cc_library")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "usable_cores",
+        srcs = ["usable_cores.cc"],
+        hdrs = ["usable_cores.h"],
+        visibility = INTERNAL,
+        implementation_deps = [":checked_math", "@abseil-cpp//absl/strings"],
+    )

@@ -1,0 +1,41 @@
+#ifndef STRAKE_PLATFORM_INTERNAL_DESCRIPTION_PROBLEM_LOG_H_
+#define STRAKE_PLATFORM_INTERNAL_DESCRIPTION_PROBLEM_LOG_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "strake/platform/platform_text.h"
+
+namespace strake::platform_internal {
+
+// Collects one file's problems. It keeps a bounded number of each severity, so
+// that a large file of nonsense cannot fill the memory with messages.
+class ProblemLog {
+ public:
+  static constexpr int kMaxPerSeverity = 1000;
+
+  explicit ProblemLog(std::string_view file) : file_(file) {}
+
+  void Error(int line, std::string_view key, std::string message);
+  void Warning(int line, std::string_view key, std::string message);
+
+  // This includes the errors that were left out.
+  int error_count() const { return error_count_; }
+
+  // In line order.
+  std::vector<PlatformProblem> Finish() &&;
+
+ private:
+  void Add(PlatformProblem::Severity severity, int count, int line,
+           std::string_view key, std::string message);
+
+  std::string file_;
+  std::vector<PlatformProblem> problems_;
+  int error_count_ = 0;
+  int warning_count_ = 0;
+};
+
+}  // namespace strake::platform_internal
+
+#endif  // STRAKE_PLATFORM_INTERNAL_DESCRIPTION_PROBLEM_LOG_H_

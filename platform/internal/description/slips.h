@@ -1,0 +1,15 @@
+#ifndef STRAKE_PLATFORM_INTERNAL_DESCRIPTION_SLIPS_H_
+#define STRAKE_PLATFORM_INTERNAL_DESCRIPTION_SLIPS_H_
+
+#include "strake/platform/internal/description/entry_table.h"
+#include "strake/platform/internal/description/problem_log.h"
+
+namespace strake::platform_internal {
+
+// Warns of each unknown name that is nearly a known one, and of each known key
+// that stands in the wrong known section. Either would leave a field unstated.
+void WarnOfSlips(const EntryTable& entries, ProblemLog& log);
+
+}  // namespace strake::platform_internal
+
+#endif  // STRAKE_PLATFORM_INTERNAL_DESCRIPTION_SLIPS_H_

@@ -1,0 +1,15 @@
+#include "strake/platform/platform_text.h"
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+
+namespace strake {
+
+std::string PlatformProblem::ToString() const {
+  return absl::StrCat(file, line > 0 ? absl::StrCat(":", line) : "", ": ",
+                      severity == Severity::kWarning ? "warning: " : "", key,
+                      key.empty() ? "" : ": ", message);
+}
+
+}  // namespace strake
