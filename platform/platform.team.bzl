@@ -1,6 +1,6 @@
 """Targets."""
 
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 def targets():
     strake_cc_library(
@@ -49,4 +49,30 @@ def targets():
         hdrs = ["host_info.h"],
         visibility = PUBLIC,
         implementation_deps = ["//platform/internal:usable_cores", "@abseil-cpp//absl/strings", "@cpuinfo"],
+    )
+
+    strake_cc_test(
+        name = "platform_info_test",
+        srcs = ["platform_info_syntax_test.cc", "platform_info_test.cc"],
+        deps = ["//platform/testing:retype", ":compile_options", ":dtype", ":platform_info", "@abseil-cpp//absl/status", "@abseil-cpp//absl/status:statusor", "@abseil-cpp//absl/strings"],
+        data = ["//examples/platform:Kestrel2.ini"],
+    )
+
+    strake_cc_test(
+        name = "platform_catalog_test",
+        srcs = ["platform_catalog_test.cc"],
+        deps = ["//platform/testing:temp_dir", ":platform_catalog", ":platform_info", "@abseil-cpp//absl/status", "@abseil-cpp//absl/strings"],
+    )
+
+    strake_cc_test(
+        name = "host_info_test",
+        srcs = ["host_info_test.cc"],
+        deps = [":host_info", ":platform_info"],
+    )
+
+    strake_cc_test(
+        name = "platform_files_test",
+        srcs = ["platform_files_test.cc"],
+        deps = ["//platform/internal:file", "//platform/testing:public_data", "//platform/testing:retype", ":dtype", ":platform_catalog", ":platform_info"],
+        tags = ["public_data"],
     )

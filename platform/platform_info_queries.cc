@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -143,12 +144,14 @@ absl::StatusOr<CompileOptions> PlatformInfo::Resolve(
   options.soc = name();
 
   const std::string_view type = CoreTypeName(options.core_type);
+  const std::optional<int64_t> host_cores = spec().host.core_count;
   std::optional<int64_t> available;
   if (options.core_type == CoreType::kAiCore) {
-    available = spec().soc.ai_core_count ? spec().soc.ai_core_count
-                                         : spec().host.core_count;
+    available = spec().soc.ai_core_count;
+    if (!available) available = host_cores;
   } else if (options.core_type == CoreType::kVectorCore) {
     available = spec().soc.vector_core_count;
+    if (!available && host_cores) available = 0;
   } else {
     return refuse("core type is ", type, ", expected AICore or VectorCore");
   }

@@ -51,3 +51,12 @@ strake_cc_library(
         "@googletest//:gtest",
     ],
 )
+
+strake_cc_library(
+    name = "retype",
+    testonly = True,
+    srcs = ["retype.cc"],
+    hdrs = ["retype.h"],
+    implementation_deps = ["@abseil-cpp//absl/strings"],
+    visibility = ["//platform:__pkg__"],
+)

@@ -5,6 +5,8 @@ strake_cc_library(
     srcs = ["entry_table.cc"],
     hdrs = ["entry_table.h"],
     implementation_deps = [
+        ":type_names",
+        "//platform:dtype",
         "//platform:fingerprint",
         "@abseil-cpp//absl/strings",
     ],

@@ -7,8 +7,11 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "strake/platform/dtype.h"
 #include "strake/platform/fingerprint.h"
 #include "strake/platform/internal/description/schema.h"
+#include "strake/platform/internal/description/type_names.h"
 #include "strake/platform/platform_text.h"
 
 namespace strake::platform_internal {
@@ -84,6 +87,11 @@ uint64_t EntryTable::fingerprint() const {
 }
 
 EntryTable::Key EntryTable::KeyOf(int section, std::string_view key) const {
+  if (schema(section).content == SectionSchema::Content::kMatrixBlocks) {
+    if (const std::optional<DType> dtype = DTypeOfBlockKey(key)) {
+      return {section, absl::StrCat("dt_", *dtype)};
+    }
+  }
   const Field* field = schema(section).FindField(key);
   return {section, absl::AsciiStrToLower(field != nullptr ? field->key : key)};
 }

@@ -23,7 +23,7 @@ namespace strake::platform_internal {
 using Meaning = std::optional<uint64_t>;
 
 // Sections go by their number in sections(). Names match in any letter case,
-// and a field's two spellings are one key.
+// and two spellings of a field or of a matrix block's type are one key.
 class EntryTable {
  public:
   // Valid until the table next changes.

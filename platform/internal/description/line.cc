@@ -26,7 +26,7 @@ constinit LazyRE2 utf8_pattern = {
     R"([\x80-\xBF]{2})*)",
     RE2::Latin1};
 constinit LazyRE2 comment_pattern = {
-    R"((?:^|[\s\v]|\xC2\xA0|\xE3\x80\x80)[#;])", RE2::Latin1};
+    R"((?:^|[\s\v]|\xC2\xA0|\xE3\x80\x80|\xEF\xBB\xBF)[#;])", RE2::Latin1};
 constinit LazyRE2 section_pattern = {R"(\[([^\]]*)\])", RE2::Latin1};
 constinit LazyRE2 key_pattern = {R"([^=]*=)", RE2::Latin1};
 

@@ -17,7 +17,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "strake/platform/fingerprint.h"
 #include "strake/platform/internal/description/entry_table.h"
 #include "strake/platform/internal/description/field_value.h"
@@ -29,8 +28,6 @@
 
 namespace strake::platform_internal {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // An unknown key may hold a list, so spaces round its commas mean nothing.
 uint64_t MeaningOfText(std::string_view text) {
@@ -58,8 +55,6 @@ class Parser {
   Description Parse(std::string_view text) && {
     while (!text.empty()) {
       ++line_number_;
-      // Files that were joined together have one at the start of each part.
-      absl::ConsumePrefix(&text, kByteOrderMark);
       Line line = ConsumeLine(text);
       if (!line.error.empty()) {
         log_.Error(line_number_, "", std::move(line.error));

@@ -19,7 +19,8 @@
 namespace strake::platform_internal {
 namespace {
 
-constexpr std::string_view kWideSpaces[] = {"\xC2\xA0", "\xE3\x80\x80"};
+constexpr std::string_view kWideSpaces[] = {"\xC2\xA0", "\xE3\x80\x80",
+                                            "\xEF\xBB\xBF"};
 constexpr std::string_view kEmptyList = "\"\"";
 constexpr size_t kMaxExcerptBytes = 60;
 

@@ -13,7 +13,8 @@
 namespace strake::platform_internal {
 
 // Drops white space at both ends. That includes the no-break and ideographic
-// spaces, which come with pasted text and look like any other.
+// spaces, which come with pasted text and look like any other, and the
+// byte-order mark.
 std::string_view Trim(std::string_view text);
 
 // Decimal, with an optional sign.
