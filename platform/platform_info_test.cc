@@ -173,9 +173,9 @@ TEST(PlatformInfoTest, FingerprintsNeverChange) {
   EXPECT_EQ(Demo("[SoCInfo]\nl2_size=8\nx=y\n[DtypeMKN]\nDT_INT8=1,2,3\n"
                  "[AICoreintrinsicDtypeMap]\n0=add|a,b")
                 .fingerprint(),
-            1111U);
+            1416797966611645723U);
   EXPECT_EQ((CompileOptions{.soc = "Demo", .core_count = 2}).fingerprint(),
-            2222U);
+            5590266881162537770U);
 }
 
 TEST(PlatformInfoTest, DiffListsChangedRemovedAndAddedValues) {
