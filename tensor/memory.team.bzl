@@ -82,3 +82,30 @@ def targets():
             "@abseil-cpp//absl/status:statusor",
         ],
     )
+
+    strake_cc_library(
+        name = "tensor",
+        srcs = [
+            "tensor.cc",
+            "tensor_views.cc",
+        ],
+        hdrs = [
+            "elements.h",
+            "tensor.h",
+        ],
+        implementation_deps = [
+            "//platform/internal:checked_math",
+            "//platform/internal:status_macros",
+            "@abseil-cpp//absl/container:inlined_vector",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = PUBLIC,
+        deps = [
+            ":layout",
+            ":memory",
+            "//platform:dtype",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/types:span",
+        ],
+    )
