@@ -102,12 +102,13 @@ class BackendLoader {
  private:
   struct Entry;
 
-  absl::StatusOr<std::shared_ptr<Backend>> Start(StrakePluginEntry entry_point,
-                                                 std::shared_ptr<void> library,
-                                                 const std::string& origin,
-                                                 std::string_view expected_name,
-                                                 const BackendOptions& options);
+  absl::StatusOr<std::shared_ptr<Backend>> Start(
+      StrakePluginEntry entry_point, const std::shared_ptr<void>& library,
+      const std::string& origin, std::string_view expected_name,
+      const BackendOptions& options);
+  void Insert(Entry entry);
   std::shared_ptr<const Entry> Find(std::string_view name) const;
+  absl::Status NotLoaded(std::string_view name) const;
 
   LoaderOptions options_;
   std::mutex load_mutex_;  // Held while a backend is added; taken first.

@@ -330,8 +330,8 @@ typedef struct StrakeQueues {
   // Waits up to `timeout_ns`: 0 polls, and a negative value never gives up.
   // Returns STRAKE_OK with `*done` set to 1 once the launch has succeeded, or
   // to 0 if it has not yet ended. Any other status is the launch's failure, and
-  // promises that the device has let go of its buffers. Polling alone must be
-  // enough for work to progress.
+  // promises that the device has let go of its buffers. Asked again, it gives
+  // the same result. Polling alone must be enough for work to progress.
   StrakeStatus (*wait_event)(void* device, void* event, int64_t timeout_ns,
                              int32_t* done, StrakeError* error);
   // Called once for each event, after wait_event has said that it has ended.

@@ -1,6 +1,24 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "kernel_provider",
+        srcs = ["kernel_provider.cc"],
+        hdrs = ["kernel_provider.h"],
+        implementation_deps = [
+            "//platform:fingerprint",
+            "//platform/internal:status_macros",
+            "//tensor:layout",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = PUBLIC,
+        deps = [
+            ":kernel_cache",
+            ":kernel_registry",
+            "//backends:backend",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )

@@ -1,0 +1,159 @@
+// The checks that every backend would otherwise repeat. They are made once for
+// a kernel, so that a launch need only compare layouts.
+
+#include "strake/backends/device.h"
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "strake/backends/kernel.h"
+#include "strake/backends/op.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
+
+namespace strake {
+namespace {
+
+enum class Floats : bool { kAsGiven, kAllF32 };
+
+std::vector<TensorType> TypesOf(const std::vector<Layout>& layouts,
+                                Floats floats) {
+  std::vector<TensorType> types;
+  types.reserve(layouts.size());
+  for (const Layout& layout : layouts) {
+    const bool widen = floats == Floats::kAllF32 && IsFloat(layout.dtype());
+    types.push_back({widen ? DType::kF32 : layout.dtype(),
+                     {layout.dims().begin(), layout.dims().end()}});
+  }
+  return types;
+}
+
+// A backend may mix float types, as in f16 products with an f32 bias, which the
+// shape rules alone would refuse.
+absl::Status CheckShapeRules(const BoundOp& bound) {
+  if (!absl::c_binary_search(KnownOpNames(), bound.op.name())) {
+    return absl::OkStatus();
+  }
+  const auto check = [&](Floats floats) {
+    return CheckOperandTypes(bound.op, TypesOf(bound.inputs, floats),
+                             TypesOf(bound.outputs, floats));
+  };
+  absl::Status as_given = check(Floats::kAsGiven);
+  if (as_given.ok() || check(Floats::kAllF32).ok()) return absl::OkStatus();
+  return as_given;
+}
+
+// C would see such text cut short, and take it for other text.
+bool HasNul(std::string_view text) { return absl::StrContains(text, '\0'); }
+
+bool HasNul(const Op& op) {
+  const auto has_nul = [](std::string_view text) { return HasNul(text); };
+  return HasNul(op.name()) ||
+         absl::c_any_of(op.attributes(), [&](const auto& attribute) {
+           const auto* text = std::get_if<std::string>(&attribute.second);
+           const auto* list = std::get_if<Op::Strings>(&attribute.second);
+           return HasNul(attribute.first) ||
+                  (text != nullptr && HasNul(*text)) ||
+                  (list != nullptr && absl::c_any_of(*list, has_nul));
+         });
+}
+
+absl::Status CheckBoundOp(const BoundOp& bound) {
+  if (bound.op.name().empty()) {
+    return absl::InvalidArgumentError("the operator has no name");
+  }
+  if (HasNul(bound.op)) {
+    return absl::InvalidArgumentError(
+        "the operator has a NUL in its name or an attribute");
+  }
+  if (!bound.constant_inputs.empty() &&
+      *bound.constant_inputs.rbegin() >= bound.inputs.size()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        bound.op.name(), ": input ", *bound.constant_inputs.rbegin(),
+        " is marked constant, but there are ", bound.inputs.size(), " inputs"));
+  }
+  return CheckShapeRules(bound);
+}
+
+// Replaces the layouts that the backend could make nothing of: another's opaque
+// format, and an output whose elements share memory.
+absl::Status ReplaceUnusableLayouts(BoundOp& bound, std::string_view backend) {
+  for (std::vector<Layout>* side : {&bound.inputs, &bound.outputs}) {
+    for (Layout& layout : *side) {
+      if ((layout.is_opaque() && layout.opaque_owner() != backend) ||
+          (side == &bound.outputs && layout.OverlapsItself())) {
+        STRAKE_ASSIGN_OR_RETURN(
+            layout, Layout::RowMajor(layout.dtype(), layout.dims()));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Device::Device(DeviceInfo info, std::shared_ptr<MemorySpace> memory)
+    : info_(std::move(info)), memory_(std::move(memory)) {}
+
+absl::StatusOr<BoundOp> Device::ChooseLayouts(const BoundOp& op) const {
+  STRAKE_RETURN_IF_ERROR(CheckBoundOp(op));
+  BoundOp shown = op;
+  STRAKE_RETURN_IF_ERROR(ReplaceUnusableLayouts(shown, info_.backend));
+  return DoChooseLayouts(std::move(shown));
+}
+
+absl::Status Device::CheckSpec(const KernelSpec& spec) const {
+  if (HasNul(spec.name) || HasNul(spec.options)) {
+    return absl::InvalidArgumentError(
+        "the kernel has a NUL in its name or options");
+  }
+  if (!spec.op) {
+    if (!spec.name.empty()) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        "the kernel has neither an operator nor a name");
+  }
+  if (!spec.name.empty() || !spec.source.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        spec.kernel_name(), ": an operator's kernel takes no name or source"));
+  }
+  STRAKE_ASSIGN_OR_RETURN(const BoundOp wanted, ChooseLayouts(*spec.op));
+  if (wanted == *spec.op) return absl::OkStatus();
+  return absl::UnimplementedError(
+      absl::StrCat(info_.backend, " does not take ", spec.op->ToString(),
+                   "; it wants ", wanted.ToString()));
+}
+
+absl::StatusOr<KernelBinary> Device::Compile(const KernelSpec& spec) const {
+  STRAKE_RETURN_IF_ERROR(CheckSpec(spec));
+  return DoCompile(spec);
+}
+
+absl::StatusOr<std::shared_ptr<const Kernel>> Device::LoadKernel(
+    const KernelSpec& spec, std::vector<std::byte> binary) const {
+  STRAKE_RETURN_IF_ERROR(CheckSpec(spec));
+  return DoLoadKernel(spec, std::move(binary));
+}
+
+absl::StatusOr<std::shared_ptr<const Kernel>> Device::BuildKernel(
+    const KernelSpec& spec) const {
+  STRAKE_ASSIGN_OR_RETURN(KernelBinary binary, Compile(spec));
+  return DoLoadKernel(spec, std::move(binary.bytes));
+}
+
+const void* Device::FindExtension(std::string_view /*name*/) const {
+  return nullptr;
+}
+
+}  // namespace strake

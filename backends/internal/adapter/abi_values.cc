@@ -1,0 +1,154 @@
+#include "strake/backends/internal/adapter/abi_values.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "absl/functional/overload.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "strake/backends/internal/adapter/plugin_table.h"
+#include "strake/backends/kernel.h"
+#include "strake/backends/op.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/layout.h"
+
+namespace strake::adapter {
+
+absl::StatusOr<Layout> FromAbi(const StrakeLayout& given,
+                               std::string_view owner) {
+  const StrakeLayout layout = Widen(given);
+  const std::optional<DType> dtype = DTypeFromNumber(layout.dtype);
+  if (!dtype) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("unknown dtype ", layout.dtype));
+  }
+  if (layout.rank > kMaxRank || layout.block_count > kMaxBlocks) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "rank ", layout.rank, " with ", layout.block_count,
+        " blocks, expected at most ", kMaxRank, " and ", kMaxBlocks));
+  }
+  const bool is_blocked = layout.kind == STRAKE_LAYOUT_BLOCKED;
+  const bool is_opaque = layout.kind == STRAKE_LAYOUT_OPAQUE;
+  const bool has_strides = is_blocked || layout.kind == STRAKE_LAYOUT_STRIDED;
+  const size_t block_count = is_blocked ? layout.block_count : 0;
+  STRAKE_RETURN_IF_ERROR(CheckRequired(
+      "the layout", {{"dims", layout.rank == 0 || layout.dims != nullptr},
+                     {"strides", !has_strides || layout.rank == 0 ||
+                                     layout.strides != nullptr},
+                     {"blocks", block_count == 0 || layout.blocks != nullptr},
+                     {"opaque_data", !is_opaque || layout.opaque_size == 0 ||
+                                         layout.opaque_data != nullptr}}));
+
+  const absl::Span<const int64_t> dims(layout.dims, layout.rank);
+  if (layout.kind == STRAKE_LAYOUT_ROW_MAJOR) {
+    return Layout::RowMajor(*dtype, dims);
+  }
+  if (is_opaque) {
+    return Layout::Opaque(
+        *dtype, dims, layout.byte_size, owner,
+        {static_cast<const char*>(layout.opaque_data), layout.opaque_size});
+  }
+  if (!has_strides) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("unknown kind of layout ", layout.kind));
+  }
+  std::vector<Layout::Block> blocks;
+  for (const StrakeBlock& block : std::span(layout.blocks, block_count)) {
+    blocks.push_back({block.axis, block.size, block.stride});
+  }
+  return Layout::Blocked(*dtype, dims, {layout.strides, layout.rank}, blocks);
+}
+
+AbiOp::AbiOp(const BoundOp& bound) {
+  for (const auto& [name, value] : bound.op.attributes()) {
+    AddAttribute(name, value);
+  }
+  for (size_t i = 0; i < bound.inputs.size(); ++i) {
+    AddOperand(bound.inputs[i], bound.constant_inputs.contains(i));
+  }
+  for (const Layout& output : bound.outputs) AddOperand(output, false);
+  op_ = {
+      .struct_size = sizeof(StrakeOp),
+      .name = bound.op.name().c_str(),
+      .attribute_count = attribute_pointers_.size(),
+      .attributes = attribute_pointers_.data(),
+      .input_count = bound.inputs.size(),
+      .output_count = bound.outputs.size(),
+      .operands = operand_pointers_.data(),
+  };
+}
+
+void AbiOp::AddAttribute(const std::string& name, const Op::Attribute& value) {
+  StrakeAttribute& attribute = attributes_.emplace_back(StrakeAttribute{
+      .struct_size = sizeof(StrakeAttribute), .name = name.c_str()});
+  attribute_pointers_.push_back(&attribute);
+
+  const auto set_integers = [&](int32_t kind, std::span<const int64_t> values) {
+    attribute.kind = kind;
+    attribute.count = values.size();
+    attribute.integers = values.data();
+  };
+  const auto set_reals = [&](int32_t kind, std::span<const double> values) {
+    attribute.kind = kind;
+    attribute.count = values.size();
+    attribute.reals = values.data();
+  };
+  const auto set_strings = [&](int32_t kind,
+                               std::span<const std::string> values) {
+    std::vector<const char*>& texts = string_lists_.emplace_back();
+    for (const std::string& text : values) texts.push_back(text.c_str());
+    attribute.kind = kind;
+    attribute.count = texts.size();
+    attribute.strings = texts.data();
+  };
+  std::visit(absl::Overload(
+                 [&](const int64_t& one) {
+                   set_integers(STRAKE_ATTRIBUTE_INTEGER, {&one, 1});
+                 },
+                 [&](const double& one) {
+                   set_reals(STRAKE_ATTRIBUTE_REAL, {&one, 1});
+                 },
+                 [&](const std::string& one) {
+                   set_strings(STRAKE_ATTRIBUTE_STRING, {&one, 1});
+                 },
+                 [&](const Op::Ints& list) {
+                   set_integers(STRAKE_ATTRIBUTE_INTEGERS, list);
+                 },
+                 [&](const Op::Reals& list) {
+                   set_reals(STRAKE_ATTRIBUTE_REALS, list);
+                 },
+                 [&](const Op::Strings& list) {
+                   set_strings(STRAKE_ATTRIBUTE_STRINGS, list);
+                 }),
+             value);
+}
+
+void AbiOp::AddOperand(const Layout& layout, bool constant) {
+  operands_.push_back({
+      .struct_size = sizeof(StrakeOperand),
+      .layout = &layouts_.emplace_back(ToAbi(layout)),
+      .flags = constant ? uint32_t{STRAKE_OPERAND_CONSTANT} : 0,
+  });
+  operand_pointers_.push_back(&operands_.back());
+}
+
+AbiKernelSpec::AbiKernelSpec(const KernelSpec& spec)
+    : spec_{.struct_size = sizeof(StrakeKernelSpec),
+            .name = spec.kernel_name().c_str(),
+            .source = spec.source.c_str(),
+            .source_size = spec.source.size(),
+            .options = spec.options.c_str()} {
+  if (spec.op) spec_.op = op_.emplace(*spec.op).get();
+}
+
+}  // namespace strake::adapter

@@ -1,0 +1,325 @@
+// The ABI has no completion callbacks, so no code of the host's ever runs on a
+// driver's thread. Instead whoever waits retires launches: asks the plugin for
+// the oldest one's result, settles the launches of other queues that it waited
+// for, and ends its accesses. So once a launch has ended, so has everything
+// that was ordered before it, and its result includes their failures.
+//
+// Those waits point only backwards in time, and each queue retires from its
+// oldest launch, so the recursion is no deeper than the number of queues.
+
+#include "strake/backends/internal/adapter/timeline.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "absl/types/span.h"
+#include "strake/backends/argument.h"
+#include "strake/backends/device.h"
+#include "strake/backends/internal/adapter/plugin_error.h"
+#include "strake/backends/internal/adapter/plugin_kernel.h"
+#include "strake/backends/kernel.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/backends/queue.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/memory.h"
+
+namespace strake::adapter {
+namespace {
+
+// A caller that never waits still gets its memory back: after this many
+// launches, the queue polls those that it holds.
+constexpr uint64_t kPollInterval = 64;
+
+constexpr uint64_t kOpenEnded = std::numeric_limits<uint64_t>::max();
+
+// What a launch keeps alive.
+struct Holdings {
+  std::shared_ptr<const Kernel> kernel;
+  absl::InlinedVector<Buffer, 4> buffers;
+};
+
+}  // namespace
+
+class Timeline::Deadline {
+ public:
+  static Deadline Never() { return Deadline(absl::InfiniteDuration()); }
+
+  explicit Deadline(absl::Duration timeout) : timeout_(timeout) {
+    if (timeout != absl::InfiniteDuration()) start_ = Clock::now();
+  }
+
+  // As wait_event takes it. Beyond a year it is never, so that no plugin's
+  // clock arithmetic overflows.
+  int64_t remaining_ns() const {
+    if (timeout_ > absl::Hours(24 * 365)) return -1;
+    const absl::Duration left =
+        timeout_ - absl::FromChrono(Clock::now() - start_);
+    return std::max<int64_t>(absl::ToInt64Nanoseconds(left), 0);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  absl::Duration timeout_;
+  Clock::time_point start_;
+};
+
+struct Timeline::Launch final : Event::State {
+  ~Launch() override {
+    if (event == nullptr) return;
+    timeline->entries_.queues.release_event(timeline->entries_.handle, event);
+  }
+
+  bool WaitFor(absl::Duration timeout) override {
+    return ended || timeline->Settle(*this, Deadline(timeout));
+  }
+
+  absl::Status Wait() override {
+    timeline->Settle(*this, Deadline::Never());
+    if (!result.ok()) {
+      const std::lock_guard lock(timeline->mutex_);
+      timeline->MarkFailureReported(position.sequence);
+    }
+    return result;
+  }
+
+  // Constant once launched.
+  std::shared_ptr<Timeline> timeline;
+  QueuePosition position;
+  void* event = nullptr;  // Null if the plugin finished the work at once.
+
+  // Guarded by the timeline's mutex, and emptied when the launch is retired.
+  Holdings holdings;
+  absl::InlinedVector<DeviceAccess, 4> accesses;
+  Launches awaited;
+  Launches predecessors;
+
+  absl::Status result;  // Written before `ended` is set.
+  std::atomic<bool> ended = false;
+};
+
+Timeline::Timeline(const Device& device, const DeviceEntries& entries,
+                   void* queue)
+    : device_(device.shared_from_this()),
+      entries_(entries),
+      queue_(queue),
+      launcher_(device, entries, queue) {}
+
+Timeline::~Timeline() {
+  entries_.queues.destroy_queue(entries_.handle, queue_);
+}
+
+absl::StatusOr<Event> Timeline::Submit(
+    const std::shared_ptr<const Kernel>& kernel,
+    absl::Span<const Argument> arguments, const LaunchOptions& options) {
+  auto launch = std::make_shared<Launch>();
+  launch->timeline = shared_from_this();
+  launch->holdings.kernel = kernel;
+  for (const Argument& argument : arguments) {
+    if (argument.kind() != Argument::Kind::kBuffer) continue;
+    launch->holdings.buffers.push_back(argument.buffer());
+  }
+  if (kernel->traits().scratch_bytes > 0) {
+    launch->holdings.buffers.push_back(*options.scratch);
+  }
+
+  std::unique_lock lock(mutex_);
+  launch->position = {reinterpret_cast<uintptr_t>(this), last_sequence_ + 1};
+  void* event = nullptr;
+  absl::Status status =
+      launcher_.Launch(*kernel, arguments, options, launch->position,
+                       predecessor_positions_, event);
+  if (!status.ok()) {
+    launcher_.accesses().clear();
+    return status;
+  }
+  launch->event = event;
+  for (DeviceAccess& access : launcher_.accesses()) {
+    launch->accesses.push_back(std::move(access));
+  }
+  launcher_.accesses().clear();
+  launch->awaited = std::exchange(awaited_, {});
+  launch->predecessors = predecessors_;
+  pending_.push_back(launch);
+  const bool poll =
+      ++last_sequence_ % kPollInterval == 0 && pending_.size() >= kPollInterval;
+  lock.unlock();
+
+  if (poll) {
+    RetireThrough(launch->position.sequence, Deadline(absl::ZeroDuration()));
+  }
+  return Event(std::move(launch));
+}
+
+absl::Status Timeline::OrderAfter(const Event& event) {
+  const auto other = std::dynamic_pointer_cast<Launch>(event.state());
+  if (other == nullptr || other->timeline->device_ != device_) {
+    return event.Wait();
+  }
+  const bool needs_wait = other->timeline.get() != this && !other->ended;
+  if (needs_wait &&
+      (entries_.queues.queue_wait == nullptr || other->event == nullptr)) {
+    return event.Wait();
+  }
+  Launches inherited;
+  if (needs_wait) {
+    const std::lock_guard lock(other->timeline->mutex_);
+    inherited = other->predecessors;
+    inherited.push_back(other);
+  }
+
+  const std::lock_guard lock(mutex_);
+  if (needs_wait) {
+    PluginError error;
+    STRAKE_RETURN_IF_ERROR(
+        error.ToStatus(entries_.queues.queue_wait(entries_.handle, queue_,
+                                                  other->event, &error),
+                       device_->info().backend));
+  }
+  awaited_.push_back(other);
+  for (const std::shared_ptr<Launch>& launch : inherited) {
+    AddPredecessor(launch);
+  }
+  ForgetEndedPredecessors();
+  return absl::OkStatus();
+}
+
+absl::Status Timeline::Finish() {
+  std::unique_lock lock(mutex_);
+  const uint64_t sequence = last_sequence_;
+  const std::shared_ptr<Launch> last =
+      pending_.empty() ? nullptr : pending_.back();
+  const Launches awaited = awaited_;
+  lock.unlock();
+
+  if (last != nullptr) Settle(*last, Deadline::Never());
+  for (const std::shared_ptr<Launch>& other : awaited) {
+    other->timeline->Settle(*other, Deadline::Never());
+  }
+
+  lock.lock();
+  for (const std::shared_ptr<Launch>& other : awaited) {
+    first_failure_since_finish_.Update(other->result);
+  }
+  // Unless another thread's launch has taken them meanwhile.
+  if (awaited_ == awaited) awaited_.clear();
+  ForgetEndedPredecessors();
+  MarkFailureReported(sequence);
+  return std::exchange(first_failure_since_finish_, absl::OkStatus());
+}
+
+std::optional<absl::Status> Timeline::AskPlugin(
+    const Launch& launch, const Kernel& kernel,
+    const Deadline& deadline) const {
+  if (launch.event == nullptr) return absl::OkStatus();
+  for (;;) {  // A driver's wait may return early.
+    const int64_t timeout_ns = deadline.remaining_ns();
+    int32_t done = 0;
+    PluginError error;
+    const StrakeStatus code = entries_.queues.wait_event(
+        entries_.handle, launch.event, timeout_ns, &done, &error);
+    if (code != STRAKE_OK || done != 0) {
+      return error.ToStatus(code, kernel.name());
+    }
+    if (timeout_ns == 0) return std::nullopt;
+  }
+}
+
+bool Timeline::Settle(const Launch& launch, const Deadline& deadline) {
+  return launch.ended || RetireThrough(launch.position.sequence, deadline);
+}
+
+bool Timeline::RetireThrough(uint64_t sequence, const Deadline& deadline) {
+  // One sleep for the last launch is cheaper than one for each before it. A
+  // poll skips this, so that it retires as many as it can.
+  bool slept = deadline.remaining_ns() == 0;
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    if (pending_.empty()) return true;
+    const uint64_t oldest = pending_.front()->position.sequence;
+    if (oldest > sequence) return true;
+    const bool skip_ahead = !slept && oldest < sequence;
+    const std::shared_ptr<Launch> launch =
+        pending_[skip_ahead ? sequence - oldest : 0];
+    const std::shared_ptr<const Kernel> kernel = launch->holdings.kernel;
+    const Launches awaited = launch->awaited;
+    lock.unlock();
+
+    const std::optional<absl::Status> own =
+        AskPlugin(*launch, *kernel, deadline);
+    if (!own) return false;
+    slept = true;
+    if (skip_ahead) continue;
+
+    absl::Status result;
+    for (const std::shared_ptr<Launch>& other : awaited) {
+      if (!other->timeline->Settle(*other, deadline)) return false;
+      result.Update(other->result);
+    }
+    result.Update(*own);
+    Retire(*launch, std::move(result));
+  }
+}
+
+void Timeline::Retire(Launch& launch, absl::Status result) {
+  // Dropped after the lock, since a buffer's deleter is the user's code.
+  Holdings holdings;
+  const std::lock_guard lock(mutex_);
+  if (launch.ended) return;  // Another waiter came first.
+
+  const uint64_t sequence = launch.position.sequence;
+  if (sequence <= last_failed_) {
+    result = failure_;
+  } else if (!result.ok()) {
+    failure_ = result;
+    first_failed_ = sequence;
+    last_failed_ = kOpenEnded;
+    first_failure_since_finish_.Update(result);
+  }
+  launch.result = std::move(result);
+  launch.accesses.clear();
+  launch.awaited.clear();
+  launch.predecessors.clear();
+  holdings = std::move(launch.holdings);
+  launch.ended = true;
+  pending_.pop_front();
+}
+
+void Timeline::AddPredecessor(const std::shared_ptr<Launch>& launch) {
+  if (launch->timeline.get() == this) return;
+  for (std::shared_ptr<Launch>& known : predecessors_) {
+    if (known->timeline != launch->timeline) continue;
+    if (known->position.sequence < launch->position.sequence) known = launch;
+    return;
+  }
+  predecessors_.push_back(launch);
+}
+
+void Timeline::ForgetEndedPredecessors() {
+  std::erase_if(predecessors_,
+                [](const auto& launch) { return launch->ended.load(); });
+  predecessor_positions_.clear();
+  for (const std::shared_ptr<Launch>& launch : predecessors_) {
+    predecessor_positions_.push_back(launch->position);
+  }
+}
+
+void Timeline::MarkFailureReported(uint64_t sequence) {
+  if (last_failed_ == kOpenEnded && sequence >= first_failed_) {
+    last_failed_ = last_sequence_;
+  }
+}
+
+}  // namespace strake::adapter

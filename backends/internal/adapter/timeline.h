@@ -1,0 +1,86 @@
+#ifndef STRAKE_BACKENDS_INTERNAL_ADAPTER_TIMELINE_H_
+#define STRAKE_BACKENDS_INTERNAL_ADAPTER_TIMELINE_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "strake/backends/argument.h"
+#include "strake/backends/device.h"
+#include "strake/backends/internal/adapter/launcher.h"
+#include "strake/backends/internal/adapter/plugin_kernel.h"
+#include "strake/backends/kernel.h"
+#include "strake/backends/queue.h"
+#include "strake/tensor/memory.h"
+
+namespace strake::adapter {
+
+// One of a plugin's queues, and the launches on it that are not yet known to
+// have ended. The methods are Queue's. It must be owned by a std::shared_ptr,
+// and those launches share it, so it goes only after a last Finish().
+class Timeline : public std::enable_shared_from_this<Timeline> {
+ public:
+  // Adopts `queue`, the plugin's handle.
+  Timeline(const Device& device, const DeviceEntries& entries, void* queue);
+  ~Timeline();
+
+  absl::StatusOr<Event> Submit(const std::shared_ptr<const Kernel>& kernel,
+                               absl::Span<const Argument> arguments,
+                               const LaunchOptions& options);
+  absl::Status OrderAfter(const Event& event);
+  absl::Status Finish();
+
+ private:
+  class Deadline;
+  struct Launch;
+  using Launches = std::vector<std::shared_ptr<Launch>>;
+
+  // These return false, or nothing, if the deadline comes first.
+  std::optional<absl::Status> AskPlugin(const Launch& launch,
+                                        const Kernel& kernel,
+                                        const Deadline& deadline) const;
+  bool Settle(const Launch& launch, const Deadline& deadline);
+  bool RetireThrough(uint64_t sequence, const Deadline& deadline);
+
+  void Retire(Launch& launch, absl::Status result);
+
+  // These require `mutex_`.
+  void AddPredecessor(const std::shared_ptr<Launch>& launch);
+  void ForgetEndedPredecessors();
+  void MarkFailureReported(uint64_t sequence);
+
+  const std::shared_ptr<const Device> device_;
+  const DeviceEntries& entries_;
+  void* const queue_;
+
+  std::mutex mutex_;  // Guards all below. Never held while waiting.
+  Launcher launcher_;
+  uint64_t last_sequence_ = 0;
+  std::deque<std::shared_ptr<Launch>> pending_;
+
+  // What OrderAfter() was given since the last launch.
+  Launches awaited_;
+
+  // For each other queue, its last launch that this one's next must follow,
+  // directly or not; and the same as positions.
+  Launches predecessors_;
+  std::vector<QueuePosition> predecessor_positions_;
+
+  // The latest failure, and the launches that have it as their result. The end
+  // of the range stays open until a caller has been told.
+  absl::Status failure_;
+  uint64_t first_failed_ = 0;
+  uint64_t last_failed_ = 0;
+
+  absl::Status first_failure_since_finish_;
+};
+
+}  // namespace strake::adapter
+
+#endif  // STRAKE_BACKENDS_INTERNAL_ADAPTER_TIMELINE_H_
