@@ -1,8 +1,5 @@
-// The kernel cache among other processes and threads, and on a failing disk.
+// The kernel cache among other processes and threads.
 
-#include <linux/capability.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,7 +14,6 @@
 #include <thread>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/testing/temp_dir.h"
@@ -106,36 +102,6 @@ TEST_F(KernelCacheSharingTest, AKilledWriterLeavesTheOldEntryOrTheNew) {
     STRAKE_ASSERT_OK_AND_ASSIGN(const auto binary, cache_.Find("conv"));
     ASSERT_TRUE(IsWhole(binary));
   }
-}
-
-TEST_F(KernelCacheSharingTest, AFullDiskIsReportedAndTheKernelArrives) {
-  EXPECT_TRUE(Succeeds(StartChild([&] {
-    // Writes now fail part of the way through, as they do on a full disk.
-    const rlimit limit = {.rlim_cur = 1000, .rlim_max = 1000};
-    std::signal(SIGXFSZ, SIG_IGN);
-    if (setrlimit(RLIMIT_FSIZE, &limit) != 0) return false;
-    const absl::StatusOr<CachedBinary> built =
-        cache_.GetOrBuild("conv", [] { return Binary(7); });
-    return built.ok() && !built->store_status.ok() && IsWhole(built->binary);
-  })));
-  EXPECT_THAT(dir_.List(), SizeIs(0));
-}
-
-TEST_F(KernelCacheSharingTest, AReadOnlyFolderServesHitsAndReportsStores) {
-  STRAKE_ASSERT_OK(cache_.Store("old", Binary(1)));
-  fs::permissions(dir_.path(), fs::perms::owner_read | fs::perms::owner_exec);
-  EXPECT_TRUE(Succeeds(StartChild([&] {
-    // The superuser obeys permissions only without its capabilities.
-    __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    __user_cap_data_struct none[2] = {};
-    if (geteuid() == 0 && syscall(SYS_capset, &header, none) != 0) return false;
-    const absl::StatusOr<CachedBinary> built =
-        cache_.GetOrBuild("new", [] { return Binary(2); });
-    return built.ok() && absl::IsPermissionDenied(built->store_status) &&
-           IsWhole(built->binary) && cache_.Find("old").ok() &&
-           absl::IsPermissionDenied(cache_.Remove("old"));
-  })));
-  fs::permissions(dir_.path(), fs::perms::owner_all);
 }
 
 TEST_F(KernelCacheSharingTest, ThreadsStoreFindAndEvictAtOnce) {

@@ -83,9 +83,11 @@ def targets():
     strake_cc_test(
         name = "kernel_cache_test",
         srcs = [
+            "kernel_cache_disk_test.cc",
             "kernel_cache_sharing_test.cc",
             "kernel_cache_test.cc",
         ],
+        linkopts = ["-Wl,--wrap=close"],
         tags = ["threads"],
         deps = [
             ":kernel_cache",
