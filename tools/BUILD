@@ -13,6 +13,7 @@ strake_cc_library(
     srcs = ["strake.cc"],
     deps = [
         "//tools/cli:command",
+        "//tools/cli:platform_command",
     ],
 )
 

@@ -1,6 +1,7 @@
 // The `strake` command line. Each command is in tools/cli.
 
 #include "strake/tools/cli/command.h"
+#include "strake/tools/cli/platform_command.h"
 
 int main(int argc, char** argv) {
   namespace cli = strake::cli;
@@ -9,7 +10,7 @@ int main(int argc, char** argv) {
                     .example = "strake platform show host",
                     .subcommands =
                         {
-                            // platform
+                            cli::PlatformCommand(),
 
                             // layout, convert
 

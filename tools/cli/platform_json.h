@@ -1,0 +1,15 @@
+#ifndef STRAKE_TOOLS_CLI_PLATFORM_JSON_H_
+#define STRAKE_TOOLS_CLI_PLATFORM_JSON_H_
+
+#include <string>
+
+#include "strake/platform/platform_info.h"
+
+namespace strake::cli {
+
+// What `strake platform show --json` prints; docs/platform.md has the shape.
+std::string FormatPlatformJson(const PlatformInfo& platform);
+
+}  // namespace strake::cli
+
+#endif  // STRAKE_TOOLS_CLI_PLATFORM_JSON_H_
