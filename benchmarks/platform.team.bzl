@@ -1,6 +1,18 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "strake_cc_binary")
 
 def targets():
-    pass
+    strake_cc_binary(
+        name = "platform",
+        srcs = ["platform.cc"],
+        deps = [
+            ":comparison",
+            "//platform:platform_info",
+            "@abseil-cpp//absl/container:flat_hash_map",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+            "@google_benchmark//:benchmark",
+        ],
+    )

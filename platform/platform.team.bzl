@@ -61,7 +61,8 @@ def targets():
     strake_cc_test(
         name = "platform_catalog_test",
         srcs = ["platform_catalog_test.cc"],
-        deps = ["//platform/testing:temp_dir", ":platform_catalog", ":platform_info", "@abseil-cpp//absl/status", "@abseil-cpp//absl/strings"],
+        deps = ["//platform/testing:temp_dir", ":dtype", ":platform_catalog", ":platform_info", "@abseil-cpp//absl/status", "@abseil-cpp//absl/status:statusor", "@abseil-cpp//absl/strings"],
+        data = ["//examples/platform:Kestrel2.ini"],
     )
 
     strake_cc_test(

@@ -1,11 +1,15 @@
 #include "strake/platform/platform_catalog.h"
 
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/platform/dtype.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/testing/temp_dir.h"
@@ -25,6 +29,25 @@ using ::testing::Property;
 
 auto Named(const std::string& name) {
   return Property(&PlatformInfo::name, name);
+}
+
+// The example of docs/platform.md.
+// How many blocks of s8 weights fit one core's L1 buffer.
+absl::StatusOr<int64_t> BlocksInL1(const std::filesystem::path& folder) {
+  absl::StatusOr<PlatformCatalog> catalog = PlatformCatalog::Load(folder);
+  if (!catalog.ok()) return catalog.status();
+  absl::StatusOr<PlatformInfo> chip = catalog->Find("Kestrel2");
+  if (!chip.ok()) return chip.status();
+
+  if (!chip->IntrinsicTakes(CoreType::kAiCore, "mmad", "s32s8s8")) return 0;
+  std::optional<int64_t> l1_bytes = chip->spec().ai_core.l1_bytes;
+  std::optional<MatrixBlock> block = chip->MatrixBlockFor(DType::kS8);
+  if (!l1_bytes || !block) return absl::NotFoundError("sizes are not stated");
+  return *l1_bytes / (block->k * block->n);
+}
+
+TEST(PlatformExampleTest, SizesATileFromTheTemplate) {
+  EXPECT_THAT(BlocksInL1("examples/platform"), IsOkAndHolds(1536));
 }
 
 class PlatformCatalogTest : public ::testing::Test {
