@@ -5,7 +5,8 @@
 //                             .read_only = true}});
 //
 // Every host access to a dma-buf is bracketed with DMA_BUF_IOCTL_SYNC, so the
-// kernel keeps the caches right. A memfd or a file needs no such call. Linux
+// kernel keeps the caches right. That call does not wait for the producer: wrap
+// a frame once it is complete. A memfd or a file needs no such call. Linux
 // only.
 
 #ifndef STRAKE_TENSOR_FD_MEMORY_H_

@@ -152,6 +152,23 @@ TEST(LayoutTest, RefusesBadParts) {
               StatusIs(kInvalidArgument, HasSubstr("block size is 0")));
 }
 
+TEST(LayoutTest, TakesTwelveAxesAndBlocksAndNoMore) {
+  const std::string text =
+      "u8[3x3x3x3x3x3x3x3x3x3x3x3] ABCDEFGHIJKL2l2k2j2i2h2g2f2e2d2c2b2a";
+  const Layout largest = Of(text);
+  EXPECT_EQ(largest.blocks().size(), kMaxBlocks);
+  EXPECT_EQ(largest.byte_size(), 1 << 24);
+  EXPECT_THAT(Layout::Parse(largest.ToString()), IsOkAndHolds(largest));
+  EXPECT_THAT(Layout::Deserialize(largest.Serialize()), IsOkAndHolds(largest));
+
+  EXPECT_THAT(Layout::Parse(text + "2b"),
+              StatusIs(kInvalidArgument,
+                       HasSubstr("block count is 13, expected at most 12")));
+  EXPECT_THAT(
+      Layout::FromTag(DType::kU8, DimVector(13, 1), "abcdefghijklm"),
+      StatusIs(kInvalidArgument, HasSubstr("rank is 13, expected at most 12")));
+}
+
 TEST(LayoutTest, OffsetChecksTheIndex) {
   const Layout layout = Of("f32[2x3] aB4b");
   EXPECT_THAT(layout.Offset({0, 3}),
@@ -241,13 +258,40 @@ constexpr Golden kGoldens[] = {
      0x462996d01c724750},
 };
 
+std::string FromHex(std::string_view hex) {
+  std::string bytes;
+  EXPECT_TRUE(absl::HexStringToBytes(hex, &bytes));
+  return bytes;
+}
+
 TEST(LayoutTest, SerialisedFormAndFingerprintAreFrozen) {
   for (const Golden& golden : kGoldens) {
     const Layout layout = Of(golden.text);
     EXPECT_EQ(absl::BytesToHexString(layout.Serialize()), golden.hex);
     EXPECT_EQ(layout.fingerprint(), golden.fingerprint) << golden.text;
     EXPECT_EQ(layout.fingerprint(), Fingerprint(layout.Serialize()));
-    EXPECT_THAT(Layout::Deserialize(layout.Serialize()), IsOkAndHolds(layout));
+  }
+}
+
+// A later format must keep this test: it reads bytes, not Serialize()'s output.
+TEST(LayoutTest, ReadsWhatVersion1Wrote) {
+  for (const Golden& golden : kGoldens) {
+    EXPECT_THAT(Layout::Deserialize(FromHex(golden.hex)),
+                IsOkAndHolds(Of(golden.text)));
+  }
+}
+
+TEST(LayoutTest, DeserializeBelievesNoClaimedSize) {
+  for (const std::string_view hex : {
+           "534c590110ff0000",  // 255 axes.
+           "534c59011000ff00",  // 255 blocks.
+           "534c590110000001"   // An owner's name of 2^62 bytes.
+           "000000000000000000000000000000400000000000000000",
+           "534c590110000001"  // Data of -1 bytes.
+           "00000000000000000100000000000000ffffffffffffffff61",
+       }) {
+    EXPECT_THAT(Layout::Deserialize(FromHex(hex)),
+                StatusIs(kDataLoss, HasSubstr("cut short")));
   }
 }
 

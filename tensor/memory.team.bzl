@@ -1,6 +1,6 @@
 """Targets."""
 
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 def targets():
     strake_cc_library(
@@ -49,6 +49,26 @@ def targets():
         ],
     )
 
+    strake_cc_test(
+        name = "memory_test",
+        srcs = [
+            "buffer_test.cc",
+            "coherence_property_test.cc",
+            "coherence_test.cc",
+            "conflict_test.cc",
+            "memory_pool_test.cc",
+        ],
+        tags = ["threads"],
+        deps = [
+            ":memory",
+            ":sim_memory",
+            "//platform/testing:heap_counter",
+            "//tensor/testing:intercepted_space",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
     strake_cc_library(
         name = "sim_memory",
         srcs = ["sim_memory.cc"],
@@ -67,6 +87,16 @@ def targets():
         ],
     )
 
+    strake_cc_test(
+        name = "sim_memory_test",
+        srcs = ["sim_memory_test.cc"],
+        deps = [
+            ":memory_space",
+            ":sim_memory",
+            "@abseil-cpp//absl/status",
+        ],
+    )
+
     strake_cc_library(
         name = "fd_memory",
         srcs = ["fd_memory.cc"],
@@ -79,6 +109,17 @@ def targets():
         visibility = PUBLIC,
         deps = [
             ":memory",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_test(
+        name = "fd_memory_test",
+        srcs = ["fd_memory_test.cc"],
+        deps = [
+            ":fd_memory",
+            ":memory",
+            "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
         ],
     )
@@ -107,5 +148,19 @@ def targets():
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
             "@abseil-cpp//absl/types:span",
+        ],
+    )
+
+    strake_cc_test(
+        name = "tensor_test",
+        srcs = ["tensor_test.cc"],
+        deps = [
+            ":layout",
+            ":memory",
+            ":sim_memory",
+            ":tensor",
+            "//platform:dtype",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
         ],
     )
