@@ -1,6 +1,16 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "strake_cc_binary")
 
 def targets():
-    pass
+    strake_cc_binary(
+        name = "memory",
+        srcs = ["memory.cc"],
+        deps = [
+            ":comparison",
+            "//tensor:memory",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+            "@google_benchmark//:benchmark",
+        ],
+    )
