@@ -1,6 +1,40 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "copy_plan",
+        srcs = ["copy_plan.cc"],
+        hdrs = ["copy_plan.h"],
+        implementation_deps = [
+            "//platform:dtype",
+            "//platform/internal:number",
+            "//platform/internal:status_macros",
+            "//tensor/internal/copy:kernel_interface",
+            "//tensor/internal/copy:program",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = PUBLIC,
+        deps = [
+            ":layout",
+            "//platform:parallel_for",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_test(
+        name = "copy_plan_property_test",
+        size = "medium",
+        srcs = ["copy_plan_property_test.cc"],
+        tags = ["threads"],
+        deps = [
+            ":copy_plan",
+            ":layout",
+            "//platform:dtype",
+            "//platform:thread_pool",
+            "//platform/internal:number",
+            "//tensor/internal/copy:copy_checker",
+        ],
+    )

@@ -1,0 +1,243 @@
+// Seeded random copies against the scalar reference. CheckCopy() runs each on
+// every SIMD target, between guard pages.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <numeric>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/number.h"
+#include "strake/platform/testing/status.h"
+#include "strake/platform/thread_pool.h"
+#include "strake/tensor/copy_plan.h"
+#include "strake/tensor/internal/copy/copy_checker.h"
+#include "strake/tensor/layout.h"
+
+namespace strake {
+namespace {
+
+using copy_internal::CheckCopy;
+using copy_internal::CopyCheck;
+
+// --gtest_random_seed=N explores further copies.
+uint64_t FirstSeed() {
+  return uint64_t{1'000'000} * GTEST_FLAG_GET(random_seed);
+}
+
+class RandomCopy {
+ public:
+  explicit RandomCopy(uint64_t seed) : seed_(seed), random_(seed) {}
+
+  // With about `size` elements at most.
+  CopyCheck Make(int64_t size) {
+    const DimVector dims = MakeDims(size);
+    const DType from = MakeDType();
+    const DType to = OneIn(2) ? from : MakeDType();
+    CopyCheck check = {.from = MakeLayout(from, dims, /*is_source=*/true),
+                       .to = MakeLayout(to, dims, /*is_source=*/false),
+                       .seed = seed_};
+    CopyOptions& options = check.options;
+    if (OneIn(6)) options.source_scaling = MakeSourceScaling(dims);
+    if (OneIn(6)) options.destination_scaling = MakeScaling(to, dims);
+    if (OneIn(2)) options.padding_value = Pick<double>({1, -3.5, 1e9});
+    options.source_starts_mid_byte = BitWidth(from) == 4 && OneIn(3);
+    options.destination_starts_mid_byte = BitWidth(to) == 4 && OneIn(3);
+    // Small caches bring prefetching and streaming to small copies.
+    if (!OneIn(3)) options.cache_sizes.core_bytes = 0;
+    if (OneIn(2)) options.cache_sizes.shared_bytes = 0;
+    return check;
+  }
+
+  DestinationScaling MakeScaling(DType to, const DimVector& dims) {
+    DestinationScaling step = {.axis = MakeAxis(dims)};
+    step.scales = MakeList<float>(dims, step.axis, {1, 0.5f, 4, 0.3f, -7.1f});
+    if (IsInteger(to)) {
+      step.zero_points = MakeList<int32_t>(dims, step.axis, {0, 3, -200, 200});
+      for (int32_t& point : step.zero_points) {
+        point = static_cast<int32_t>(ToInt64(to, FromInt64(to, point)));
+      }
+    }
+    return step;
+  }
+
+  SourceScaling MakeSourceScaling(const DimVector& dims) {
+    SourceScaling step = {.axis = MakeAxis(dims)};
+    step.scales = MakeList<float>(dims, step.axis, {1, 0.25f, 0.017f, -3, 0});
+    step.offsets = MakeList<float>(dims, step.axis, {0, 128, -0.5f, 103.53f});
+    return step;
+  }
+
+ private:
+  int64_t Below(int64_t limit) {
+    return static_cast<int64_t>(random_() % limit);
+  }
+  bool OneIn(int64_t count) { return Below(count) == 0; }
+
+  template <typename T>
+  T Pick(std::initializer_list<T> values) {
+    return values.begin()[Below(std::ssize(values))];
+  }
+
+  int MakeAxis(const DimVector& dims) {
+    const int64_t rank = std::ssize(dims);
+    return rank == 0 ? 0 : static_cast<int>(Below(2 * rank) - rank);
+  }
+
+  template <typename T>
+  std::vector<T> MakeList(const DimVector& dims, int axis,
+                          std::initializer_list<T> values) {
+    if (axis < 0) axis += static_cast<int>(dims.size());
+    std::vector<T> list(dims.empty() || OneIn(2) ? 1 : dims[axis]);
+    for (T& value : list) value = Pick(values);
+    return list;
+  }
+
+  DType MakeDType() {
+    using enum DType;
+    return OneIn(2) ? Pick({kU8, kF16, kF32, kF32, kS64})
+                    : kAllDTypes[Below(std::ssize(kAllDTypes))];
+  }
+
+  DimVector MakeDims(int64_t size) {
+    DimVector dims(Pick({0, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 7}));
+    for (int64_t& dim : dims) {
+      dim = Pick<int64_t>({1 + Below(4), 1 + Below(20), 1 + Below(140),
+                           int64_t{2} << Below(10)});
+      if (&dim == &dims.back() && !OneIn(3)) dim = size - Below(size / 2 + 1);
+      dim = std::min(dim, size);
+      size /= dim;
+    }
+    std::shuffle(dims.begin(), dims.end(), random_);
+    return dims;
+  }
+
+  // Any order of axes and blocks; at times with gaps, reversals or broadcasts.
+  Layout MakeLayout(DType dtype, const DimVector& dims, bool is_source) {
+    DimVector counts = dims;
+    std::vector<Layout::Block> blocks;
+    const int64_t block_count = dims.empty() ? 0 : Pick({0, 0, 0, 1, 1, 2, 3});
+    for (int64_t i = 0, padding = 1; i < block_count && padding < 8; ++i) {
+      const int axis = static_cast<int>(Below(std::ssize(dims)));
+      const int64_t size = Pick({2, 3, 4, 5, 8, 16, 16, 32});
+      blocks.push_back({axis, size, 0});
+      padding *= (size + counts[axis] - 1) / counts[axis];
+      counts[axis] = (counts[axis] + size - 1) / size;
+    }
+
+    const bool is_dense = OneIn(2);
+    int64_t span = 1;
+    const auto next_stride = [&](int64_t count) {
+      if (!is_dense && is_source && OneIn(8)) return Below(2) * (span / 2);
+      if (!is_dense && OneIn(3)) span += 1 + Below(3);
+      const int64_t stride = !is_dense && OneIn(4) ? -span : span;
+      span *= count;
+      return stride;
+    };
+    for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
+      block->stride = next_stride(block->size);
+    }
+    std::vector<size_t> order(dims.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (!OneIn(4)) std::shuffle(order.begin(), order.end(), random_);
+    DimVector strides(dims.size());
+    for (const size_t axis : order) strides[axis] = next_stride(counts[axis]);
+    return Layout::Blocked(dtype, dims, strides, blocks).value();
+  }
+
+  uint64_t seed_;
+  std::mt19937_64 random_;
+};
+
+TEST(CopyPlanPropertyTest, SmallCopiesMatchTheReference) {
+  for (uint64_t i = 0; i < 3000; ++i) {
+    STRAKE_ASSERT_OK(
+        CheckCopy(RandomCopy(FirstSeed() + i).Make(int64_t{8} << i % 9)));
+  }
+}
+
+TEST(CopyPlanPropertyTest, TiledCopiesMatchTheReferenceOnAnyThreadCount) {
+  std::array pools = {ThreadPool(1), ThreadPool(2), ThreadPool(5)};
+  for (uint64_t i = 0; i < 300; ++i) {
+    CopyCheck check = RandomCopy(FirstSeed() + i).Make(16'000 << i % 4);
+    check.parallel_for = &pools[i % pools.size()];
+    STRAKE_ASSERT_OK(CheckCopy(check));
+  }
+}
+
+// The kernels' edges: every count around a block and a vector.
+TEST(CopyPlanPropertyTest, TransposesOfEverySmallSizeMatchTheReference) {
+  const std::array sizes = {2, 3, 4, 5, 8, 9, 15, 16, 17, 32, 33, 64, 67, 130};
+  for (const DType dtype :
+       {DType::kU8, DType::kF16, DType::kF32, DType::kU64}) {
+    for (const int64_t rows : sizes) {
+      for (const int64_t columns : sizes) {
+        STRAKE_ASSERT_OK(
+            CheckCopy({.from = *Layout::RowMajor(dtype, {rows, columns}),
+                       .to = *Layout::FromTag(dtype, {rows, columns}, "ba")}));
+      }
+    }
+  }
+}
+
+TEST(CopyPlanPropertyTest, EveryPairOfTypesMatchesTheReferenceWithEachScaling) {
+  uint64_t seed = FirstSeed();
+  const DimVector dims = {19, 21};
+  for (const DType from : kAllDTypes) {
+    for (const DType to : kAllDTypes) {
+      for (int steps = 0; steps < 4; ++steps) {
+        CopyCheck check = {.from = *Layout::RowMajor(from, dims),
+                           .to = *Layout::RowMajor(to, dims),
+                           .seed = ++seed};
+        RandomCopy random(seed);
+        if (steps % 2 != 0) {
+          check.options.source_scaling = random.MakeSourceScaling(dims);
+        }
+        if (steps / 2 != 0) {
+          check.options.destination_scaling = random.MakeScaling(to, dims);
+        }
+        STRAKE_ASSERT_OK(CheckCopy(check));
+      }
+    }
+  }
+}
+
+TEST(CopyPlanPropertyTest, EveryValueOfUpTo16BitsConvertsToEveryType) {
+  for (const DType from : kAllDTypes) {
+    if (BitWidth(from) > 16) continue;
+    const int64_t count = int64_t{1} << BitWidth(from);
+    std::vector<std::byte> values(count * BitWidth(from) / 8);
+    for (int64_t i = 0; i < count; ++i) StoreElement(from, values.data(), i, i);
+    for (const DType to : kAllDTypes) {
+      STRAKE_ASSERT_OK(CheckCopy({.from = *Layout::RowMajor(from, {count}),
+                                  .to = *Layout::RowMajor(to, {count}),
+                                  .source = values}));
+    }
+  }
+}
+
+// Each sign, exponent and leading fraction, on and next to every tie.
+TEST(CopyPlanPropertyTest, F32RoundsLikeTheReferenceAtEveryTie) {
+  std::vector<uint32_t> values;
+  for (uint32_t high = 0; high < (1u << 14); ++high) {
+    for (const uint32_t low : {0x0u, 0x1000u, 0x3000u, 0x8000u, 0x18000u}) {
+      for (const uint32_t near : {~0u, 0u, 1u}) {
+        values.push_back((high << 18) + low + near);
+      }
+    }
+  }
+  const int64_t count = std::ssize(values);
+  for (const DType to : kAllDTypes) {
+    STRAKE_ASSERT_OK(CheckCopy({.from = *Layout::RowMajor(DType::kF32, {count}),
+                                .to = *Layout::RowMajor(to, {count}),
+                                .source = std::as_bytes(std::span(values))}));
+  }
+}
+
+}  // namespace
+}  // namespace strake

@@ -1,0 +1,147 @@
+// Transposes with only 2 to 4 elements on one side, such as the channels of a
+// pixel. A square block would be mostly empty, so these shuffle whole vectors
+// of pixels.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/scalar_moves.h"
+#include "strake/tensor/internal/copy/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tensor/internal/copy/channel_kernels.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "strake/tensor/internal/copy/vector_memory-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace strake::copy_internal::HWY_NAMESPACE {
+namespace {
+
+// The columns are the channels, and the rows are the pixels.
+template <typename T, int kChannels>
+void InterleaveChannels(const Tile& tile, const std::byte* from,
+                        std::byte* to) {
+  const int64_t plane_bytes = tile.rows.count * int64_t{sizeof(T)};
+  if (plane_bytes < kVectorBytes) return MoveStrided(tile, from, to);
+  constexpr hn::ScalableTag<T> kTag;
+  const int64_t stride = tile.columns.from_stride;
+  const Extent planes = tile.planes;
+  const Hints hints = tile.hints;
+  for (int64_t z = 0; z < planes.count; ++z) {
+    for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
+      const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
+      const std::byte* const in = from + (z * planes.from_stride + x);
+      std::byte* const out = to + (z * planes.to_stride + x * kChannels);
+      hn::Vec<decltype(kTag)> v[kChannels];
+      HWY_UNROLL(4)
+      for (int c = 0; c < kChannels; ++c) {
+        PrefetchNext(hints, in + c * stride, out + c * kVectorBytes);
+        v[c] = LoadVector(kTag, in + c * stride);
+      }
+      T* const pixels = reinterpret_cast<T*>(out);
+      if constexpr (kChannels == 2) {
+        hn::StoreInterleaved2(v[0], v[1], kTag, pixels);
+      } else if constexpr (kChannels == 3) {
+        hn::StoreInterleaved3(v[0], v[1], v[2], kTag, pixels);
+      } else {
+        hn::StoreInterleaved4(v[0], v[1], v[2], v[3], kTag, pixels);
+      }
+    }
+  }
+}
+
+template <typename T>
+void Interleave(const Tile& tile, const std::byte* from, std::byte* to) {
+  if (tile.rows.to_stride != tile.columns.count * int64_t{sizeof(T)}) {
+    return MoveStrided(tile, from, to);  // A last tile, with fewer channels.
+  }
+  switch (tile.columns.count) {
+    case 2:
+      return InterleaveChannels<T, 2>(tile, from, to);
+    case 3:
+      return InterleaveChannels<T, 3>(tile, from, to);
+    default:
+      return InterleaveChannels<T, 4>(tile, from, to);
+  }
+}
+
+// The columns are the pixels, kPitch elements apart, and the rows are their
+// first channels: all, or for instance three of RGBA.
+template <typename T, int kPitch>
+void DeinterleaveChannels(const Tile& tile, const std::byte* from,
+                          std::byte* to) {
+  constexpr int64_t kElementBytes = sizeof(T);
+  const Extent channels = tile.rows;
+  // What follows the last pixel's channels may lie outside the source.
+  const int64_t whole_pixels =
+      tile.columns.count - (channels.count < kPitch ? 1 : 0);
+  const int64_t plane_bytes = whole_pixels * kElementBytes;
+  if (plane_bytes < kVectorBytes) return MoveStrided(tile, from, to);
+  constexpr hn::ScalableTag<T> kTag;
+  const Extent planes = tile.planes;
+  const Hints hints = tile.hints;
+  for (int64_t z = 0; z < planes.count; ++z) {
+    for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
+      const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
+      const std::byte* const in = from + (z * planes.from_stride + x * kPitch);
+      std::byte* const out = to + (z * planes.to_stride + x);
+      const T* const pixels = reinterpret_cast<const T*>(in);
+      hn::Vec<decltype(kTag)> v[kPitch];
+      if constexpr (kPitch == 2) {
+        hn::LoadInterleaved2(kTag, pixels, v[0], v[1]);
+      } else if constexpr (kPitch == 3) {
+        hn::LoadInterleaved3(kTag, pixels, v[0], v[1], v[2]);
+      } else {
+        hn::LoadInterleaved4(kTag, pixels, v[0], v[1], v[2], v[3]);
+      }
+      HWY_UNROLL(4)
+      for (int c = 0; c < kPitch; ++c) {
+        if (c >= channels.count) break;
+        std::byte* const place = out + c * channels.to_stride;
+        PrefetchNext(hints, in + c * kVectorBytes, place);
+        StoreVector(v[c], place);
+      }
+    }
+  }
+  if (whole_pixels == tile.columns.count) return;
+  Tile last_pixel = tile;
+  last_pixel.columns.count = 1;
+  MoveStrided(last_pixel, from + plane_bytes * kPitch, to + plane_bytes);
+}
+
+template <typename T>
+void Deinterleave(const Tile& tile, const std::byte* from, std::byte* to) {
+  switch (tile.columns.from_stride) {
+    case 2 * sizeof(T):
+      return DeinterleaveChannels<T, 2>(tile, from, to);
+    case 3 * sizeof(T):
+      return DeinterleaveChannels<T, 3>(tile, from, to);
+    default:
+      return DeinterleaveChannels<T, 4>(tile, from, to);
+  }
+}
+
+void AddKernels(Kernels& kernels) {
+  kernels.interleave = {Interleave<uint8_t>, Interleave<uint16_t>,
+                        Interleave<uint32_t>, Interleave<uint64_t>};
+  kernels.deinterleave = {Deinterleave<uint8_t>, Deinterleave<uint16_t>,
+                          Deinterleave<uint32_t>, Deinterleave<uint64_t>};
+}
+
+}  // namespace
+}  // namespace strake::copy_internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace strake::copy_internal {
+
+HWY_EXPORT(AddKernels);
+
+void AddChannelKernels(int64_t target, Kernels& kernels) {
+  ForTarget(HWY_DISPATCH_TABLE(AddKernels), target)(kernels);
+}
+
+}  // namespace strake::copy_internal
+#endif  // HWY_ONCE

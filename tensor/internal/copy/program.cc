@@ -1,0 +1,151 @@
+#include "strake/tensor/internal/copy/program.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/number.h"
+#include "strake/tensor/internal/copy/converter.h"
+#include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/nest.h"
+#include "strake/tensor/internal/copy/pass.h"
+#include "strake/tensor/internal/copy/route.h"
+#include "strake/tensor/internal/copy/tiling.h"
+#include "strake/tensor/layout.h"
+
+namespace strake::copy_internal {
+namespace {
+
+// The bytes up to the last element, given where element (0, 0, ...) lies.
+int64_t SpanBytes(const Layout& layout, int64_t origin) {
+  const int64_t end = origin + layout.min_offset() + layout.element_span();
+  const int bits = BitWidth(layout.dtype());
+  return bits == 4 ? (end + 1) / 2 : end * (bits / 8);
+}
+
+uint64_t PaddingPattern(DType dtype, double value) {
+  uint64_t pattern = FromDouble(dtype, value);
+  for (int bits = BitWidth(dtype); bits < 64; bits *= 2) {
+    pattern |= pattern << bits;
+  }
+  return pattern;
+}
+
+// Rewrites a nest of four-bit elements as one of bytes, if they move in pairs.
+bool TryPairing(Nest& nest) {
+  Loop& line = nest.loops[0];
+  int64_t odd = nest.start.from | nest.start.to | line.count | nest.padding;
+  for (size_t i = 1; i < nest.loops.size(); ++i) {
+    odd |= nest.loops[i].step.from | nest.loops[i].step.to;
+  }
+  if (odd % 2 != 0 || line.step.to != 1 ||
+      line.step.from != (nest.is_fill ? 0 : 1)) {
+    return false;
+  }
+  nest.start = {nest.start.from / 2, nest.start.to / 2};
+  nest.padding /= 2;
+  line.count /= 2;
+  for (size_t i = 1; i < nest.loops.size(); ++i) {
+    nest.loops[i].step.from /= 2;
+    nest.loops[i].step.to /= 2;
+  }
+  return true;
+}
+
+}  // namespace
+
+struct Program::Irregular {
+  explicit Irregular(const LayoutPair& given)
+      : from(given.from),
+        to(given.to),
+        layouts{from, to, given.origin, given.source_factor_axis,
+                given.destination_factor_axis} {}
+
+  Layout from;
+  Layout to;
+  LayoutPair layouts;
+};
+
+Program::Program(const Kernels& kernels, const LayoutPair& layouts,
+                 const Conversion& conversion, double padding_value,
+                 Reach reach)
+    : elements_{&kernels, nullptr, conversion.from, conversion.to, 0} {
+  if (layouts.to.empty()) return;
+  source_bytes_ = SpanBytes(layouts.from, layouts.origin.from);
+  destination_bytes_ = SpanBytes(layouts.to, layouts.origin.to);
+  if (layouts.to.has_padding()) {
+    elements_.padding_pattern = PaddingPattern(conversion.to, padding_value);
+  }
+  if (!conversion.IsIdentity()) {
+    converter_ = std::make_unique<Converter>(kernels, conversion);
+    elements_.converter = converter_.get();
+  }
+  if (ForEachNest(layouts, [&](Nest& nest) { AddPass(nest, reach); })) return;
+
+  // One pass for a single element, and one for a single place of padding.
+  irregular_ = std::make_unique<Irregular>(layouts);
+  for (const bool is_fill : {false, true}) {
+    Nest nest = {.loops = {{1, {is_fill ? 0 : 1, 1}}}, .is_fill = is_fill};
+    AddPass(nest, reach);
+  }
+}
+
+Program::~Program() = default;
+
+void Program::AddPass(Nest& nest, Reach reach) {
+  Elements elements = elements_;
+  if (nest.is_fill) {
+    elements.converter = nullptr;
+    elements.from = elements.to;
+  }
+  if (elements.converter == nullptr && BitWidth(elements.to) == 4 &&
+      TryPairing(nest)) {
+    elements.from = elements.to = DType::kU8;
+  }
+  passes_.emplace_back(elements, nest, reach);
+}
+
+void Program::RunEachElement(const std::byte* from, std::byte* to) const {
+  const LayoutPair& layouts = irregular_->layouts;
+  for (int64_t i = 0; i < layouts.to.padded_element_count(); ++i) {
+    Offsets at = layouts.origin;
+    bool is_padding = false;
+    int64_t rest = i;
+    for (int axis = layouts.to.rank() - 1; axis >= 0; --axis) {
+      const int64_t index = rest % layouts.to.padded_dims()[axis];
+      rest /= layouts.to.padded_dims()[axis];
+      at.to += layouts.to.AxisOffset(axis, index);
+      is_padding |= index >= layouts.to.dims()[axis];
+      if (is_padding) continue;
+      at.from += layouts.from.AxisOffset(axis, index);
+      if (axis == layouts.source_factor_axis) at.source_factor = index;
+      if (axis == layouts.destination_factor_axis) {
+        at.destination_factor = index;
+      }
+    }
+    at.from *= elements_.from_size();
+    at.to *= elements_.to_size();
+    if (is_padding) {
+      passes_[1].RunAt({.to = at.to}, PaddingElement(), to);
+    } else {
+      passes_[0].RunAt(at, from, to);
+    }
+  }
+}
+
+std::string Program::Describe() const {
+  std::string text = absl::StrCat(elements_.from, " to ", elements_.to,
+                                  " with ", kernels().target, "\n");
+  if (irregular_ != nullptr) {
+    return text + "one element at a time, since the blocks do not line up\n";
+  }
+  if (passes_.empty()) return text + "nothing to copy\n";
+  for (const Pass& pass : passes_) text += pass.Describe();
+  return text + "loops are innermost first: count (source step -> " +
+         "destination step), in bytes or four-bit elements\n";
+}
+
+}  // namespace strake::copy_internal

@@ -1,0 +1,102 @@
+// Loads, stores and prefetches for the kernels, on bytes of any alignment.
+// Included once for each SIMD target.
+
+#if defined(STRAKE_TENSOR_INTERNAL_COPY_VECTOR_MEMORY_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef STRAKE_TENSOR_INTERNAL_COPY_VECTOR_MEMORY_INL_H_
+#undef STRAKE_TENSOR_INTERNAL_COPY_VECTOR_MEMORY_INL_H_
+#else
+#define STRAKE_TENSOR_INTERNAL_COPY_VECTOR_MEMORY_INL_H_
+#endif
+
+#include <cstddef>
+#include <cstdint>
+
+// clang-format off
+#include "strake/tensor/internal/copy/simd_targets.h"
+#include "hwy/highway.h"
+// clang-format on
+#include "strake/tensor/internal/copy/kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace strake::copy_internal::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr int64_t kVectorBytes = HWY_MAX_BYTES;
+
+template <class D>
+inline constexpr int64_t kLanes = HWY_MAX_LANES_D(D);
+
+template <class D>
+inline constexpr int64_t kLaneBytes = sizeof(hn::TFromD<D>);
+
+template <class D>
+HWY_INLINE hn::Vec<D> LoadVector(D d, const std::byte* from) {
+  const hn::Repartition<uint8_t, D> bytes;
+  return hn::BitCast(d,
+                     hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(from)));
+}
+
+template <class V>
+HWY_INLINE void StoreVector(V vector, std::byte* to, bool stream = false) {
+  const hn::Repartition<uint8_t, hn::DFromV<V>> bytes;
+  auto* const address = reinterpret_cast<uint8_t*>(to);
+  if constexpr (kLanes<decltype(bytes)> >= 16) {
+    if (stream && hn::IsAligned(bytes, address)) {
+      return hn::Stream(hn::BitCast(bytes, vector), bytes, address);
+    }
+  }
+  hn::StoreU(hn::BitCast(bytes, vector), bytes, address);
+}
+
+// Eight bytes, repeated.
+template <class D>
+HWY_INLINE hn::Vec<D> Repeat(D d, uint64_t pattern) {
+  return hn::BitCast(d, hn::Set(hn::Repartition<uint64_t, D>(), pattern));
+}
+
+// The address may lie outside any object, so the sum is one of integers.
+HWY_INLINE void Prefetch(const std::byte* base, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(
+      reinterpret_cast<uintptr_t>(base) + static_cast<uintptr_t>(offset)));
+}
+
+// For a kernel that streams: a prefetch would fetch what it is to overwrite.
+HWY_INLINE Hints ForStreamingKernel(Hints hints) {
+  if (hints.stream) hints.to_ahead = 0;
+  return hints;
+}
+
+// Asks for the places in the next tile that match `from` and `to`.
+HWY_INLINE void PrefetchNext(const Hints& hints, const std::byte* from,
+                             const std::byte* to) {
+  if (hints.from_ahead != 0) Prefetch(from, hints.from_ahead);
+  if (hints.to_ahead != 0) Prefetch(to, hints.to_ahead);
+}
+
+// Calls `row(from, to)` with the start of each row of the tile.
+template <class Row>
+HWY_INLINE void ForEachRow(const Tile& tile, const std::byte* from,
+                           std::byte* to, const Row& row) {
+  const Extent rows = tile.rows;
+  const Extent planes = tile.planes;
+  for (int64_t z = 0; z < planes.count; ++z) {
+    for (int64_t y = 0; y < rows.count; ++y) {
+      row(from + (z * planes.from_stride + y * rows.from_stride),
+          to + (z * planes.to_stride + y * rows.to_stride));
+    }
+  }
+}
+
+// Steps of `step` cover `count` with no partial one if the last starts early
+// and repeats a little work. Requires: count >= step.
+HWY_INLINE int64_t PulledBack(int64_t position, int64_t step, int64_t count) {
+  return position < count - step ? position : count - step;
+}
+
+}  // namespace strake::copy_internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // STRAKE_TENSOR_INTERNAL_COPY_VECTOR_MEMORY_INL_H_
