@@ -270,6 +270,11 @@ TEST(BufferTest, TheDeleterRunsOnceWhenCreationFails) {
   expect_failure(Buffer::Wrap(driver, nullptr, 8, counted(0x102)), "0x102");
   expect_failure(Buffer::Import(nullptr, {}, counted()), "space is null");
   expect_failure(Buffer::Import(driver, {.byte_size = 8}, counted()), "mine");
+
+  driver->failure = absl::OkStatus();
+  STRAKE_EXPECT_OK(Buffer::Import(driver, {.byte_size = 8}, counted()));
+  EXPECT_EQ(calls, 1);
+  EXPECT_THAT(log, ElementsAre("allocate", "free"));
 }
 
 TEST(BufferTest, AnImportIsFreedBeforeItsDeleterAndItsSpace) {

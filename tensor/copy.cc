@@ -13,6 +13,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/tensor/copy_plan.h"
+#include "strake/tensor/internal/copy_access.h"
 #include "strake/tensor/internal/staged_copy.h"
 #include "strake/tensor/internal/tile.h"
 #include "strake/tensor/layout.h"
@@ -22,6 +23,8 @@
 namespace strake {
 namespace {
 
+using memory_internal::MapSide;
+using memory_internal::PrivateQueue;
 using memory_internal::SpanStartsMidByte;
 
 MemorySpace& SpaceOf(const Tensor& tensor) { return *tensor.buffer().space(); }
@@ -97,13 +100,6 @@ bool Overlap(const HostMapping& a, const HostMapping& b) {
          b_start - a_start < a.bytes().size();
 }
 
-absl::StatusOr<HostMapping> Map(const Tensor& tensor, Access access) {
-  absl::StatusOr<HostMapping> mapping = tensor.Map(access);
-  if (mapping.ok()) return mapping;
-  return WithContext(mapping.status(),
-                     Writes(access) ? "destination" : "source");
-}
-
 absl::Status CopyThroughTemporary(const Tensor& from, const Tensor& to,
                                   const CopyOptions& options,
                                   const CopyResources& resources) {
@@ -119,16 +115,33 @@ absl::Status CopyThroughTemporary(const Tensor& from, const Tensor& to,
   return Copy(temporary, to, options, resources);
 }
 
+absl::Status Upload(const Tensor& from, const Tensor& to) {
+  PrivateQueue queue;
+  STRAKE_ASSIGN_OR_RETURN(HostMapping source, MapSide(from, Access::kRead));
+  STRAKE_ASSIGN_OR_RETURN(const DeviceAccess write,
+                          queue.Begin(to, Access::kWrite));
+  STRAKE_RETURN_IF_ERROR(SpaceOf(to).Upload(
+      source.bytes(), to.buffer().handle(), RangeInHandle(to).offset));
+  return source.Unmap();
+}
+
+absl::Status Download(const Tensor& from, const Tensor& to) {
+  PrivateQueue queue;
+  STRAKE_ASSIGN_OR_RETURN(const DeviceAccess read,
+                          queue.Begin(from, Access::kRead));
+  STRAKE_ASSIGN_OR_RETURN(HostMapping target, MapSide(to, Access::kWrite));
+  STRAKE_RETURN_IF_ERROR(SpaceOf(from).Download(from.buffer().handle(),
+                                                RangeInHandle(from).offset,
+                                                target.mutable_bytes()));
+  return target.Unmap();
+}
+
 absl::Status CopyOnDevice(const Tensor& from, const Tensor& to) {
-  // The address of a local is no other queue's id.
-  QueuePosition own_queue;
-  own_queue.queue = reinterpret_cast<uintptr_t>(&own_queue);
-  const absl::StatusOr<DeviceAccess> read =
-      from.BeginDeviceAccess(Access::kRead, own_queue);
-  STRAKE_RETURN_IF_ERROR(WithContext(read.status(), "source"));
-  const absl::StatusOr<DeviceAccess> write =
-      to.BeginDeviceAccess(Access::kWrite, own_queue);
-  STRAKE_RETURN_IF_ERROR(WithContext(write.status(), "destination"));
+  PrivateQueue queue;
+  STRAKE_ASSIGN_OR_RETURN(const DeviceAccess read,
+                          queue.Begin(from, Access::kRead));
+  STRAKE_ASSIGN_OR_RETURN(const DeviceAccess write,
+                          queue.Begin(to, Access::kWrite));
   return SpaceOf(to).CopyOnDevice(from.buffer().handle(), RangeInHandle(from),
                                   to.buffer().handle(),
                                   RangeInHandle(to).offset);
@@ -137,21 +150,8 @@ absl::Status CopyOnDevice(const Tensor& from, const Tensor& to) {
 // Requires: the host can map at most one side.
 absl::Status CopyBytes(const Tensor& from, const Tensor& to,
                        const CopyResources& resources) {
-  if (IsMappable(from)) {
-    STRAKE_ASSIGN_OR_RETURN(HostMapping source, Map(from, Access::kRead));
-    STRAKE_RETURN_IF_ERROR(
-        WithContext(to.buffer().Upload(source.bytes(), to.byte_range().offset),
-                    "destination"));
-    return source.Unmap();
-  }
-  if (IsMappable(to)) {
-    STRAKE_ASSIGN_OR_RETURN(HostMapping target, Map(to, Access::kWrite));
-    STRAKE_RETURN_IF_ERROR(
-        WithContext(from.buffer().Download(target.mutable_bytes(),
-                                           from.byte_range().offset),
-                    "source"));
-    return target.Unmap();
-  }
+  if (IsMappable(from)) return Upload(from, to);
+  if (IsMappable(to)) return Download(from, to);
   if (&SpaceOf(from) == &SpaceOf(to)) {
     absl::Status status = CopyOnDevice(from, to);
     if (!absl::IsUnimplemented(status)) return status;
@@ -193,8 +193,8 @@ absl::Status Copy(const Tensor& from, const Tensor& to,
         from, to, options, resources.staging_bytes, resources.parallel_for);
   }
 
-  STRAKE_ASSIGN_OR_RETURN(HostMapping source, Map(from, Access::kRead));
-  STRAKE_ASSIGN_OR_RETURN(HostMapping target, Map(to, Access::kWrite));
+  STRAKE_ASSIGN_OR_RETURN(HostMapping source, MapSide(from, Access::kRead));
+  STRAKE_ASSIGN_OR_RETURN(HostMapping target, MapSide(to, Access::kWrite));
   const bool overlap = Overlap(source, target);
   if (!overlap) {
     STRAKE_RETURN_IF_ERROR(plan.Run(source.bytes(), target.mutable_bytes(),

@@ -38,7 +38,8 @@ struct CopyResources {
 // is missed only between two separate imports or mappings of the same memory.
 //
 // Returns what CanCopy() does, or what an access does (see buffer.h); then
-// nothing is written. If a space fails midway, `to` may be partly written.
+// nothing is written. The access is the host's, or in kDevice memory that of a
+// queue of its own. If a space fails midway, `to` may be partly written.
 absl::Status Copy(const Tensor& from, const Tensor& to,
                   const CopyOptions& options = {},
                   const CopyResources& resources = {});

@@ -19,8 +19,8 @@ namespace strake {
 // result have gone. A read-only flag makes the tensor read-only, and null
 // strides mean row-major.
 //
-// Returns Unimplemented for another major version, a device other than the CPU
-// or pinned host memory, vector lanes, a dtype that Strake lacks, or four-bit
+// Returns Unimplemented for another major version, memory other than the CPU's,
+// pinned or CUDA-managed, vector lanes, a dtype that Strake lacks, or four-bit
 // elements that are not packed; and InvalidArgument or OutOfRange for fields
 // that describe no tensor.
 absl::StatusOr<Tensor> FromDLPack(DLManagedTensorVersioned* managed);

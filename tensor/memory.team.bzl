@@ -164,3 +164,49 @@ def targets():
             "@abseil-cpp//absl/status:statusor",
         ],
     )
+
+    strake_cc_library(
+        name = "copy",
+        srcs = ["copy.cc"],
+        hdrs = ["copy.h"],
+        implementation_deps = [
+            ":layout",
+            ":memory",
+            "//platform:dtype",
+            "//platform/internal:status_macros",
+            "//tensor/internal:copy_access",
+            "//tensor/internal:staged_copy",
+            "//tensor/internal:tile",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+        ],
+        visibility = PUBLIC,
+        deps = [
+            ":copy_plan",
+            ":tensor",
+            "//platform:parallel_for",
+            "@abseil-cpp//absl/status",
+        ],
+    )
+
+    strake_cc_test(
+        name = "copy_test",
+        srcs = [
+            "copy_spaces_property_test.cc",
+            "copy_test.cc",
+        ],
+        deps = [
+            ":copy",
+            ":copy_plan",
+            ":layout",
+            ":memory",
+            ":sim_memory",
+            ":tensor",
+            "//platform:dtype",
+            "//platform:parallel_for",
+            "//tensor/testing:intercepted_space",
+            "@abseil-cpp//absl/functional:function_ref",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )

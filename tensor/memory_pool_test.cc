@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <random>
 #include <thread>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/sim_memory.h"
+#include "strake/tensor/testing/intercepted_space.h"
 
 namespace strake {
 namespace {
@@ -48,6 +50,19 @@ TEST(MemoryPoolTest, ABlockInUseByADeviceIsNotReused) {
   EXPECT_EQ(pool.stats().cached_bytes, 64);
   STRAKE_EXPECT_OK(pool.Allocate(64)->Map(Access::kWrite));
   EXPECT_THAT(pool.stats(), FieldsAre(0, 64, 64, 1, 1));
+}
+
+TEST(MemoryPoolTest, ABlockThatCannotBeWrittenBackIsNotReused) {
+  const auto sim = *SimMemory::Create();
+  MemoryPool pool = *MemoryPool::Create(std::make_shared<InterceptedSpace>(
+      sim, [](Primitive primitive, ByteRange) -> std::optional<absl::Status> {
+        if (primitive != Primitive::kWriteBack) return std::nullopt;
+        return absl::InternalError("device lost");
+      }));
+  STRAKE_EXPECT_OK(pool.Allocate(64)->Map(Access::kWrite));
+  EXPECT_THAT(pool.stats(), FieldsAre(0, 0, 64, 0, 1));
+  EXPECT_EQ(sim->stats().live_allocations, 0);
+  STRAKE_EXPECT_OK(pool.Allocate(64));
 }
 
 TEST(MemoryPoolTest, AWarmAllocationMakesNoHeapCall) {

@@ -149,6 +149,11 @@ TEST(TensorTest, ABlockedAxisIsCutOnlyBetweenBlocks) {
   }
 }
 
+TEST(TensorTest, ReshapingToTheSameDimsKeepsTheLayout) {
+  const Tensor pixel = New("f32[1x1x1x1] nChw16c");
+  EXPECT_EQ(pixel.Reshape({1, 1, 1, -1})->layout(), pixel.layout());
+}
+
 TEST(TensorTest, AFourBitViewMayStartInsideAByte) {
   STRAKE_ASSERT_OK_AND_ASSIGN(const Tensor view, New("u4[8]").Slice(0, 3, 5));
   EXPECT_TRUE(view.starts_mid_byte());

@@ -198,6 +198,8 @@ absl::StatusOr<Tensor> Tensor::Permute(absl::Span<const int> order) const {
 absl::StatusOr<Tensor> Tensor::Reshape(absl::Span<const int64_t> dims) const {
   STRAKE_RETURN_IF_ERROR(CheckViewable(*this));
   STRAKE_ASSIGN_OR_RETURN(const DimVector resolved, ResolveDims(layout_, dims));
+  // Regroup() might move a block from one axis of size 1 to another.
+  if (layout_.dims() == resolved) return *this;
   if (layout_.empty()) return View(Layout::RowMajor(dtype(), resolved));
   const std::optional<ViewLayout> view = Regroup(layout_, resolved);
   if (!view) {

@@ -73,3 +73,59 @@ def targets():
         visibility = ["//tensor:__pkg__"],
         deps = ["//tensor:memory_space"],
     )
+
+    strake_cc_library(
+        name = "copy_access",
+        hdrs = ["copy_access.h"],
+        visibility = ["//tensor:__pkg__"],
+        deps = [
+            "//platform/internal:status_macros",
+            "//tensor",
+            "//tensor:memory",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_library(
+        name = "tile",
+        srcs = ["tile.cc"],
+        hdrs = ["tile.h"],
+        implementation_deps = [
+            "//platform:dtype",
+            "//platform/internal:checked_math",
+            "//platform/internal:status_macros",
+        ],
+        visibility = ["//tensor:__pkg__"],
+        deps = [
+            "//tensor",
+            "//tensor:layout",
+            "//tensor:memory",
+            "@abseil-cpp//absl/container:inlined_vector",
+            "@abseil-cpp//absl/functional:function_ref",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/types:span",
+        ],
+    )
+
+    strake_cc_library(
+        name = "staged_copy",
+        srcs = ["staged_copy.cc"],
+        hdrs = ["staged_copy.h"],
+        implementation_deps = [
+            ":copy_access",
+            ":tile",
+            "//platform/internal:checked_math",
+            "//platform/internal:status_macros",
+            "//tensor:layout",
+            "//tensor:memory",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+        visibility = ["//tensor:__pkg__"],
+        deps = [
+            "//platform:parallel_for",
+            "//tensor",
+            "//tensor:copy_plan",
+            "@abseil-cpp//absl/status",
+        ],
+    )

@@ -20,6 +20,7 @@
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/tensor/copy_plan.h"
+#include "strake/tensor/internal/copy_access.h"
 #include "strake/tensor/internal/tile.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
@@ -64,14 +65,12 @@ class Endpoint {
     return NeedsDownload(tile) && Writes(access_) ? 2 * one_way : one_way;
   }
 
-  absl::Status Begin(const DimVector& tile_dims) {
+  absl::Status Begin(PrivateQueue& queue, const DimVector& tile_dims) {
     if (!is_staged_) {
-      STRAKE_ASSIGN_OR_RETURN(mapping_, tensor_.Map(access_));
+      STRAKE_ASSIGN_OR_RETURN(mapping_, MapSide(tensor_, access_));
       return absl::OkStatus();
     }
-    const QueuePosition own_queue = {reinterpret_cast<uintptr_t>(this)};
-    STRAKE_ASSIGN_OR_RETURN(device_access_,
-                            tensor_.BeginDeviceAccess(access_, own_queue));
+    STRAKE_ASSIGN_OR_RETURN(device_access_, queue.Begin(tensor_, access_));
     return ReserveStaging(StagingBytes(tile_dims));
   }
 
@@ -229,11 +228,13 @@ bool Advance(DimVector& start, const DimVector& tile_dims,
 absl::Status StagedCopy(const Tensor& from, const Tensor& to,
                         const CopyOptions& options, int64_t staging_bytes,
                         ParallelFor* parallel_for) {
+  // One for both sides, which may be parts of one allocation.
+  PrivateQueue queue;
   Endpoint source(from, Access::kRead, staging_bytes);
   Endpoint target(to, Access::kWrite, staging_bytes);
   const DimVector tile_dims = ChooseTileDims(source, target, staging_bytes);
-  STRAKE_RETURN_IF_ERROR(WithContext(source.Begin(tile_dims), "source"));
-  STRAKE_RETURN_IF_ERROR(WithContext(target.Begin(tile_dims), "destination"));
+  STRAKE_RETURN_IF_ERROR(source.Begin(queue, tile_dims));
+  STRAKE_RETURN_IF_ERROR(target.Begin(queue, tile_dims));
 
   DimVector start(tile_dims.size(), 0);
   do {

@@ -1,0 +1,96 @@
+#include "strake/tensor/internal/npy_tensor.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/copy.h"
+#include "strake/tensor/internal/npy_array.h"
+#include "strake/tensor/internal/npy_header.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake {
+namespace {
+
+absl::Status CheckCanHold(const NpyHeader& header, DType dtype) {
+  if (header.dtype == dtype) return absl::OkStatus();
+  if (header.dtype && !IsInteger(*header.dtype)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the array holds ", *header.dtype,
+                     ", which cannot be read as ", dtype));
+  }
+  if (header.item_bytes != CeilDiv(BitWidth(dtype), 8)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the array's items have ", 8 * header.item_bytes,
+                     " bits, but ", dtype, " has ", BitWidth(dtype)));
+  }
+  if (BitWidth(dtype) == 4 && !header.dtype) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "untyped items hold one value each, but ", dtype,
+        " is read from integers that pack two; save the array as int8"));
+  }
+  return absl::OkStatus();
+}
+
+// Each byte holds two neighbours along the last axis.
+absl::StatusOr<Tensor> AsFourBitTensor(const NpyArray& array, DType dtype) {
+  std::vector<int64_t> dims = array.header.shape;
+  if (dims.empty()) dims.push_back(1);
+  const std::optional<int64_t> doubled = (CheckedInt(dims.back()) * 2).value();
+  if (!doubled) return absl::OutOfRangeError("the last dim overflows 64 bits");
+  dims.back() = *doubled;
+  STRAKE_ASSIGN_OR_RETURN(const Layout layout, Layout::RowMajor(dtype, dims));
+  STRAKE_ASSIGN_OR_RETURN(const Buffer data, RowMajorData(array));
+  return Tensor::Create(data, layout);
+}
+
+}  // namespace
+
+absl::StatusOr<Tensor> AsTensor(const NpyArray& array, DType dtype) {
+  STRAKE_RETURN_IF_ERROR(CheckCanHold(array.header, dtype));
+  if (BitWidth(dtype) == 4) return AsFourBitTensor(array, dtype);
+  STRAKE_ASSIGN_OR_RETURN(const Layout layout,
+                          array.header.fortran_order
+                              ? ColumnMajor(dtype, array.header.shape)
+                              : Layout::RowMajor(dtype, array.header.shape));
+  return Tensor::Create(array.data, layout);
+}
+
+absl::StatusOr<Buffer> RowMajorData(const NpyArray& array) {
+  if (!array.header.fortran_order) return array.data;
+  const DType same_width =
+      *std::find_if(kAllDTypes.begin(), kAllDTypes.end(), [&array](DType type) {
+        return IsInteger(type) && BitWidth(type) == 8 * array.header.item_bytes;
+      });
+  STRAKE_ASSIGN_OR_RETURN(
+      const Tensor items,
+      AsTensor(array, array.header.dtype.value_or(same_width)));
+  STRAKE_ASSIGN_OR_RETURN(const Layout layout,
+                          Layout::RowMajor(items.dtype(), items.dims()));
+  STRAKE_ASSIGN_OR_RETURN(const Tensor row_major,
+                          Tensor::Allocate(HostMemory(), layout));
+  STRAKE_RETURN_IF_ERROR(Copy(items, row_major));
+  return row_major.buffer();
+}
+
+absl::StatusOr<Layout> ColumnMajor(DType dtype,
+                                   absl::Span<const int64_t> dims) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const Layout transposed,
+      Layout::RowMajor(dtype, DimVector(dims.rbegin(), dims.rend())));
+  const absl::Span<const int64_t> strides = transposed.strides();
+  return Layout::Strided(dtype, dims,
+                         DimVector(strides.rbegin(), strides.rend()));
+}
+
+}  // namespace strake

@@ -1,0 +1,29 @@
+// Takes the bytes of a .npy file as a tensor. Errors do not name the file.
+
+#ifndef STRAKE_TENSOR_INTERNAL_NPY_TENSOR_H_
+#define STRAKE_TENSOR_INTERNAL_NPY_TENSOR_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "strake/platform/dtype.h"
+#include "strake/tensor/internal/npy_array.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake {
+
+// Follows the rules of NpyReadOptions::dtype.
+absl::StatusOr<Tensor> AsTensor(const NpyArray& array, DType dtype);
+
+// The items in row-major order, whichever order the file has.
+absl::StatusOr<Buffer> RowMajorData(const NpyArray& array);
+
+// NumPy's Fortran order.
+absl::StatusOr<Layout> ColumnMajor(DType dtype, absl::Span<const int64_t> dims);
+
+}  // namespace strake
+
+#endif  // STRAKE_TENSOR_INTERNAL_NPY_TENSOR_H_
