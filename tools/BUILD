@@ -13,6 +13,8 @@ strake_cc_library(
     srcs = ["strake.cc"],
     deps = [
         "//tools/cli:command",
+        "//tools/cli:convert_command",
+        "//tools/cli:layout_command",
         "//tools/cli:platform_command",
     ],
 )

@@ -1,6 +1,8 @@
 // The `strake` command line. Each command is in tools/cli.
 
 #include "strake/tools/cli/command.h"
+#include "strake/tools/cli/convert_command.h"
+#include "strake/tools/cli/layout_command.h"
 #include "strake/tools/cli/platform_command.h"
 
 int main(int argc, char** argv) {
@@ -12,7 +14,8 @@ int main(int argc, char** argv) {
                         {
                             cli::PlatformCommand(),
 
-                            // layout, convert
+                            cli::LayoutCommand(),
+                            cli::ConvertCommand(),
 
                             // backends
 

@@ -1,0 +1,132 @@
+// tools/checks/numpy_files.py covers every dtype and order against NumPy.
+
+#include "strake/tools/cli/convert_command.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_split.h"
+#include "strake/platform/testing/status.h"
+#include "strake/platform/testing/temp_dir.h"
+#include "strake/tools/cli/testing/run_command.h"
+
+namespace strake::cli {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::std::string_view_literals::operator""sv;
+
+class ConvertCommandTest : public testing::Test {
+ protected:
+  // The first two words are names in the test's folder.
+  CommandResult Run(std::string_view words) {
+    std::vector<std::string> arguments = absl::StrSplit(words, ' ');
+    arguments[0] = dir_.path() / arguments[0];
+    arguments[1] = dir_.path() / arguments[1];
+    return RunCommand(ConvertCommand(), arguments);
+  }
+
+  // The content of OUT.
+  std::string Converted(std::string_view words) {
+    const CommandResult result = Run(words);
+    EXPECT_EQ(result.exit_code, 0) << words << ": " << result.err;
+    const std::vector<std::string_view> names = absl::StrSplit(words, ' ');
+    return result.exit_code == 0 ? dir_.Read(names[1]) : "";
+  }
+
+  void SetUp() override {
+    dir_.Write("in.bin", "abcdef");
+    Converted("in.bin in.npy --from ab --dims 2x3 --from-dtype u8");
+  }
+
+  TempDir dir_;
+};
+
+TEST_F(ConvertCommandTest, WritesTheStoredShapeAndReadsItBack) {
+  EXPECT_THAT(
+      Converted("in.npy out.npy --to Ba2b"),
+      AllOf(HasSubstr("(2, 2, 2)"), EndsWith(std::string("abdec\0f\0"sv))));
+  EXPECT_EQ(Converted("out.npy back.bin --from Ba2b --dims 2x3"), "abcdef");
+}
+
+TEST_F(ConvertCommandTest, TheStoredShapeFollowsTheSpelling) {
+  EXPECT_THAT(Converted("in.npy out.npy --to aB3b"), HasSubstr("(2, 1, 3)"));
+  Converted("in.npy out.npy --to aB1b1b1b1b1b1b1b1b1b1b1b1b");
+  EXPECT_EQ(Converted("out.npy back.bin --from ab --dims 6x1"), "abcdef");
+}
+
+TEST_F(ConvertCommandTest, GapsAreZeroAndStridesMayBeNegative) {
+  EXPECT_EQ(Converted("in.npy out.bin --to strides:4,-1"), "cba\0fed"sv);
+  EXPECT_THAT(Converted("in.npy out.npy --to strides:4,-1"), HasSubstr("(7,)"));
+  EXPECT_EQ(Converted("out.npy back.bin --from strides:4,-1 --dims 2x3"),
+            "abcdef");
+}
+
+TEST_F(ConvertCommandTest, APitchedFileMayEndWithItsGap) {
+  EXPECT_EQ(
+      Converted("in.bin out.bin --from strides:3,1 --dims 2x2 --from-dtype u8"),
+      "abde");
+}
+
+TEST_F(ConvertCommandTest, QuantisesAndDequantises) {
+  Converted("in.npy real.npy --dtype f32 --scale 0.5 --zero-point 100");
+  EXPECT_EQ(Converted("real.npy out.bin --dtype s8 --scale 0.25"),
+            "\xfa\xfc\xfe\0\2\4"sv);
+  EXPECT_EQ(Converted("real.npy out.bin --dtype u8 --zero-point 1 --scale 0.5"),
+            "\0\0\0\1\2\3"sv);
+}
+
+TEST_F(ConvertCommandTest, PacksFourBitTypesWithAZeroSpareHalf) {
+  dir_.Write("three.bin", "\1\2\3");
+  EXPECT_EQ(Converted("three.bin out.bin --from a --dims 3 --from-dtype u8 "
+                      "--dtype u4"),
+            "\x21\x03");
+  EXPECT_EQ(Converted("out.bin back.bin --from a --dims 3 --from-dtype u4 "
+                      "--dtype u8"),
+            "\1\2\3");
+}
+
+TEST_F(ConvertCommandTest, ConvertsAFileInPlace) {
+  EXPECT_THAT(Converted("in.npy in.npy --to ba"), EndsWith("\nadbecf"));
+}
+
+TEST_F(ConvertCommandTest, FailuresNameTheCauseAndWriteNothing) {
+  struct Case {
+    std::string_view words;
+    int exit_code;
+    std::string_view cause;
+  };
+  for (const auto& [words, exit_code, cause] : {
+           Case{"absent.npy out.npy", 1, "absent.npy"},
+           {"in.npy absent/out.npy", 1, "absent/out.npy"},
+           {"in.npy out.npy --to nhwc", 1, "in.npy: tag 'nhwc'"},
+           {"in.npy out.npy --to strides:0,1", 1, "overlap"},
+           {"in.npy out.npy --to opaque:npu:6:", 1, "opaque"},
+           {"in.npy out.npy --from opaque:npu:6: --dims 2x3 --to opaque:npu:6:",
+            1, "opaque"},
+           {"in.npy out.npy --dtype f33", 1, "f33"},
+           {"in.npy out.npy --from-dtype bf16", 1, "in.npy: the array's items"},
+           {"in.npy out.npy --from a --dims 7", 1, "in.npy: the data has 6"},
+           {"in.bin out.npy --from a --dims 5 --from-dtype u8", 1,
+            "in.bin: the data has 6 bytes, but u8[5] a takes 5"},
+           {"in.npy out.npy --scale 0", 1, "--scale is 0"},
+           {"in.npy out.npy --scale 1e39", 1, "--scale"},
+           {"in.npy out.npy --zero-point 256", 1, "256"},
+           {"in.npy out.npy --zero-point 4294967296", 1, "--zero-point"},
+           {"in.npy out.npy --dtype bool --scale 2", 2, "bool"},
+           {"in.npy out.npy --from ab", 2, "--dims"},
+           {"in.bin out.npy", 2, "--from-dtype"},
+       }) {
+    const CommandResult result = Run(words);
+    EXPECT_EQ(result.exit_code, exit_code) << words;
+    EXPECT_THAT(result.err, HasSubstr(cause));
+    EXPECT_THAT(dir_.List(), ElementsAre("in.bin", "in.npy"));
+  }
+}
+
+}  // namespace
+}  // namespace strake::cli

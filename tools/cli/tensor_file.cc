@@ -1,0 +1,130 @@
+#include "strake/tools/cli/tensor_file.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/file.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/internal/layout_tag.h"
+#include "strake/tensor/internal/npy_array.h"
+#include "strake/tensor/internal/npy_header.h"
+#include "strake/tensor/internal/npy_tensor.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake::cli {
+namespace {
+
+// The size with the gap after the last row, which the span leaves out but a
+// pitched frame usually has.
+std::optional<int64_t> PitchedByteSize(const Layout& layout) {
+  if (!layout.is_strided() || layout.empty()) return std::nullopt;
+  int64_t elements = layout.element_span();
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.dims()[axis] == 1) continue;
+    elements = std::max(elements,
+                        layout.dims()[axis] * std::abs(layout.strides()[axis]));
+  }
+  const std::optional<int64_t> bits =
+      (CheckedInt(elements) * BitWidth(layout.dtype())).value();
+  if (!bits) return std::nullopt;
+  return CeilDiv(*bits, 8);
+}
+
+absl::StatusOr<Layout> LayoutOfSize(DType dtype, const StoredForm& form,
+                                    int64_t byte_size) {
+  STRAKE_ASSIGN_OR_RETURN(Layout layout,
+                          Layout::FromTag(dtype, form.dims, form.tag));
+  if (layout.is_opaque()) {
+    return absl::InvalidArgumentError(
+        "only its owner can read an opaque layout");
+  }
+  if (byte_size == layout.byte_size() || byte_size == PitchedByteSize(layout)) {
+    return layout;
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the data has ", byte_size, " bytes, but ", dtype, "[",
+      FormatDims(form.dims), "] ", form.tag, " takes ", layout.byte_size()));
+}
+
+// `data` begins at the layout's lowest address.
+absl::StatusOr<Tensor> OverSpan(const Buffer& data, const Layout& layout) {
+  const int64_t bits_before = -layout.min_offset() * BitWidth(layout.dtype());
+  if (bits_before % 8 != 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the first element of ", layout,
+                     " would start in the middle of a byte"));
+  }
+  return Tensor::Create(data, layout, bits_before / 8);
+}
+
+absl::StatusOr<Tensor> Interpret(const NpyArray& array,
+                                 std::optional<DType> dtype,
+                                 const std::optional<StoredForm>& form) {
+  if (!dtype) dtype = array.header.dtype;
+  if (!dtype) {
+    return absl::InvalidArgumentError(
+        "the array holds untyped items, as ml_dtypes saves them; name their "
+        "type with --from-dtype");
+  }
+  if (!form) return AsTensor(array, *dtype);
+  STRAKE_ASSIGN_OR_RETURN(const Layout layout,
+                          LayoutOfSize(*dtype, *form, array.data.byte_size()));
+  STRAKE_ASSIGN_OR_RETURN(const Buffer data, RowMajorData(array));
+  return OverSpan(data, layout);
+}
+
+std::vector<int64_t> StoredShape(const Layout& layout,
+                                 const std::optional<std::string>& tag) {
+  if (!tag) return {layout.dims().begin(), layout.dims().end()};
+  const absl::StatusOr<LayoutTag> letters =
+      LayoutTag::Parse(*tag, layout.dtype(), layout.rank());
+  if (letters.ok()) return letters->StoredShape(layout.dims());
+  return {layout.element_span()};
+}
+
+}  // namespace
+
+bool IsNpyName(std::string_view path) { return path.ends_with(".npy"); }
+
+absl::StatusOr<Tensor> ReadTensorFile(const std::string& path,
+                                      std::optional<DType> dtype,
+                                      const std::optional<StoredForm>& form) {
+  absl::StatusOr<Tensor> tensor;
+  if (IsNpyName(path)) {
+    STRAKE_ASSIGN_OR_RETURN(const NpyArray array, ReadNpyArray(path));
+    tensor = Interpret(array, dtype, form);
+  } else {
+    STRAKE_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
+    const absl::StatusOr<Layout> layout =
+        LayoutOfSize(*dtype, *form, file.byte_size());
+    STRAKE_RETURN_IF_ERROR(WithContext(layout.status(), path));
+    STRAKE_ASSIGN_OR_RETURN(const Buffer data, ReadToEnd(path, file, 0));
+    tensor = OverSpan(data, *layout);
+  }
+  STRAKE_RETURN_IF_ERROR(WithContext(tensor.status(), path));
+  return tensor;
+}
+
+absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
+                             const std::optional<std::string>& tag) {
+  const absl::StatusOr<HostMapping> mapping = tensor.Map(Access::kRead);
+  STRAKE_RETURN_IF_ERROR(WithContext(mapping.status(), path));
+  if (!IsNpyName(path)) return WriteFileAtomically(path, {mapping->bytes()});
+  return WriteNpyArray(
+      path, NpyHeader::For(tensor.dtype(), StoredShape(tensor.layout(), tag)),
+      mapping->bytes());
+}
+
+}  // namespace strake::cli

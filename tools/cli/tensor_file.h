@@ -1,0 +1,40 @@
+// Files that hold a layout's stored form: a .npy if the name ends so, and else
+// raw bytes. Every error begins with the path.
+
+#ifndef STRAKE_TOOLS_CLI_TENSOR_FILE_H_
+#define STRAKE_TOOLS_CLI_TENSOR_FILE_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "strake/platform/dtype.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake::cli {
+
+// What a file's bytes are, whatever shape the file gives them.
+struct StoredForm {
+  std::string tag;
+  DimVector dims;
+};
+
+bool IsNpyName(std::string_view path);
+
+// Without `form`, the file's shape is the logical dims. Requires: a raw file
+// has both `dtype` and `form`.
+absl::StatusOr<Tensor> ReadTensorFile(const std::string& path,
+                                      std::optional<DType> dtype,
+                                      const std::optional<StoredForm>& form);
+
+// Writes the tensor's span. A .npy gets the stored shape of `tag`, or one axis
+// if that lists strides; with no tag, the dims.
+absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
+                             const std::optional<std::string>& tag);
+
+}  // namespace strake::cli
+
+#endif  // STRAKE_TOOLS_CLI_TENSOR_FILE_H_
