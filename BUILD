@@ -4,6 +4,9 @@ load("//tools:plugin_folder.bzl", "plugin_folder")
 plugin_folder(
     name = "plugins",
     folder = "lib/strake",
-    plugins = [],
+    plugins = [
+        "//backends/cpu",
+        "//backends/sim",
+    ],
     visibility = ["//visibility:public"],
 )

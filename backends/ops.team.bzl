@@ -74,3 +74,23 @@ def targets():
             "@abseil-cpp//absl/status",
         ],
     )
+
+    strake_cc_test(
+        name = "unmapping_test",
+        srcs = ["unmapping_test.cc"],
+        data = [
+            "//backends/cpu",
+            "//backends/sim",
+        ],
+        tags = ["threads"],
+        deps = [
+            ":backend",
+            ":loader",
+            ":op",
+            "//platform:thread_pool",
+            "//tensor",
+            "//tensor:layout",
+            "//tensor:memory",
+            "@abseil-cpp//absl/strings",
+        ],
+    )

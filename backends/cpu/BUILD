@@ -1,0 +1,39 @@
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_test")
+load("//tools:plugin.bzl", "strake_plugin")
+
+strake_plugin(
+    name = "cpu",
+    srcs = ["cpu.cc"],
+    visibility = PUBLIC,
+    deps = [
+        "//backends:plugin_abi",
+        "//backends/internal/host:block_sizes",
+        "//backends/internal/host:host_kernel",
+        "//backends/internal/host:machine",
+        "//backends/internal/host:simd",
+        "//backends/internal/plugin",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//tensor:layout",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "cpu_test",
+    srcs = ["cpu_test.cc"],
+    data = [":cpu"],
+    tags = ["threads"],
+    deps = [
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//platform:platform_info",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)

@@ -1,0 +1,160 @@
+// The cpu backend: every operator, synchronously, on host memory. It chooses
+// layouts here, and computes in //backends/internal/host.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "strake/backends/internal/host/block_sizes.h"
+#include "strake/backends/internal/host/host_kernel.h"
+#include "strake/backends/internal/host/machine.h"
+#include "strake/backends/internal/host/simd.h"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/layout.h"
+
+namespace strake {
+namespace {
+
+class CpuKernel final : public plugin::Kernel {
+ public:
+  CpuKernel(host::Kernel kernel, std::vector<Layout> layouts)
+      : Kernel({kernel.scratch_bytes, kernel.in_place, kernel.description}),
+        kernel_(std::move(kernel)),
+        layouts_(std::move(layouts)) {}
+
+  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
+      const StrakeLaunch& launch, plugin::Queue* /*queue*/) override {
+    absl::InlinedVector<std::byte*, 8> operands;
+    for (const Layout& layout : layouts_) {
+      const StrakeArgument& argument = *launch.arguments[operands.size()];
+      operands.push_back(static_cast<std::byte*>(argument.buffer) +
+                         plugin::FirstByteOffset(argument, layout));
+    }
+    std::byte* scratch = nullptr;
+    if (launch.scratch != nullptr) {
+      scratch = static_cast<std::byte*>(launch.scratch->buffer) +
+                launch.scratch->byte_offset;
+    }
+    STRAKE_RETURN_IF_ERROR(kernel_.Run(operands, scratch));
+    return nullptr;
+  }
+
+ private:
+  host::Kernel kernel_;
+  std::vector<Layout> layouts_;
+};
+
+// An element-wise operator runs as fast in any layout. So it stays row-major
+// beside a row-major neighbour, and asks for blocks only on images of one size:
+// if the caller would like blocks too, or the inputs need a copy anyway.
+bool WantsChannelBlocks(const plugin::Operation& operation) {
+  const Layout& output = operation.outputs()[0];
+  if (!host::IsElementwise(operation.op) || output.rank() != 4) return false;
+  bool any_needs_copy = false;
+  bool any_saves_copy = false;
+  for (size_t i = 0; i < operation.input_count; ++i) {
+    const Layout& input = operation.operands[i];
+    if (input.dims() != output.dims()) return false;
+    if (!input.is_contiguous()) {
+      any_needs_copy = true;
+    } else if (!operation.constant_inputs.contains(i)) {
+      any_saves_copy = true;
+    }
+  }
+  return output.is_blocked() || (any_needs_copy && !any_saves_copy);
+}
+
+class CpuDevice final : public plugin::Device {
+ public:
+  CpuDevice(const host::Machine& machine, host::BlockSizes blocks)
+      : Device({.name = "Host processor",
+                .driver = absl::StrCat("Highway, ", machine.simd.target)}),
+        machine_(machine),
+        blocks_(std::move(blocks)) {}
+
+  absl::Status ChooseLayouts(plugin::Operation& operation) override {
+    // All that the host lets through and the rules do not is another operator,
+    // or a mix of float types.
+    if (const absl::Status shapes = operation.CheckShapes(); !shapes.ok()) {
+      return absl::UnimplementedError(shapes.message());
+    }
+    if (operation.op.name() == "Reorder") return absl::OkStatus();
+    if (!WantsChannelBlocks(operation)) return operation.MakeRowMajor();
+
+    const DType dtype = operation.outputs()[0].dtype();
+    const int64_t block = blocks_.Channels(dtype).value_or(
+        host::ElementsInVector(machine_.simd.vector_bytes, dtype));
+    for (Layout& layout : operation.operands) {
+      STRAKE_ASSIGN_OR_RETURN(layout, host::ChannelBlocked(layout, block));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadKernel(
+      const plugin::KernelSpec& spec, std::string_view binary) override {
+    if (!spec.operation) return Compile(spec).status();
+    if (!binary.empty()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          spec.name, ": the binary has ", binary.size(), " bytes, expected 0"));
+    }
+    STRAKE_ASSIGN_OR_RETURN(host::Kernel kernel,
+                            host::MakeKernel(*spec.operation, machine_));
+    return std::make_unique<CpuKernel>(std::move(kernel),
+                                       spec.operation->operands);
+  }
+
+ private:
+  host::Machine machine_;
+  host::BlockSizes blocks_;
+};
+
+absl::StatusOr<host::SimdLoops> FindSimdTarget(std::string_view target) {
+  std::vector<std::string_view> names;
+  for (const host::SimdLoops& loops : host::AvailableSimdLoops()) {
+    if (absl::EqualsIgnoreCase(loops.target, target)) return loops;
+    names.push_back(loops.target);
+  }
+  return absl::InvalidArgumentError(absl::StrCat("option simd_target is \"",
+                                                 target, "\", expected one of ",
+                                                 absl::StrJoin(names, ", ")));
+}
+
+absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings) {
+  STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys({"simd_target"}));
+  host::Machine machine = {.parallel_for = settings.parallel_for()};
+  if (const auto target = settings.Option("simd_target")) {
+    STRAKE_ASSIGN_OR_RETURN(machine.simd, FindSimdTarget(*target));
+  }
+  STRAKE_ASSIGN_OR_RETURN(const std::optional<int64_t> cache_bytes,
+                          settings.PlatformCount("Host", "l2_cache_bytes"));
+  if (cache_bytes > 0) machine.core_cache_bytes = *cache_bytes;
+  STRAKE_ASSIGN_OR_RETURN(host::BlockSizes blocks,
+                          host::BlockSizes::Read(settings));
+  plugin::Devices devices;
+  devices.push_back(std::make_unique<CpuDevice>(machine, std::move(blocks)));
+  return devices;
+}
+
+constexpr plugin::Definition kCpu = {"cpu", "1.0", Create};
+
+}  // namespace
+}  // namespace strake
+
+const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
+                                        uint32_t /*host_abi_minor*/) {
+  return strake::plugin::Table<strake::kCpu>(host_abi_major);
+}

@@ -1,0 +1,224 @@
+// Chooses an implementation: a copy plan if the operator is a copy, else a
+// direct kernel, staged if its operands do not suit it, else the reference.
+
+#include "strake/backends/internal/host/host_kernel.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "strake/backends/internal/host/direct_kernels.h"
+#include "strake/backends/internal/host/machine.h"
+#include "strake/backends/internal/plugin/operation.h"
+#include "strake/backends/op.h"
+#include "strake/backends/reference.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/parallel_for.h"
+#include "strake/tensor/copy_plan.h"
+#include "strake/tensor/layout.h"
+
+namespace strake::host {
+namespace {
+
+using plugin::Operation;
+using MakeDirect = absl::StatusOr<Kernel> (*)(const Operation&, const Machine&);
+
+// Element (0, ..., 0) starts a byte, so the lowest one may not.
+bool StartsMidByte(const Layout& layout) {
+  return BitWidth(layout.dtype()) == 4 && layout.min_offset() % 2 != 0;
+}
+
+absl::StatusOr<CopyPlan> PlanCopy(const Layout& from, const Layout& to,
+                                  const Machine& machine) {
+  return CopyPlan::Create(
+      from, to,
+      {.source_starts_mid_byte = StartsMidByte(from),
+       .destination_starts_mid_byte = StartsMidByte(to),
+       .cache_sizes = {.core_bytes = machine.core_cache_bytes}});
+}
+
+absl::Status RunCopy(const CopyPlan& plan, const std::byte* from, std::byte* to,
+                     ParallelFor* parallel_for) {
+  return plan.Run(std::span(from, plan.source_bytes()),
+                  std::span(to, plan.destination_bytes()), parallel_for);
+}
+
+bool IsCopy(const Operation& operation) {
+  const std::string& name = operation.op.name();
+  const DType to = operation.outputs()[0].dtype();
+  return name == "Reorder" || (name == "Sum" && operation.input_count == 1) ||
+         (name == "Cast" &&
+          (!IsInteger(to) || to == operation.inputs()[0].dtype()));
+}
+
+absl::StatusOr<Kernel> MakeCopy(const Operation& operation,
+                                const Machine& machine) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const CopyPlan plan,
+      PlanCopy(operation.inputs()[0], operation.outputs()[0], machine));
+  return Kernel{.description = absl::StrCat("copy plan, ", plan.simd_target()),
+                .body = [plan, threads = machine.parallel_for](
+                            Operands operands, std::byte*) {
+                  return RunCopy(plan, operands[0], operands[1], threads);
+                }};
+}
+
+Kernel MakeReference(const Operation& operation) {
+  const auto body = [operation](Operands operands, std::byte*) {
+    std::vector<ReferenceInput> inputs;
+    for (const Layout& layout : operation.inputs()) {
+      inputs.push_back(
+          {layout, std::span(operands[inputs.size()], layout.byte_size())});
+    }
+    const Layout& output = operation.outputs()[0];
+    return RunReference(
+        operation.op, inputs,
+        {{output, std::span(operands.back(), output.byte_size())}});
+  };
+  return {.description = "reference", .in_place = true, .body = body};
+}
+
+DType ComputeType(DType dtype) {
+  return dtype == DType::kF16 || dtype == DType::kBF16 ? DType::kF32 : dtype;
+}
+
+// Null if there is none.
+MakeDirect FindDirect(const Operation& operation) {
+  const std::string& name = operation.op.name();
+  if (IsElementwise(operation.op)) return MakeElementwise;
+  for (const Layout& layout : operation.operands) {
+    if (ComputeType(layout.dtype()) != DType::kF32) return nullptr;
+  }
+  if (name == "BatchNormalization") return MakeBatchNormalization;
+  if (name == "Conv") return MakeConv;
+  if (name == "MatMul" || name == "Gemm") return MakeMatMul;
+  if (name.ends_with("Pool")) return MakePool;
+  return nullptr;
+}
+
+// An operand that is converted to or from a place in the scratch.
+struct Stage {
+  size_t operand;
+  int64_t scratch_offset;
+  CopyPlan plan;
+};
+
+// `direct`, after the stages of the inputs and before that of the output.
+Kernel WithStages(Kernel direct, std::vector<Stage> stages,
+                  int64_t staging_bytes, ParallelFor* threads) {
+  Kernel staged = {.description = direct.description + ", staged",
+                   .scratch_bytes = staging_bytes + direct.scratch_bytes,
+                   .in_place = direct.in_place};
+  staged.body = [direct = std::move(direct), stages = std::move(stages),
+                 staging_bytes, threads](Operands given, std::byte* scratch) {
+    absl::InlinedVector<std::byte*, 6> operands(given.begin(), given.end());
+    const size_t output = given.size() - 1;
+    for (const auto& [i, offset, plan] : stages) {
+      operands[i] = scratch + offset;
+      if (i == output) break;
+      STRAKE_RETURN_IF_ERROR(RunCopy(plan, given[i], operands[i], threads));
+    }
+    STRAKE_RETURN_IF_ERROR(direct.Run(operands, scratch + staging_bytes));
+    if (stages.back().operand != output) return absl::OkStatus();
+    return RunCopy(stages.back().plan, operands[output], given[output],
+                   threads);
+  };
+  return staged;
+}
+
+// Leaves room for Run() to align the scratch.
+Kernel WithScratchSlack(Kernel kernel) {
+  if (kernel.scratch_bytes > 0) kernel.scratch_bytes += kScratchAlignment;
+  return kernel;
+}
+
+absl::StatusOr<Kernel> MakeStaged(MakeDirect make, Operation operation,
+                                  const Machine& machine) {
+  const DType dtype = ComputeType(operation.outputs()[0].dtype());
+  const bool as_they_lie = make == MakeElementwise &&
+                           dtype == operation.outputs()[0].dtype() &&
+                           LieAlike(operation);
+  std::vector<Stage> stages;
+  CheckedInt bytes = 0;
+  for (size_t i = 0; i < operation.operands.size() && !as_they_lie; ++i) {
+    Layout& layout = operation.operands[i];
+    STRAKE_ASSIGN_OR_RETURN(Layout plain,
+                            Layout::RowMajor(dtype, layout.dims()));
+    if (layout == plain) continue;
+    STRAKE_ASSIGN_OR_RETURN(CopyPlan plan,
+                            i < operation.input_count
+                                ? PlanCopy(layout, plain, machine)
+                                : PlanCopy(plain, layout, machine));
+    stages.push_back({i, bytes.value().value_or(0), std::move(plan)});
+    bytes += CheckedInt(plain.byte_size()).RoundUpTo(kScratchAlignment);
+    layout = std::move(plain);
+  }
+
+  STRAKE_ASSIGN_OR_RETURN(Kernel direct, make(operation, machine));
+  direct.operand_alignment = BitWidth(dtype) / 8;
+  absl::StrAppend(&direct.description, ", ", machine.simd.target);
+  direct = WithScratchSlack(std::move(direct));
+  if (stages.empty()) return direct;
+  if (!(bytes + direct.scratch_bytes + kScratchAlignment).value()) {
+    return absl::OutOfRangeError(absl::StrCat(
+        operation.op.name(), ": the size of its scratch overflows 64 bits"));
+  }
+  return WithScratchSlack(WithStages(std::move(direct), std::move(stages),
+                                     *bytes.value(), machine.parallel_for));
+}
+
+}  // namespace
+
+absl::Status Kernel::Run(Operands operands, std::byte* scratch) const {
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if ((reinterpret_cast<uintptr_t>(operands[i]) & (operand_alignment - 1)) !=
+        0) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "operand ", i, " is not aligned to ", operand_alignment, " bytes"));
+    }
+  }
+  const uintptr_t slack =
+      -reinterpret_cast<uintptr_t>(scratch) % kScratchAlignment;
+  return body(operands, scratch_bytes > 0 ? scratch + slack : nullptr);
+}
+
+absl::StatusOr<Kernel> MakeKernel(const Operation& operation,
+                                  const Machine& machine) {
+  STRAKE_RETURN_IF_ERROR(operation.CheckShapes());
+  if (operation.outputs()[0].empty()) {
+    return Kernel{.description = "empty", .body = [](Operands, std::byte*) {
+                    return absl::OkStatus();
+                  }};
+  }
+  if (IsCopy(operation)) return MakeCopy(operation, machine);
+  const MakeDirect make = FindDirect(operation);
+  const bool has_empty_input =
+      std::any_of(operation.inputs().begin(), operation.inputs().end(),
+                  [](const Layout& layout) { return layout.empty(); });
+  if (make == nullptr || has_empty_input) return MakeReference(operation);
+  return MakeStaged(make, operation, machine);
+}
+
+bool IsElementwise(const Op& op) {
+  const std::string& name = op.name();
+  return name == "Add" || name == "Sub" || name == "Mul" || name == "Sum" ||
+         name == "Relu";
+}
+
+absl::StatusOr<Layout> ChannelBlocked(const Layout& like, int64_t block) {
+  return Layout::FromTag(like.dtype(), like.dims(),
+                         absl::StrCat("aBcd", block, "b"));
+}
+
+}  // namespace strake::host

@@ -1,0 +1,133 @@
+// Each axis's windows are clipped to the input once, when the kernel is made,
+// so the loops test no bounds.
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "strake/backends/internal/host/direct_kernels.h"
+#include "strake/backends/internal/host/host_kernel.h"
+#include "strake/backends/internal/host/machine.h"
+#include "strake/backends/internal/plugin/operation.h"
+#include "strake/backends/op_geometry.h"
+#include "strake/platform/internal/status_macros.h"
+
+namespace strake::host {
+namespace {
+
+// One window along one axis.
+struct Window {
+  int64_t first;    // The input index of its first tap on the input.
+  int64_t taps;     // On the input.
+  int64_t counted;  // Towards an average.
+};
+
+struct Maximum {
+  void Add(float value) {
+    largest = value > largest ? value : largest;
+    saw_nan |= std::isnan(value);
+  }
+  float Result(int64_t /*count*/) const {
+    return saw_nan ? std::numeric_limits<float>::quiet_NaN() : largest;
+  }
+
+  float largest = -std::numeric_limits<float>::infinity();
+  bool saw_nan = false;
+};
+
+struct Average {
+  void Add(float value) { sum += value; }
+  float Result(int64_t count) const {
+    return static_cast<float>(sum / static_cast<double>(count));
+  }
+
+  double sum = 0;
+};
+
+template <typename Fold>
+class Pool {
+ public:
+  Pool(const PoolGeometry& geometry, const Machine& machine)
+      : machine_(machine),
+        planes_(geometry.batch * geometry.channels),
+        axes_(AsThreeAxes(geometry.axes)) {
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      const WindowAxis& axis = axes_[i];
+      windows_[i].reserve(axis.output_size);
+      for (int64_t at = 0; at < axis.output_size; ++at) {
+        const auto [begin, end] = axis.TapsOnInput(at);
+        windows_[i].push_back({axis.InputIndex(at, begin), end - begin,
+                               geometry.count_include_pad
+                                   ? axis.PaddedTapCount(at)
+                                   : end - begin});
+      }
+    }
+  }
+
+  absl::Status operator()(Operands operands, std::byte* /*scratch*/) const {
+    int64_t input_size = 1;
+    int64_t output_size = 1;
+    for (const WindowAxis& axis : axes_) {
+      input_size *= axis.input_size;
+      output_size *= axis.output_size;
+    }
+    const auto run = [&](int64_t begin, int64_t end) {
+      float* out = AsFloats(operands[1]) + begin * output_size;
+      for (int64_t plane = begin; plane < end; ++plane) {
+        const float* image = AsFloats(operands[0]) + plane * input_size;
+        for (const Window& z : windows_[0]) {
+          for (const Window& y : windows_[1]) {
+            for (const Window& x : windows_[2]) *out++ = Take(image, z, y, x);
+          }
+        }
+      }
+    };
+    machine_.Split(planes_, input_size * int64_t{sizeof(float)}, run);
+    return absl::OkStatus();
+  }
+
+ private:
+  float Take(const float* image, const Window& z, const Window& y,
+             const Window& x) const {
+    Fold fold;
+    for (int64_t i = 0; i < z.taps; ++i) {
+      const int64_t slice = z.first + i * axes_[0].dilation;
+      for (int64_t j = 0; j < y.taps; ++j) {
+        const int64_t line =
+            slice * axes_[1].input_size + y.first + j * axes_[1].dilation;
+        const int64_t first = line * axes_[2].input_size + x.first;
+        for (int64_t k = 0; k < x.taps; ++k) {
+          fold.Add(image[first + k * axes_[2].dilation]);
+        }
+      }
+    }
+    return fold.Result(z.counted * y.counted * x.counted);
+  }
+
+  Machine machine_;
+  int64_t planes_;
+  std::array<WindowAxis, 3> axes_;
+  std::array<std::vector<Window>, 3> windows_;
+};
+
+}  // namespace
+
+absl::StatusOr<Kernel> MakePool(const plugin::Operation& operation,
+                                const Machine& machine) {
+  STRAKE_ASSIGN_OR_RETURN(const PoolGeometry geometry,
+                          ResolvePool(operation.op, operation.input_types()));
+  Kernel kernel = {.description = "pool"};
+  if (operation.op.name() == "MaxPool") {
+    kernel.body = Pool<Maximum>(geometry, machine);
+  } else {
+    kernel.body = Pool<Average>(geometry, machine);
+  }
+  return kernel;
+}
+
+}  // namespace strake::host

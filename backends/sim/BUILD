@@ -1,0 +1,71 @@
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
+load("//tools:plugin.bzl", "strake_plugin")
+
+strake_plugin(
+    name = "sim",
+    srcs = ["sim.cc"],
+    visibility = PUBLIC,
+    deps = [
+        ":chip",
+        ":work_queue",
+        "//backends:plugin_abi",
+        "//backends/internal/host:host_kernel",
+        "//backends/internal/host:machine",
+        "//backends/internal/plugin",
+        "//platform/internal:status_macros",
+        "//tensor:layout",
+        "//tensor:sim_memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "chip",
+    srcs = ["chip.cc"],
+    hdrs = ["chip.h"],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "//tensor:layout",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "//backends/internal/host:block_sizes",
+        "//backends/internal/plugin",
+        "//platform:dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "work_queue",
+    srcs = ["work_queue.cc"],
+    hdrs = ["work_queue.h"],
+    copts = ["-fexceptions"],
+    implementation_deps = ["@abseil-cpp//absl/status:statusor"],
+    linkopts = ["-pthread"],
+    deps = [
+        "//backends/internal/plugin",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_test(
+    name = "sim_test",
+    srcs = ["sim_test.cc"],
+    data = [":sim"],
+    tags = ["threads"],
+    deps = [
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//platform:platform_info",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)

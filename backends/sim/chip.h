@@ -1,0 +1,51 @@
+// The simulated chip: what its description says, and so which operators it
+// takes and in which layouts.
+
+#ifndef STRAKE_BACKENDS_SIM_CHIP_H_
+#define STRAKE_BACKENDS_SIM_CHIP_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "strake/backends/internal/host/block_sizes.h"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/platform/dtype.h"
+
+namespace strake::sim {
+
+// Unimplemented, with a list, unless every chip has an operator of this name.
+absl::Status CheckOperatorName(std::string_view name);
+
+class Chip {
+ public:
+  // Reads the description and, for what it leaves unstated, the options
+  // memory_size, matrix_block and matrix_types.
+  static absl::StatusOr<Chip> Read(const plugin::Settings& settings);
+
+  const std::string& name() const { return name_; }
+  int64_t memory_bytes() const { return memory_bytes_; }
+
+  // As plugin::Device::ChooseLayouts().
+  absl::Status ChooseLayouts(plugin::Operation& operation) const;
+
+ private:
+  absl::StatusOr<DType> ChooseDType(const plugin::Operation& operation) const;
+  std::string ChooseTag(const plugin::Operation& operation, size_t operand,
+                        DType dtype) const;
+
+  std::string name_;
+  int64_t memory_bytes_ = 0;
+  host::BlockSizes blocks_;
+  std::optional<host::MatrixTile> tile_option_;
+  std::set<DType> matrix_types_;
+};
+
+}  // namespace strake::sim
+
+#endif  // STRAKE_BACKENDS_SIM_CHIP_H_
