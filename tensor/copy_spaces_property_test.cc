@@ -118,7 +118,14 @@ class RandomCopy {
       strides[axis] = Below(5) == 0 ? -stride : stride;
       stride *= counts[axis];
     }
-    return Layout::Blocked(dtype, dims_, strides, blocks).value();
+    Layout nested = Layout::Blocked(dtype, dims_, strides, blocks).value();
+    if (Below(3) != 0) return nested;
+
+    // Or with any strides at all, so that axes and blocks interleave.
+    for (int64_t& any : strides) any = Below(120) - 60;
+    for (Layout::Block& block : blocks) block.stride = Below(120) - 60;
+    Layout tangled = Layout::Blocked(dtype, dims_, strides, blocks).value();
+    return may_broadcast || !tangled.OverlapsItself() ? tangled : nested;
   }
 
   // At any byte, and for a four-bit type in either half of it.
@@ -204,7 +211,7 @@ class RandomCopy {
 };
 
 TEST(CopySpacesPropertyTest, EveryRouteGivesTheBytesOfOnePlan) {
-  for (uint64_t seed = 0; seed < 3000 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < 5000 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     RandomCopy(seed).Check();
   }
