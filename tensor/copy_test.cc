@@ -266,6 +266,16 @@ TEST(CopyTest, StagingIsBoundedAndEachByteMovesOnce) {
   EXPECT_EQ(moved_bytes, 2 * to.layout().byte_size());
 }
 
+TEST(CopyTest, StagedRunsThatShareAByteKeepBothHalves) {
+  // Offsets 8 and 9 end one row and begin the next.
+  const Tensor to = New(Sim(kDevice), "u4[2x2x3] strides:9,6,1");
+  STRAKE_ASSERT_OK(Copy(Holding(HostMemory(), "f32[2x2x3]", Iota(12)), to, {},
+                        {.staging_bytes = 16}));
+  std::byte shared{};
+  STRAKE_ASSERT_OK(to.buffer().Download({&shared, 1}, 4));
+  EXPECT_EQ(shared, std::byte{0x65});
+}
+
 TEST(CopyTest, LargeCopiesUseTheCallersThreads) {
   struct Counting final : ParallelFor {
     int concurrency() const override { return 2; }
