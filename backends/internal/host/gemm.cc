@@ -14,6 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -71,7 +72,9 @@ Gemm::Gemm(GemmShape shape, const Machine& machine)
   const int64_t k = shape_.k;
   const int64_t panel = machine.simd.panel_columns;
   thin_ = m <= kMaxThinRows;
-  block_depth_ = thin_ ? 0 : CeilDiv(k, CeilDiv(k, kMaxDepth));
+  block_depth_ = CeilDiv(k, CeilDiv(k, kMaxDepth));
+  // A group of rows to gather into, or the packed block and one such row.
+  const int64_t scratch_rows = thin_ ? kGroupRows : block_depth_ + 1;
 
   const double work = static_cast<double>(shape_.count) *
                       static_cast<double>(n) * static_cast<double>(k) *
@@ -82,9 +85,9 @@ Gemm::Gemm(GemmShape shape, const Machine& machine)
   // Cut each product into a multiple of `parts` tiles. Cutting between rows
   // packs B again, so the columns go first unless they are the shorter side.
   const int64_t parts = CeilDiv(workers_, shape_.count);
-  const int64_t widest = std::clamp(
-      machine.core_cache_bytes / 2 / ((block_depth_ + 1) * kFloatBytes), panel,
-      kMaxTileColumns);
+  const int64_t widest =
+      std::clamp(machine.core_cache_bytes / 2 / (scratch_rows * kFloatBytes),
+                 panel, kMaxTileColumns);
   int64_t across = CeilDiv(n, widest);
   if (n >= m) across = RoundUp(across, parts);
   tile_columns_ = RoundUp(CeilDiv(n, across), panel);
@@ -92,8 +95,7 @@ Gemm::Gemm(GemmShape shape, const Machine& machine)
   const int64_t down = across < 4 * parts ? parts / std::gcd(parts, across) : 1;
   tile_rows_ = RoundUp(CeilDiv(m, down), kStripRows);
 
-  // The packed block, and one more row to gather into.
-  worker_floats_ = RoundUp((block_depth_ + 1) * tile_columns_, kLineFloats);
+  worker_floats_ = RoundUp(scratch_rows * tile_columns_, kLineFloats);
 }
 
 int64_t Gemm::scratch_bytes() const {
@@ -203,24 +205,47 @@ void Gemm::RunPacked(const Tile& tile, float* scratch) const {
 
 // Reads B in the order that it is stored in: by columns or by rows.
 void Gemm::RunThin(const Tile& tile, float* scratch) const {
-  const Matrix& a = tile.product.a;
-  const Matrix& b = tile.product.b;
   const bool by_columns = !shape_.gather_b && shape_.k > 1 &&
-                          b.row_stride == 1 && a.column_stride == 1;
+                          tile.product.b.row_stride == 1 &&
+                          tile.product.a.column_stride == 1;
   for (int64_t row = tile.first_row; row < tile.end_row; ++row) {
-    float* c = StartRowOfC(tile, row);
     if (by_columns) {
-      for (int64_t j = 0; j < tile.columns; ++j) {
-        c[j] += shape_.alpha * machine_.simd.dot(a.At(row, 0),
-                                                 b.At(0, tile.first_column + j),
-                                                 shape_.k);
-      }
+      RunRowByColumns(tile, row);
     } else {
-      for (int64_t p = 0; p < shape_.k; ++p) {
-        machine_.simd.add_scaled(RowOfB(tile, p, scratch),
-                                 shape_.alpha * *a.At(row, p), c, tile.columns);
-      }
+      RunRowByRows(tile, row, scratch);
     }
+  }
+}
+
+void Gemm::RunRowByColumns(const Tile& tile, int64_t row) const {
+  float* c = StartRowOfC(tile, row);
+  std::array<const float*, kGroupRows> columns;
+  std::array<float, kGroupRows> dots;
+  for (int64_t first = 0; first < tile.columns; first += kGroupRows) {
+    // A short group repeats its last column.
+    const int64_t size = std::min(kGroupRows, tile.columns - first);
+    for (int64_t j = 0; j < kGroupRows; ++j) {
+      columns[j] = tile.product.b.At(
+          0, tile.first_column + first + std::min(j, size - 1));
+    }
+    machine_.simd.dot_rows(columns.data(), tile.product.a.At(row, 0), shape_.k,
+                           dots.data());
+    for (int64_t j = 0; j < size; ++j) c[first + j] += shape_.alpha * dots[j];
+  }
+}
+
+void Gemm::RunRowByRows(const Tile& tile, int64_t row, float* scratch) const {
+  float* c = StartRowOfC(tile, row);
+  std::array<const float*, kGroupRows> rows;
+  std::array<float, kGroupRows> scales;
+  for (int64_t first = 0; first < shape_.k; first += kGroupRows) {
+    const int64_t size = std::min(kGroupRows, shape_.k - first);
+    for (int64_t p = 0; p < size; ++p) {
+      rows[p] = RowOfB(tile, first + p, scratch + p * tile_columns_);
+      scales[p] = shape_.alpha * *tile.product.a.At(row, first + p);
+    }
+    machine_.simd.add_scaled_rows(std::span(rows).first(size), scales.data(), c,
+                                  tile.columns);
   }
 }
 

@@ -71,6 +71,8 @@ class Gemm {
 
   void RunPacked(const Tile& tile, float* scratch) const;
   void RunThin(const Tile& tile, float* scratch) const;
+  void RunRowByColumns(const Tile& tile, int64_t row) const;
+  void RunRowByRows(const Tile& tile, int64_t row, float* scratch) const;
   void Pack(const Tile& tile, int64_t first, int64_t depth, float* packed,
             float* row_buffer) const;
   const float* RowOfB(const Tile& tile, int64_t row, float* buffer) const;

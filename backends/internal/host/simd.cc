@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <span>
 #include <vector>
 
 #include "strake/platform/dtype.h"
@@ -140,32 +141,64 @@ void Normalize(const float* x, float mean, float scale, float bias, float* out,
              });
 }
 
-void AddScaled(const float* x, float scale, float* y, int64_t count) {
-  Map<float>({x, false}, {y, false}, y, count,
-             [=](FloatVector values, FloatVector sums) HWY_ATTR {
-               return hn::MulAdd(values, hn::Set(Floats(), scale), sums);
-             });
+template <int kRows>
+void AddScaled(const float* const* rows, const float* scales, float* y,
+               int64_t count) {
+  const Floats d;
+  const float* row[kRows];
+  FloatVector scale[kRows];
+  HWY_UNROLL(8)
+  for (int r = 0; r < kRows; ++r) {
+    row[r] = rows[r];
+    scale[r] = hn::Set(d, scales[r]);
+  }
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    FloatVector sum = hn::LoadU(d, y + i);
+    HWY_UNROLL(8)
+    for (int r = 0; r < kRows; ++r) {
+      sum = hn::MulAdd(hn::LoadU(d, row[r] + i), scale[r], sum);
+    }
+    hn::StoreU(sum, d, y + i);
+  }
+  if (i == count) return;
+  FloatVector sum = hn::LoadN(d, y + i, count - i);
+  HWY_UNROLL(8)
+  for (int r = 0; r < kRows; ++r) {
+    sum = hn::MulAdd(hn::LoadN(d, row[r] + i, count - i), scale[r], sum);
+  }
+  hn::StoreN(sum, d, y + i, count - i);
 }
 
-float Dot(const float* a, const float* b, int64_t count) {
+void AddScaledRows(std::span<const float* const> rows, const float* scales,
+                   float* y, int64_t count) {
+  if (std::ssize(rows) == kGroupRows) {
+    AddScaled<kGroupRows>(rows.data(), scales, y, count);
+    return;
+  }
+  for (const float* row : rows) AddScaled<1>(&row, scales++, y, count);
+}
+
+void DotRows(const float* const* rows, const float* x, int64_t count,
+             float* dots) {
   const Floats d;
-  FloatVector sums[4] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+  FloatVector sums[kGroupRows];
+  HWY_UNROLL(8)
+  for (FloatVector& sum : sums) sum = hn::Zero(d);
   int64_t i = 0;
-  while (i + 4 * kLanes <= count) {
-    HWY_UNROLL(4)
-    for (FloatVector& sum : sums) {
-      sum = hn::MulAdd(hn::LoadU(d, a + i), hn::LoadU(d, b + i), sum);
-      i += kLanes;
+  for (; i + kLanes <= count; i += kLanes) {
+    const FloatVector values = hn::LoadU(d, x + i);
+    HWY_UNROLL(8)
+    for (int r = 0; r < kGroupRows; ++r) {
+      sums[r] = hn::MulAdd(hn::LoadU(d, rows[r] + i), values, sums[r]);
     }
   }
-  FloatVector sum =
-      hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]));
-  for (; i < count; i += kLanes) {
-    const int64_t lanes = std::min(kLanes, count - i);
-    sum =
-        hn::MulAdd(hn::LoadN(d, a + i, lanes), hn::LoadN(d, b + i, lanes), sum);
+  const FloatVector rest = hn::LoadN(d, x + i, count - i);
+  HWY_UNROLL(8)
+  for (int r = 0; r < kGroupRows; ++r) {
+    dots[r] = hn::ReduceSum(
+        d, hn::MulAdd(hn::LoadN(d, rows[r] + i, count - i), rest, sums[r]));
   }
-  return hn::ReduceSum(d, sum);
 }
 
 void PackRow(const float* row, int64_t columns, int64_t depth,
@@ -270,8 +303,8 @@ SimdLoops Loops() {
           .find_row_function = FindRowFunction,
           .apply_mask = ApplyMask,
           .normalize = Normalize,
-          .add_scaled = AddScaled,
-          .dot = Dot,
+          .add_scaled_rows = AddScaledRows,
+          .dot_rows = DotRows,
           .pack_row = PackRow,
           .multiply_strip = MultiplyStrip};
 }

@@ -5,6 +5,7 @@
 #define STRAKE_BACKENDS_INTERNAL_HOST_SIMD_H_
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -24,6 +25,10 @@ struct RowOperand {
 // `b`. `out` may be `a` or `b`.
 using RowFunction = void (*)(RowOperand a, RowOperand b, void* out,
                              int64_t count);
+
+// A product with a vector reads this many rows of its matrix side by side,
+// which keeps more loads in flight than one row can.
+inline constexpr int64_t kGroupRows = 8;
 
 inline constexpr int64_t kStripRows = 6;
 
@@ -60,9 +65,13 @@ struct SimdLoops {
   void (*normalize)(const float* x, float mean, float scale, float bias,
                     float* out, int64_t count);
 
-  // y[i] += scale * x[i].
-  void (*add_scaled)(const float* x, float scale, float* y, int64_t count);
-  float (*dot)(const float* a, const float* b, int64_t count);
+  // y[i] += scales[r] * rows[r][i], for each r in turn.
+  void (*add_scaled_rows)(std::span<const float* const> rows,
+                          const float* scales, float* y, int64_t count);
+
+  // dots[r] = the sum of x[i] * rows[r][i], for kGroupRows rows.
+  void (*dot_rows)(const float* const* rows, const float* x, int64_t count,
+                   float* dots);
 
   // Spreads a row of B over the panels. `packed_row` is its place in the first.
   void (*pack_row)(const float* row, int64_t columns, int64_t depth,
