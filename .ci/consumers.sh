@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Builds examples/consumer in each way that a project can depend on Strake.
+set -euo pipefail
+strake=$(readlink -f "$(dirname "$0")/..")
+bazel=("$strake/tools/bazel" --max_idle_secs=30)
+
+# With Strake's own options, the libraries come from its disk cache.
+with_cache=("${bazel[@]}" --bazelrc="$strake/.bazelrc")
+
+cd "$strake/examples/consumer"
+"${with_cache[@]}" test //...
+"${bazel[@]}" test --config=workspace //...
+modules=$(dirname "$("$strake/tools/offline/install.sh")")/modules
+
+# The same from a git URL, outside the checkout.
+scratch=$(mktemp -d)
+git ls-files -z | xargs -0 cp --parents -t "$scratch"
+cd "$scratch"
+trap '"${bazel[@]}" clean --expunge; rm -rf "$scratch"' EXIT
+remote="remote = 'file://$strake', commit = '$(git -C "$strake" rev-parse HEAD)'"
+sed -i "s|local_path_override|git_override|; s|path = .*|$remote,|" MODULE.bazel
+"${with_cache[@]}" test //...
+"${with_cache[@]}" run @strake//examples:pipeline
+
+# A project that has Abseil under its customary name must get no second copy.
+sed -i "s|local_repository|git_repository|; s|path = .*|$remote,|" WORKSPACE
+sed -i "/^workspace(/a\\
+load('@bazel_tools//tools/build_defs/repo:git.bzl', 'git_repository')\\
+local_repository(name = 'com_google_absl', path = '$modules/abseil-cpp')" WORKSPACE
+"${bazel[@]}" cquery --config=workspace 'kind(cc_library, deps(//...))' >libraries
+grep -q '^@com_google_absl//absl/status' libraries
+if grep '^@abseil-cpp//' libraries; then
+  echo "These are a second Abseil." >&2
+  exit 1
+fi
