@@ -59,15 +59,19 @@ constexpr auto kShapes = std::to_array<Shape>({
 class Problem {
  public:
   explicit Problem(Shape shape)
-      : a(Allocate(shape.m, shape.k)),
-        b(Allocate(shape.k, shape.n)),
-        c(Allocate(shape.m, shape.n)) {}
+      : a_(Allocate(shape.m, shape.k)),
+        b_(Allocate(shape.k, shape.n)),
+        c_(Allocate(shape.m, shape.n)) {}
+
+  const MatrixView& a() const { return a_; }
+  const MatrixView& b() const { return b_; }
+  const MatrixView& c() const { return c_; }
 
   // Compares C x with A (B x), which takes no cubic time.
   bool IsSolved() const {
-    std::vector<double> x(b.columns);
-    for (int64_t j = 0; j < b.columns; ++j) x[j] = static_cast<double>(j + 1);
-    return Apply(c, x) == Apply(a, Apply(b, x));
+    std::vector<double> x(b_.columns);
+    for (int64_t j = 0; j < b_.columns; ++j) x[j] = static_cast<double>(j + 1);
+    return Apply(c_, x) == Apply(a_, Apply(b_, x));
   }
 
  private:
@@ -93,11 +97,9 @@ class Problem {
 
   std::vector<Buffer> buffers_;
   std::minstd_rand random_{1};
-
- public:
-  const MatrixView a;
-  const MatrixView b;
-  const MatrixView c;
+  MatrixView a_;
+  MatrixView b_;
+  MatrixView c_;
 };
 
 void Time(benchmark::State& state, const Problem& problem,
@@ -108,8 +110,8 @@ void Time(benchmark::State& state, const Problem& problem,
   if (!problem.IsSolved()) return state.SkipWithError("the product is wrong");
   for ([[maybe_unused]] auto iteration : state) multiply().IgnoreError();
   state.counters["flops"] = benchmark::Counter(
-      static_cast<double>(2 * problem.a.rows * problem.a.columns *
-                          problem.b.columns),
+      static_cast<double>(2 * problem.a().rows * problem.a().columns *
+                          problem.b().columns),
       benchmark::Counter::kIsIterationInvariantRate);
 }
 
@@ -130,9 +132,9 @@ absl::Status TimeStrake(benchmark::State& state, Shape shape, int threads) {
   const Device& device = *cpu->devices()[0];
 
   const Problem problem(shape);
-  const Tensor a = TensorOf(problem.a);
-  const Tensor b = TensorOf(problem.b);
-  const Tensor c = TensorOf(problem.c);
+  const Tensor a = TensorOf(problem.a());
+  const Tensor b = TensorOf(problem.b());
+  const Tensor c = TensorOf(problem.c());
   STRAKE_ASSIGN_OR_RETURN(const BoundOp product,
                           BindOp(Op("MatMul"), {a.layout(), b.layout()}));
   STRAKE_ASSIGN_OR_RETURN(const auto kernel,
@@ -160,9 +162,9 @@ void TimeEigen(benchmark::State& state, Shape shape, int threads) {
   ThreadPool pool(threads);
   const Problem problem(shape);
   const auto multiply_part = [&](int64_t part) {
-    MatrixView a = problem.a;
-    MatrixView b = problem.b;
-    MatrixView c = problem.c;
+    MatrixView a = problem.a();
+    MatrixView b = problem.b();
+    MatrixView c = problem.c();
     const int64_t side = std::max(shape.m, shape.n);
     const int64_t first = side * part / threads;
     const int64_t size = side * (part + 1) / threads - first;

@@ -121,6 +121,7 @@ class Loop {
 
   absl::Status Emit(const Tensors& values) {
     std::vector<TensorType> types;
+    types.reserve(values.size());
     for (const Tensor& value : values) {
       types.push_back(
           {value.dtype(), {value.dims().begin(), value.dims().end()}});

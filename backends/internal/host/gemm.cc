@@ -119,7 +119,11 @@ void Gemm::Run(absl::FunctionRef<Product(int64_t)> product_at,
       const int64_t column = i / down % across * tile_columns_;
       const Tile tile = {product, row, std::min(shape_.m, row + tile_rows_),
                          column, std::min(tile_columns_, shape_.n - column)};
-      thin_ ? RunThin(tile, own) : RunPacked(tile, own);
+      if (thin_) {
+        RunThin(tile, own);
+      } else {
+        RunPacked(tile, own);
+      }
     }
   });
 }
