@@ -1,6 +1,6 @@
-// A scope has a table of its own, from each kernel that it holds to a count
-// above zero. Holding keeps the kernels alive, so a lookup needs nothing from
-// the registry and no synchronisation.
+// A scope has an index of its own of the kernels that it holds, and a count
+// above zero for each. Holding keeps the kernels alive, so a lookup needs
+// nothing from the registry and no synchronisation.
 
 #include <cstdint>
 #include <map>
@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/runtime/internal/kernel_entry.h"
+#include "strake/runtime/internal/kernel_index.h"
 #include "strake/runtime/internal/kernel_table.h"
 #include "strake/runtime/kernel_registry.h"
 
@@ -52,23 +53,29 @@ struct KernelScope::State {
     }
   }
 
+  // Requires: count > 0.
+  void Add(const KernelEntry* entry, int64_t count) {
+    int64_t& held = counts[entry];
+    if (held == 0) index.Insert(entry);
+    held += count;
+    KernelTable::Retain(entry, count);
+  }
+
   // Requires: the scope holds that many.
   void Drop(std::string_view name, int64_t count) {
     if (count == 0) return;
-    const auto held = counts.find(name);
-    const KernelEntry* entry = held->first;
-    held->second -= count;
-    if (held->second == 0) {
-      counts.erase(held);
-      registry_internal::ShrinkIfSparse(counts);
+    const KernelEntry* entry = index.Find(name);
+    if ((counts[entry] -= count) == 0) {
+      index.Erase(entry);
+      counts.erase(entry);
+      // Abseil's tables never shrink by themselves.
+      if (counts.size() < counts.capacity() / 16) counts.rehash(0);
     }
     KernelTable::Release(entry, count);
   }
 
-  absl::flat_hash_map<const KernelEntry*, int64_t,
-                      registry_internal::HashByName,
-                      registry_internal::EqualByName>
-      counts;
+  registry_internal::KernelIndex index;
+  absl::flat_hash_map<const KernelEntry*, int64_t> counts;
   std::shared_ptr<KernelTable> table;
 };
 
@@ -103,10 +110,7 @@ absl::Status KernelScope::Take(const KernelRef& kernel, int64_t count) {
         QuoteKernel(entry->name), ": cannot take ", count,
         ", because the scope holds ", held, " and its limit is ", kMaxCount));
   }
-  if (count > 0) {
-    state_->counts[entry] += count;
-    KernelTable::Retain(entry, count);
-  }
+  if (count > 0) state_->Add(entry, count);
   return absl::OkStatus();
 }
 
@@ -128,12 +132,11 @@ absl::Status KernelScope::ReleaseAll(
 // The hot path, so the table's probe, the hash and the comparison are inlined.
 [[gnu::flatten]] const RegisteredKernel* KernelScope::Find(
     std::string_view name) const {
-  const auto held = state_->counts.find(name);
-  return held == state_->counts.end() ? nullptr : held->first;
+  return state_->index.Find(name);
 }
 
 int64_t KernelScope::Count(std::string_view name) const {
-  const auto held = state_->counts.find(name);
+  const auto held = state_->counts.find(state_->index.Find(name));
   return held == state_->counts.end() ? 0 : held->second;
 }
 

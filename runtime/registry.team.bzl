@@ -19,6 +19,7 @@ def targets():
         implementation_deps = [
             "//platform/internal:status_macros",
             "//runtime/internal:kernel_entry",
+            "//runtime/internal:kernel_index",
             "//runtime/internal:kernel_table",
             "//runtime/internal:pending_loads",
             "@abseil-cpp//absl/cleanup",

@@ -1,4 +1,4 @@
-// How a registered kernel lies in memory, and how tables find it by name.
+// How a registered kernel lies in memory.
 
 #ifndef STRAKE_RUNTIME_INTERNAL_KERNEL_ENTRY_H_
 #define STRAKE_RUNTIME_INTERNAL_KERNEL_ENTRY_H_
@@ -16,7 +16,6 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "strake/runtime/internal/kernel_name.h"
 #include "strake/runtime/registered_kernel.h"
 
 namespace strake::registry_internal {
@@ -79,40 +78,6 @@ class KernelEntry : public KernelOwnership, public RegisteredKernel {
   KernelEntry() = default;
   ~KernelEntry() = default;
 };
-
-// For Abseil's tables of entries, so that they take a name or an entry as key.
-struct HashByName {
-  using is_transparent = void;
-
-  size_t operator()(std::string_view name) const { return HashName(name); }
-  size_t operator()(const KernelEntry* entry) const {
-    return HashName(entry->name);
-  }
-};
-
-struct EqualByName {
-  using is_transparent = void;
-
-  bool operator()(const KernelEntry* entry, std::string_view name) const {
-    return SameName(name, entry->inline_name());
-  }
-  bool operator()(std::string_view name, const KernelEntry* entry) const {
-    return (*this)(entry, name);
-  }
-  bool operator()(const KernelEntry* a, const KernelEntry* b) const {
-    return a == b || a->name == b->name;
-  }
-};
-
-// Abseil's tables never shrink by themselves. Call this after erasing.
-template <typename Table>
-void ShrinkIfSparse(Table& table) {
-  constexpr size_t kSmallCapacity = 128;
-  if (table.capacity() > kSmallCapacity &&
-      table.size() < table.capacity() / 8) {
-    table.rehash(0);
-  }
-}
 
 // `kernel "NAME"`, for messages.
 inline std::string QuoteKernel(std::string_view name) {

@@ -36,8 +36,8 @@ TEST(KernelNameTest, NumberedNamesSpreadEvenly) {
   constexpr int kBuckets = 256;
   constexpr int kMean = 100;
   for (const size_t position : {0, 13, 30, 59}) {
-    // Abseil's tables use the low seven bits and those above them separately.
-    for (const int shift : {0, 7, 15}) {
+    // KernelIndex uses the low six bits and those above them separately.
+    for (const int shift : {0, 6, 14}) {
       std::vector<int> counts(kBuckets);
       for (int i = 0; i < kBuckets * kMean; ++i) {
         const std::string name =
@@ -49,6 +49,19 @@ TEST(KernelNameTest, NumberedNamesSpreadEvenly) {
       EXPECT_GT(*std::min_element(counts.begin(), counts.end()), kMean - 50);
     }
   }
+}
+
+// All the digits fall into one of the two sums.
+TEST(KernelNameTest, ScatteredDigitsDoNotCollide) {
+  std::unordered_set<size_t> hashes;
+  std::string name(128, 'k');
+  for (int i = 0; i < 10000; ++i) {
+    for (int digit = 0, rest = i; digit < 4; ++digit, rest /= 10) {
+      name[16 * digit] = static_cast<char>('0' + rest % 10);
+    }
+    hashes.insert(HashName(name));
+  }
+  EXPECT_EQ(hashes.size(), 10000U);
 }
 
 }  // namespace

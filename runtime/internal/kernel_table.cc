@@ -72,12 +72,11 @@ KernelTable::Stripe& KernelTable::StripeOfThisCpu() {
 const KernelEntry* KernelTable::Acquire(std::string_view name, Tally tally) {
   Stripe& stripe = StripeOfThisCpu();
   const std::lock_guard lock(stripe.mutex);
-  const auto found = entries_.find(name);
-  const bool hit = found != entries_.end();
+  const KernelEntry* entry = entries_.Find(name);
+  const bool hit = entry != nullptr;
   if (tally == Tally::kHitOrMiss) ++(hit ? stripe.hits : stripe.misses);
-  if (!hit) return nullptr;
-  RetainOrRevive(*found);
-  return *found;
+  if (hit) RetainOrRevive(entry);
+  return entry;
 }
 
 absl::StatusOr<std::vector<const KernelEntry*>> KernelTable::Adopt(
@@ -103,13 +102,15 @@ absl::StatusOr<std::vector<const KernelEntry*>> KernelTable::Insert(
   live.reserve(candidates.size());
   const WriterLock lock(*this);
   for (const KernelEntry* candidate : candidates) {
-    const KernelEntry* entry = *entries_.insert(candidate).first;
-    if (entry != candidate && on_clash == OnClash::kFail &&
-        entry->binary_storage != candidate->binary_storage) {
+    const KernelEntry* entry = entries_.Find(candidate->name);
+    if (entry == nullptr) {
+      entry = candidate;
+      entries_.Insert(entry);
+    } else if (on_clash == OnClash::kFail &&
+               entry->binary_storage != candidate->binary_storage) {
       for (size_t i = 0; i < live.size(); ++i) {
-        if (live[i] == candidates[i]) entries_.erase(live[i]);
+        if (live[i] == candidates[i]) entries_.Erase(live[i]);
       }
-      ShrinkIfSparse(entries_);
       return ClashError(*entry, *candidate);
     }
     live.push_back(entry);
@@ -130,8 +131,7 @@ void KernelTable::Retire(const KernelEntry* entry) {
       --entry->revivals;
       return;
     }
-    table->entries_.erase(entry);
-    ShrinkIfSparse(table->entries_);
+    table->entries_.Erase(entry);
   }
   table->Unload(entry);
 }
@@ -145,8 +145,7 @@ void KernelTable::Unload(const KernelEntry* entry) {
 std::vector<KernelInfo> KernelTable::List() {
   std::vector<KernelInfo> kernels;
   const std::lock_guard lock(StripeOfThisCpu().mutex);
-  kernels.reserve(entries_.size());
-  for (const KernelEntry* entry : entries_) {
+  for (const KernelEntry* entry : entries_.Entries()) {
     const int64_t count = entry->references.load(std::memory_order_relaxed);
     if (count > 0) kernels.push_back(entry->Describe(count));
   }

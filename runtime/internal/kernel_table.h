@@ -27,9 +27,9 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "strake/runtime/internal/kernel_entry.h"
+#include "strake/runtime/internal/kernel_index.h"
 #include "strake/runtime/registered_kernel.h"
 
 namespace strake::registry_internal {
@@ -86,7 +86,7 @@ class KernelTable : public std::enable_shared_from_this<KernelTable> {
   void Unload(const KernelEntry* entry);
 
   std::vector<Stripe> stripes_;  // A power of two of them.
-  absl::flat_hash_set<const KernelEntry*, HashByName, EqualByName> entries_;
+  KernelIndex entries_;
   const std::function<void(void*)> unload_;
 
   alignas(kCacheLineBytes) std::atomic<int64_t> loads_ = 0;

@@ -12,20 +12,37 @@ def targets():
         ],
     )
 
-    strake_cc_test(
-        name = "kernel_name_test",
-        srcs = ["kernel_name_test.cc"],
-        deps = [":kernel_name"],
-    )
-
     strake_cc_library(
         name = "kernel_entry",
         hdrs = ["kernel_entry.h"],
         visibility = ["//runtime:__pkg__"],
         deps = [
-            ":kernel_name",
             "//runtime:registered_kernel",
             "@abseil-cpp//absl/strings",
+        ],
+    )
+
+    strake_cc_library(
+        name = "kernel_index",
+        srcs = ["kernel_index.cc"],
+        hdrs = ["kernel_index.h"],
+        visibility = ["//runtime:__pkg__"],
+        deps = [
+            ":kernel_entry",
+            ":kernel_name",
+        ],
+    )
+
+    strake_cc_test(
+        name = "kernel_index_test",
+        srcs = [
+            "kernel_index_test.cc",
+            "kernel_name_test.cc",
+        ],
+        deps = [
+            ":kernel_entry",
+            ":kernel_index",
+            ":kernel_name",
         ],
     )
 
@@ -36,8 +53,8 @@ def targets():
         visibility = ["//runtime:__pkg__"],
         deps = [
             ":kernel_entry",
+            ":kernel_index",
             "//runtime:registered_kernel",
-            "@abseil-cpp//absl/container:flat_hash_set",
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
             "@abseil-cpp//absl/strings",
