@@ -1,5 +1,6 @@
-// intern_N   The id of a layout that is known already.
-// resolve_N  The layout of an id.
+// intern_N        The id of a strided layout that is known already.
+// intern_blocked  The same among 1000 blocked layouts.
+// resolve_N       The layout of an id.
 
 #include <cstddef>
 #include <cstdint>
@@ -27,6 +28,14 @@ Layout ActivationLayout(int index) {
   const int64_t batch = 1 + index / 640;
   return Layout::FromTag(DType::kF32, {batch, channels, side, side},
                          index % 2 == 0 ? "nchw" : "nhwc")
+      .value();
+}
+
+// Weights of the same network. All differ.
+Layout WeightLayout(int index) {
+  const int64_t outputs = int64_t{16} * (2 + index % 32);
+  const int64_t inputs = int64_t{16} * (2 + index / 32);
+  return Layout::FromTag(DType::kF32, {outputs, inputs, 3, 3}, "OIhw16i16o")
       .value();
 }
 
@@ -98,13 +107,12 @@ class UnlockedLayouts {
 };
 
 // A contender that has interned `count` layouts, and has been checked on all.
-template <typename Layouts>
+template <typename Layouts, Layout (*Make)(int) = ActivationLayout>
 struct Fixture {
   explicit Fixture(int count) {
     std::vector<uint64_t> ids;
     for (int i = 0; i < count; ++i) {
-      ids.push_back(
-          contender.Intern(layouts.emplace_back(ActivationLayout(i))));
+      ids.push_back(contender.Intern(layouts.emplace_back(Make(i))));
     }
     for (int i = 0; i < count; ++i) {
       const Layout* resolved = contender.Resolve(ids[i]);
@@ -124,38 +132,42 @@ struct Fixture {
   bool correct = true;
 };
 
-template <typename Layouts>
-void TimeIntern(benchmark::State& state, Fixture<Layouts>& fixture) {
+template <typename Fixture>
+void TimeIntern(benchmark::State& state, Fixture& fixture) {
   TimeQueries(state, fixture.layout_queries, [&](const Layout* layout) {
     return fixture.contender.Intern(*layout);
   });
 }
 
-template <typename Layouts>
-void TimeResolve(benchmark::State& state, Fixture<Layouts>& fixture) {
+template <typename Fixture>
+void TimeResolve(benchmark::State& state, Fixture& fixture) {
   TimeQueries(state, fixture.id_queries,
               [&](uint64_t id) { return fixture.contender.Resolve(id); });
 }
 
-template <typename Layouts>
-void RegisterCases(std::string_view family, std::string_view contender,
-                   void (*timer)(benchmark::State&, Fixture<Layouts>&)) {
-  for (const int count : {10, 100, 1000, 10000}) {
-    const Lazy<Fixture<Layouts>> lazy(count);
-    RegisterContender(absl::StrCat(family, "_", count), contender, 1,
-                      [=](benchmark::State& state) {
-                        if (!(*lazy).correct) {
-                          state.SkipWithError("an id or a layout was wrong");
-                        }
-                        timer(state, *lazy);
-                      });
-  }
+template <typename Fixture>
+void RegisterCase(std::string_view name, std::string_view contender, int count,
+                  void (*timer)(benchmark::State&, Fixture&)) {
+  const Lazy<Fixture> lazy(count);
+  RegisterContender(name, contender, 1, [=](benchmark::State& state) {
+    if (!(*lazy).correct) state.SkipWithError("an id or a layout was wrong");
+    timer(state, *lazy);
+  });
 }
 
 template <typename Layouts>
 void RegisterLayouts(std::string_view contender) {
-  RegisterCases<Layouts>("intern", contender, TimeIntern);
-  RegisterCases<Layouts>("resolve", contender, TimeResolve);
+  constexpr int kCounts[] = {10, 100, 1000, 10000};
+  for (const int count : kCounts) {
+    RegisterCase(absl::StrCat("intern_", count), contender, count,
+                 TimeIntern<Fixture<Layouts>>);
+  }
+  RegisterCase("intern_blocked", contender, 1000,
+               TimeIntern<Fixture<Layouts, WeightLayout>>);
+  for (const int count : kCounts) {
+    RegisterCase(absl::StrCat("resolve_", count), contender, count,
+                 TimeResolve<Fixture<Layouts>>);
+  }
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
-// Two arrays of slots lead to the layouts: one by the index in an id, and an
-// open-addressed one by fingerprint.
+// The index in an id leads to a slot with the layout, and to a digest: one
+// cache line from which most layouts can be recognised. An open-addressed array
+// leads from a fingerprint to the index.
 //
 // Invariants that let readers go without a lock:
-//  1. Writers hold the mutex. A layout never moves, and a slot is written once.
+//  1. Writers hold the mutex. A layout never moves, and each element of the
+//     arrays is written once.
 //  2. To grow, a writer fills larger arrays, publishes them, and then publishes
 //     the index mask. A reader loads the mask first, so it stays in bounds.
 //  3. Old arrays stay until the manager goes. Together they are smaller than
@@ -26,6 +28,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/tensor/internal/layout_digest.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {
@@ -37,9 +40,9 @@ static_assert(LayoutManager::kMaxLayouts == kIndexMask);
 
 constexpr uint64_t kFirstCapacity = 16;
 
-// With the array by fingerprint at most a quarter full, a probe seldom takes a
+// With the array by fingerprint at most an eighth full, a probe seldom takes a
 // second step, and so its branches predict well.
-constexpr uint64_t kProbeSlotsPerLayout = 4;
+constexpr uint64_t kProbeSlotsPerLayout = 8;
 
 // Of an id or a fingerprint.
 constexpr uint64_t CheckBits(uint64_t value) { return value >> kIndexBits; }
@@ -50,6 +53,7 @@ struct LayoutManager::Arrays {
   // Requires: `capacity` is a power of two.
   explicit Arrays(uint64_t capacity)
       : by_index(capacity),
+        digests(capacity),
         by_fingerprint(capacity * kProbeSlotsPerLayout),
         probe_mask(by_fingerprint.size() - 1) {}
 
@@ -57,25 +61,32 @@ struct LayoutManager::Arrays {
   uint64_t Find(const Layout& layout) const {
     const uint64_t check = CheckBits(layout.fingerprint());
     for (uint64_t position = check;; ++position) {
-      const Slot& slot = by_fingerprint[position & probe_mask];
-      const uint64_t id = slot.id.load(std::memory_order_acquire);
-      if (id == 0) return 0;
-      if (CheckBits(id) == check && *slot.layout == layout) return id;
+      const uint32_t index =
+          by_fingerprint[position & probe_mask].load(std::memory_order_acquire);
+      if (index == 0) return 0;
+      const LayoutDigest& digest = digests[index];
+      if (CheckBits(digest.id()) == check &&
+          (digest.Holds(layout) || *by_index[index].layout == layout)) {
+        return digest.id();
+      }
     }
   }
 
   void Add(uint64_t id, const Layout* layout) {
+    const auto index = static_cast<uint32_t>(id & kIndexMask);
+    digests[index] = LayoutDigest(id, *layout);
+    by_index[index].layout = layout;
+    by_index[index].id.store(id, std::memory_order_release);
+
     uint64_t position = CheckBits(id);
-    while (by_fingerprint[position & probe_mask].id != 0) ++position;
-    for (Slot* slot :
-         {&by_index[id & kIndexMask], &by_fingerprint[position & probe_mask]}) {
-      slot->layout = layout;
-      slot->id.store(id, std::memory_order_release);
-    }
+    while (by_fingerprint[position & probe_mask] != 0) ++position;
+    by_fingerprint[position & probe_mask].store(index,
+                                                std::memory_order_release);
   }
 
   std::vector<Slot> by_index;
-  std::vector<Slot> by_fingerprint;
+  std::vector<LayoutDigest> digests;
+  std::vector<std::atomic<uint32_t>> by_fingerprint;
   uint64_t probe_mask;
 };
 
@@ -97,7 +108,9 @@ LayoutManager::LayoutManager(const LayoutManagerOptions& options)
 
 LayoutManager::~LayoutManager() = default;
 
-absl::StatusOr<LayoutId> LayoutManager::Intern(const Layout& layout) {
+// The hot path, so the probe and the comparisons are inlined.
+[[gnu::flatten]] absl::StatusOr<LayoutId> LayoutManager::Intern(
+    const Layout& layout) {
   const uint64_t id = arrays_.load(std::memory_order_acquire)->Find(layout);
   if (id == 0) return Insert(layout);
   return LayoutId::FromInteger(id);
@@ -111,7 +124,8 @@ std::optional<LayoutId> LayoutManager::Find(const Layout& layout) const {
 
 int64_t LayoutManager::size() const { return storage_->size; }
 
-absl::StatusOr<LayoutId> LayoutManager::Insert(const Layout& layout) {
+[[gnu::noinline]] absl::StatusOr<LayoutId> LayoutManager::Insert(
+    const Layout& layout) {
   const std::lock_guard lock(storage_->mutex);
   if (const std::optional<LayoutId> id = Find(layout)) return *id;
   if (size() == storage_->max_layouts) {

@@ -13,6 +13,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/heap_counter.h"
 #include "strake/platform/testing/status.h"
+#include "strake/tensor/internal/layout_digest.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {
@@ -51,18 +52,55 @@ TEST(LayoutManagerTest, AStrideThatIsNeverUsedMakesNoNewId) {
   }
 }
 
+std::vector<Layout> SmallLayouts() {
+  const auto blocked = [](const Layout::Block& block) {
+    return *Layout::Blocked(DType::kF32, {24, 24}, {1000, 100}, {block});
+  };
+  return {Layout(),
+          Vector(0),
+          *Layout::RowMajor(DType::kF32, {2, 24}),
+          *Layout::RowMajor(DType::kS32, {2, 24}),
+          *Layout::RowMajor(DType::kF32, {3, 24}),
+          *Layout::Strided(DType::kF32, {2, 24}, {24, -1}),
+          *Layout::Strided(DType::kF32, {2, 24}, {0, 0}),
+          *Layout::Strided(DType::kF32, {24, 24}, {1000, 100}),
+          blocked({0, 8, 1}),
+          blocked({1, 8, 1}),
+          blocked({1, 4, 1}),
+          blocked({1, 4, 2}),
+          *Layout::FromTag(DType::kF32, {32, 32, 3, 3}, "OIhw16i16o")};
+}
+
+// The small ones, and then those that no digest holds.
+std::vector<Layout> EveryKindOfLayout() {
+  constexpr int64_t kWraps = int64_t{1} << 32;
+  std::vector<Layout> layouts = SmallLayouts();
+  layouts.insert(
+      layouts.end(),
+      {Vector(kWraps), *Layout::Strided(DType::kF32, {2, 24}, {kWraps + 24, 1}),
+       *Layout::FromTag(DType::kF32, {32, 32, 3, 3}, "OIhw4i16o4i"),
+       *Layout::RowMajor(DType::kF32, std::vector<int64_t>(kMaxRank, 2)),
+       *Layout::Opaque(DType::kF32, {2, 24}, 256, "npu", "tiled"),
+       *Layout::Opaque(DType::kF32, {2, 24}, 256, "npu", "packed"),
+       *Layout::Opaque(DType::kF32, {2, 24}, 256, "gpu", "tiled")});
+  return layouts;
+}
+
+// A manager relies on this only when two fingerprints nearly collide.
+TEST(LayoutDigestTest, HoldsItsOwnLayoutIfThatFitsAndNeverAnother) {
+  const std::vector<Layout> layouts = EveryKindOfLayout();
+  const int64_t fitting = std::ssize(SmallLayouts());
+  for (int i = 0; i < std::ssize(layouts); ++i) {
+    const LayoutDigest digest(1, layouts[i]);
+    for (int j = 0; j < std::ssize(layouts); ++j) {
+      EXPECT_EQ(digest.Holds(layouts[j]), i == j && i < fitting)
+          << layouts[i] << " and " << layouts[j];
+    }
+  }
+}
+
 TEST(LayoutManagerTest, TellsEveryKindOfLayoutApart) {
-  const std::vector<Layout> layouts = {
-      Layout(),
-      Vector(0),
-      *Layout::RowMajor(DType::kF32, {2, 24}),
-      *Layout::RowMajor(DType::kS32, {2, 24}),
-      *Layout::Strided(DType::kF32, {2, 24}, {24, -1}),
-      *Layout::FromTag(DType::kF32, {2, 24}, "aB16b"),
-      *Layout::RowMajor(DType::kF32, std::vector<int64_t>(kMaxRank, 2)),
-      *Layout::Opaque(DType::kF32, {2, 24}, 256, "npu", "tiled"),
-      *Layout::Opaque(DType::kF32, {2, 24}, 256, "npu", "packed"),
-      *Layout::Opaque(DType::kF32, {2, 24}, 256, "gpu", "tiled")};
+  const std::vector<Layout> layouts = EveryKindOfLayout();
   LayoutManager manager;
   for (const Layout& layout : layouts) {
     EXPECT_EQ(manager.Find(layout), std::nullopt);

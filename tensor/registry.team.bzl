@@ -7,6 +7,7 @@ def targets():
         name = "layout_manager",
         srcs = ["layout_manager.cc"],
         hdrs = ["layout_manager.h"],
+        implementation_deps = ["//tensor/internal:layout_digest"],
         visibility = PUBLIC,
         deps = [
             ":layout",
@@ -25,6 +26,7 @@ def targets():
             ":layout_manager",
             "//platform:dtype",
             "//platform/testing:heap_counter",
+            "//tensor/internal:layout_digest",
             "@abseil-cpp//absl/hash",
             "@abseil-cpp//absl/status",
         ],

@@ -1,6 +1,14 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "strake_cc_library")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "layout_digest",
+        hdrs = ["layout_digest.h"],
+        visibility = ["//tensor:__pkg__"],
+        deps = [
+            "//platform:dtype",
+            "//tensor:layout",
+        ],
+    )
