@@ -242,6 +242,19 @@ TEST(PlatformSyntaxTest, IntrinsicsAreListsOfWords) {
   }
 }
 
+TEST(PlatformSyntaxTest, QuotesInAKnownValueAreKeptWithAWarning) {
+  STRAKE_ASSERT_OK_AND_ASSIGN(
+      const PlatformInfo info,
+      ParseBody("Short_SoC_version='D'\nnote=\"x\"\n[AICoreintrinsicDtypeMap]\n"
+                "0=\"add|f16\"\n1=mul|\"f16,s8\"\n2=nop|\"\""));
+  EXPECT_EQ(info.spec().version.family, "'D'");
+  EXPECT_THAT(Texts(info.warnings()),
+              ElementsAre("a.ini:3: warning: Short_SoC_version: found ''D'', "
+                          "expected no quotes; they are kept as text",
+                          StartsWith("a.ini:6: warning: 0: found '\"add"),
+                          StartsWith("a.ini:7: warning: mul: found '\"f16")));
+}
+
 TEST(PlatformSyntaxTest, RefusesTextPastTheLimit) {
   std::string text(kHead);
   text.resize(PlatformInfo::kMaxTextBytes, ' ');

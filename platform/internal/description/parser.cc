@@ -100,6 +100,7 @@ class Parser {
       log_.Error(line_number_, key, FoundAndExpected(text, Expectation(kind)));
       return;
     }
+    WarnOfQuotes(key, text);
     if (kind == Kind::kWords) WarnOfEmptyItem(key, SplitList(text));
     if (!Add(key, text, Fingerprint(CanonicalText(kind, *value)))) return;
     if (field != nullptr) {
@@ -119,6 +120,8 @@ class Parser {
     }
     const std::string_view name = Trim(text.substr(0, bar));
     const List list = SplitList(Trim(text.substr(bar + 1)));
+    WarnOfQuotes(index, text);
+    if (!list.items.empty()) WarnOfQuotes(name, list.items.front());
     WarnOfEmptyItem(name, list);
     Add(name, absl::StrJoin(list.items, ","), MeaningOfItems(list));
   }
@@ -135,6 +138,14 @@ class Parser {
                                 "; the first is used"));
     }
     return !first;
+  }
+
+  // Other INI dialects drop quotes. Here they would become part of a name.
+  void WarnOfQuotes(std::string_view key, std::string_view text) {
+    if (text != "\"\"" && (text.starts_with('"') || text.starts_with('\''))) {
+      log_.Warning(line_number_, key,
+                   FoundAndExpected(text, "no quotes; they are kept as text"));
+    }
   }
 
   void WarnOfEmptyItem(std::string_view key, const List& list) {
