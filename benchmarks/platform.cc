@@ -6,8 +6,8 @@
 //   line_N      One intrinsic with many items, on one line.
 //   refuse_N    A text past the limit; refuse_file_N, a file.
 //
-// The baseline `unchecked` splits lines at '=' into a hash map and checks
-// nothing.
+// The baseline `unchecked` puts each key, and each item of an intrinsic, into a
+// hash map, and checks nothing.
 
 #include <unistd.h>
 
@@ -74,6 +74,11 @@ std::string ReadUnchecked(std::string_view text) {
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     if (line.starts_with('[')) {
       section = line;
+    } else if (const size_t bar = line.find('|'); bar != line.npos) {
+      for (const std::string_view item :
+           absl::StrSplit(line.substr(bar + 1), ',')) {
+        values.try_emplace(item);
+      }
     } else if (const size_t equals = line.find('='); equals != line.npos) {
       values.emplace(absl::StrCat(section, line.substr(0, equals)),
                      line.substr(equals + 1));
