@@ -57,12 +57,16 @@ struct LayoutManager::Arrays {
         by_fingerprint(capacity * kProbeSlotsPerLayout),
         probe_mask(by_fingerprint.size() - 1) {}
 
+  uint32_t IndexAt(uint64_t position) const {
+    return by_fingerprint[position & probe_mask].load(
+        std::memory_order_acquire);
+  }
+
   // The id's integer, or 0.
   uint64_t Find(const Layout& layout) const {
     const uint64_t check = CheckBits(layout.fingerprint());
     for (uint64_t position = check;; ++position) {
-      const uint32_t index =
-          by_fingerprint[position & probe_mask].load(std::memory_order_acquire);
+      const uint32_t index = IndexAt(position);
       if (index == 0) return 0;
       const LayoutDigest& digest = digests[index];
       if (CheckBits(digest.id()) == check &&
@@ -79,7 +83,7 @@ struct LayoutManager::Arrays {
     by_index[index].id.store(id, std::memory_order_release);
 
     uint64_t position = CheckBits(id);
-    while (by_fingerprint[position & probe_mask] != 0) ++position;
+    while (IndexAt(position) != 0) ++position;
     by_fingerprint[position & probe_mask].store(index,
                                                 std::memory_order_release);
   }
@@ -108,15 +112,21 @@ LayoutManager::LayoutManager(const LayoutManagerOptions& options)
 
 LayoutManager::~LayoutManager() = default;
 
-// The hot path, so the probe and the comparisons are inlined.
+// The hot path takes only a strided layout at the first probe, and so needs few
+// registers. An empty probe leads to digest 0, which holds nothing.
 [[gnu::flatten]] absl::StatusOr<LayoutId> LayoutManager::Intern(
     const Layout& layout) {
-  const uint64_t id = arrays_.load(std::memory_order_acquire)->Find(layout);
-  if (id == 0) return Insert(layout);
-  return LayoutId::FromInteger(id);
+  const Arrays& arrays = *arrays_.load(std::memory_order_acquire);
+  const LayoutDigest& digest =
+      arrays.digests[arrays.IndexAt(CheckBits(layout.fingerprint()))];
+  if (layout.is_strided() && digest.Holds(layout)) {
+    return LayoutId::FromInteger(digest.id());
+  }
+  return FindOrInsert(layout);
 }
 
-std::optional<LayoutId> LayoutManager::Find(const Layout& layout) const {
+[[gnu::flatten]] std::optional<LayoutId> LayoutManager::Find(
+    const Layout& layout) const {
   const uint64_t id = arrays_.load(std::memory_order_acquire)->Find(layout);
   if (id == 0) return std::nullopt;
   return LayoutId::FromInteger(id);
@@ -124,9 +134,11 @@ std::optional<LayoutId> LayoutManager::Find(const Layout& layout) const {
 
 int64_t LayoutManager::size() const { return storage_->size; }
 
-[[gnu::noinline]] absl::StatusOr<LayoutId> LayoutManager::Insert(
+[[gnu::noinline]] absl::StatusOr<LayoutId> LayoutManager::FindOrInsert(
     const Layout& layout) {
+  if (const std::optional<LayoutId> id = Find(layout)) return *id;
   const std::lock_guard lock(storage_->mutex);
+  // Another thread may have added it meanwhile.
   if (const std::optional<LayoutId> id = Find(layout)) return *id;
   if (size() == storage_->max_layouts) {
     return absl::ResourceExhaustedError(

@@ -100,7 +100,7 @@ class LayoutManager {
   struct Arrays;
   struct Storage;
 
-  absl::StatusOr<LayoutId> Insert(const Layout& layout);
+  absl::StatusOr<LayoutId> FindOrInsert(const Layout& layout);
   void Grow(uint64_t capacity);
 
   // The first two repeat what is in `arrays_`, to save Resolve() a load.
