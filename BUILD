@@ -7,6 +7,9 @@ plugin_folder(
     plugins = [
         "//backends/cpu",
         "//backends/sim",
-    ],
+    ] + select({
+        "@strake_sdks//:has_opencl": ["//backends/opencl"],
+        "//conditions:default": [],
+    }),
     visibility = ["//visibility:public"],
 )

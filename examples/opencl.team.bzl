@@ -1,6 +1,34 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "strake_cc_binary", "strake_cc_test")
 
 def targets():
-    pass
+    strake_cc_binary(
+        name = "custom_kernel",
+        srcs = ["custom_kernel.cc"],
+        data = ["//:plugins"],
+        deps = [
+            "//backends:backend",
+            "//backends:loader",
+            "//platform/internal:status_macros",
+            "//runtime:kernel_cache",
+            "//runtime:kernel_provider",
+            "//tensor:memory",
+            "//tools/cli:command",
+            "//tools/cli:plugin_path",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/strings",
+            "@strake_sdks//:runtime_path",
+        ],
+    )
+
+    strake_cc_test(
+        name = "custom_kernel_test",
+        srcs = ["custom_kernel_test.cc"],
+        data = [":custom_kernel"],
+        target_compatible_with = ["@strake_sdks//:opencl_installed"],
+        deps = [
+            "//platform/testing:subprocess",
+            "//platform/testing:temp_dir",
+        ],
+    )

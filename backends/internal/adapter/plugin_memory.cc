@@ -47,7 +47,10 @@ class PluginMemory final : public MemorySpace {
       : MemorySpace(std::move(name),
                     table.begin_host_access != nullptr ? MemoryKind::kShared
                                                        : MemoryKind::kDevice,
-                    table.line_bytes),
+                    table.line_bytes,
+                    (table.flags & STRAKE_MEMORY_CLAIMS_WHOLE_BUFFERS) != 0
+                        ? DeviceClaim::kAllocation
+                        : DeviceClaim::kRange),
         plugin_(std::move(plugin)),
         device_(device),
         table_(table) {}

@@ -1,0 +1,105 @@
+// The opencl backend: every device of every installed OpenCL platform. See
+// docs/opencl.md.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/opencl/context.h"
+#include "strake/backends/opencl/discovery.h"
+#include "strake/backends/opencl/driver.h"
+#include "strake/backends/opencl/memory.h"
+#include "strake/backends/opencl/operators.h"
+#include "strake/backends/opencl/queue.h"
+#include "strake/backends/opencl/user_kernel.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/memory.h"
+
+namespace strake::opencl {
+namespace {
+
+class Device final : public plugin::Device {
+ public:
+  Device(const std::shared_ptr<Context>& context, MemoryKind memory_kind)
+      : plugin::Device({.name = context->device().name,
+                        .driver = context->device().driver,
+                        .memory_bytes = static_cast<int64_t>(
+                            context->device().memory_bytes),
+                        .memory = CreateMemory(context, memory_kind),
+                        .memory_copies = true,
+                        .has_queues = true}),
+        context_(context),
+        operators_(*context) {}
+
+  absl::Status ChooseLayouts(plugin::Operation& operation) override {
+    return operators_.ChooseLayouts(operation);
+  }
+
+  absl::StatusOr<plugin::Binary> Compile(
+      const plugin::KernelSpec& spec) override {
+    STRAKE_ASSIGN_OR_RETURN(
+        std::string bytes, spec.operation ? operators_.Compile(spec)
+                                          : CompileUserKernel(*context_, spec));
+    return plugin::Binary{.bytes = std::move(bytes), .cacheable = true};
+  }
+
+  absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadKernel(
+      const plugin::KernelSpec& spec, std::string_view binary) override {
+    return spec.operation ? operators_.Load(spec, binary)
+                          : LoadUserKernel(*context_, spec, binary);
+  }
+
+  absl::StatusOr<std::unique_ptr<plugin::Queue>> CreateQueue() override {
+    STRAKE_ASSIGN_OR_RETURN(OwnedQueue queue, context_->CreateQueue());
+    return std::make_unique<Queue>(std::move(queue));
+  }
+
+  const void* FindExtension(std::string_view name) override {
+    if (name == "opencl.context") return context_->Open().value_or(nullptr);
+    if (name == "opencl.device") return context_->device().id;
+    return nullptr;
+  }
+
+ private:
+  std::shared_ptr<Context> context_;
+  Operators operators_;
+};
+
+absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings) {
+  STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys({"memory"}));
+  const std::string_view memory = settings.Option("memory").value_or("auto");
+  if (memory != "auto" && memory != "transfer") {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "option memory is \"", memory, "\", expected auto or transfer"));
+  }
+  STRAKE_ASSIGN_OR_RETURN(std::vector<DeviceProperties> found, FindDevices());
+  plugin::Devices devices;
+  for (DeviceProperties& properties : found) {
+    const MemoryKind kind = memory == "auto" && properties.shares_host_memory
+                                ? MemoryKind::kShared
+                                : MemoryKind::kDevice;
+    devices.push_back(std::make_unique<Device>(
+        std::make_shared<Context>(std::move(properties)), kind));
+  }
+  return devices;
+}
+
+// A binary names the source that it came from, so changing a kernel needs no
+// new version.
+constexpr plugin::Definition kOpenCl = {"opencl", "1.0", Create};
+
+}  // namespace
+}  // namespace strake::opencl
+
+const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
+                                        uint32_t /*host_abi_minor*/) {
+  return strake::plugin::Table<strake::opencl::kOpenCl>(host_abi_major);
+}

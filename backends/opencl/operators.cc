@@ -1,0 +1,178 @@
+#include "strake/backends/opencl/operators.h"
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/opencl/context.h"
+#include "strake/backends/opencl/discovery.h"
+#include "strake/backends/opencl/driver.h"
+#include "strake/backends/opencl/operator_plan.h"
+#include "strake/backends/opencl/program.h"
+#include "strake/backends/opencl/queue.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/platform/internal/status_macros.h"
+
+namespace strake::opencl {
+namespace {
+
+// OpenCL promises no group larger than one item. The tiles of the largest side
+// take 8 KiB of local memory, and each halving halves that.
+int GroupSide(const DeviceProperties& device) {
+  size_t side = 8;
+  while (side > 1 && (side * side > device.max_group_size ||
+                      side * 1024 > device.local_memory_bytes)) {
+    side /= 2;
+  }
+  return static_cast<int>(side);
+}
+
+absl::Status SetBuffer(cl_kernel kernel, cl_uint index, cl_mem buffer) {
+  return Check("clSetKernelArg",
+               clSetKernelArg(kernel, index, sizeof(cl_mem),
+                              static_cast<const void*>(&buffer)));
+}
+
+// Slot 0 is the output, and the inputs follow.
+absl::Status SetOperand(cl_kernel kernel, cl_uint slot, cl_mem buffer,
+                        cl_ulong start) {
+  STRAKE_RETURN_IF_ERROR(SetBuffer(kernel, 1 + 2 * slot, buffer));
+  return Check("clSetKernelArg",
+               clSetKernelArg(kernel, 2 + 2 * slot, sizeof(start), &start));
+}
+
+// Sets what no launch changes: the shape, and null for absent inputs. Returns
+// the shape's buffer, of which the kernel holds no reference.
+absl::StatusOr<OwnedBuffer> SetFixedArguments(Context& context,
+                                              cl_kernel kernel,
+                                              const OperatorPlan& plan) {
+  if (plan.group_count == 0) return nullptr;
+  STRAKE_ASSIGN_OR_RETURN(cl_context opened, context.Open());
+  std::vector<cl_int> ints(plan.shape.begin(), plan.shape.end());
+  cl_int code = CL_SUCCESS;
+  OwnedBuffer shape(
+      clCreateBuffer(opened, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                     ints.size() * sizeof(cl_int), ints.data(), &code));
+  STRAKE_RETURN_IF_ERROR(Check("clCreateBuffer", code));
+  STRAKE_RETURN_IF_ERROR(SetBuffer(kernel, 0, shape.get()));
+
+  InfoReader info("clGetKernelInfo", clGetKernelInfo, kernel);
+  const cl_uint slot_count = info.Value<cl_uint>(CL_KERNEL_NUM_ARGS) / 2;
+  STRAKE_RETURN_IF_ERROR(info.status());
+  for (cl_uint slot = 0; slot < slot_count; ++slot) {
+    STRAKE_RETURN_IF_ERROR(SetOperand(kernel, slot, nullptr, 0));
+  }
+  return shape;
+}
+
+class OperatorKernel final : public plugin::Kernel {
+ public:
+  OperatorKernel(const OperatorPlan& plan, size_t group_size,
+                 OwnedKernel kernel, OwnedBuffer shape)
+      : Kernel({.in_place = plan.program.in_place,
+                .description = plan.program.kernel_name}),
+        work_({.items = {plan.group_count * group_size, 1, 1},
+               .group = {group_size, 1, 1}}),
+        shape_(std::move(shape)),
+        kernel_(std::move(kernel)) {}
+
+  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
+      const StrakeLaunch& launch, plugin::Queue* queue) override {
+    if (work_.items[0] == 0) return nullptr;
+    const std::lock_guard lock(mutex_);
+    for (size_t i = 0; i < launch.argument_count; ++i) {
+      const StrakeArgument& operand = *launch.arguments[i];
+      STRAKE_RETURN_IF_ERROR(
+          SetOperand(kernel_.get(), (i + 1) % launch.argument_count,
+                     static_cast<cl_mem>(operand.buffer),
+                     operand.byte_offset / sizeof(cl_float)));
+    }
+    return static_cast<Queue*>(queue)->Launch(kernel_.get(), work_);
+  }
+
+ private:
+  const WorkSize work_;
+  const OwnedBuffer shape_;
+  std::mutex mutex_;  // Held from setting the arguments to enqueueing them.
+  OwnedKernel kernel_;
+};
+
+}  // namespace
+
+Operators::Operators(Context& context)
+    : context_(context), side_(GroupSide(context.device())) {}
+
+absl::Status Operators::ChooseLayouts(plugin::Operation& operation) const {
+  if (operation.op.name() != "Reorder") {
+    STRAKE_RETURN_IF_ERROR(operation.MakeRowMajor());
+  }
+  return PlanOperator(operation, side_).status();
+}
+
+absl::StatusOr<std::string> Operators::Compile(const plugin::KernelSpec& spec) {
+  STRAKE_ASSIGN_OR_RETURN(const OperatorPlan plan,
+                          PlanOperator(*spec.operation, side_));
+  const std::string source = plan.program.Source();
+  const std::string options = BuildOptions(spec);
+  const std::string origin = ProgramOrigin(source, options);
+
+  Program& program = ProgramOf(origin);
+  const std::lock_guard lock(program.mutex);
+  if (!program.built) {
+    STRAKE_ASSIGN_OR_RETURN(OwnedProgram built,
+                            BuildFromSource(context_, source, options));
+    STRAKE_ASSIGN_OR_RETURN(program.packed,
+                            PackProgram(built.get(), origin, /*signature=*/""));
+    program.built = std::move(built);
+  }
+  return program.packed;
+}
+
+absl::StatusOr<std::unique_ptr<plugin::Kernel>> Operators::Load(
+    const plugin::KernelSpec& spec, std::string_view binary) {
+  STRAKE_ASSIGN_OR_RETURN(const OperatorPlan plan,
+                          PlanOperator(*spec.operation, side_));
+  const std::string options = BuildOptions(spec);
+  const std::string origin = ProgramOrigin(plan.program.Source(), options);
+  STRAKE_ASSIGN_OR_RETURN(const PackedProgram packed,
+                          UnpackProgram(binary, origin));
+
+  Program& program = ProgramOf(origin);
+  const std::lock_guard lock(program.mutex);
+  OwnedProgram fresh;
+  if (!program.built) {
+    STRAKE_ASSIGN_OR_RETURN(
+        fresh, BuildFromBinary(context_, packed.driver_binary, options));
+  }
+  STRAKE_ASSIGN_OR_RETURN(
+      OwnedKernel kernel,
+      CreateKernel(fresh ? fresh.get() : program.built.get(),
+                   plan.program.kernel_name));
+  if (fresh) {  // Kept only now, so that a bad binary cannot stay.
+    program.packed = binary;
+    program.built = std::move(fresh);
+  }
+  STRAKE_ASSIGN_OR_RETURN(OwnedBuffer shape,
+                          SetFixedArguments(context_, kernel.get(), plan));
+  return std::make_unique<OperatorKernel>(plan, side_ * side_,
+                                          std::move(kernel), std::move(shape));
+}
+
+std::string Operators::BuildOptions(const plugin::KernelSpec& spec) const {
+  return absl::StrCat("-cl-std=CL1.2 -D SIDE=", side_, " ", spec.options);
+}
+
+Operators::Program& Operators::ProgramOf(const std::string& origin) {
+  const std::lock_guard lock(mutex_);
+  return programs_[origin];
+}
+
+}  // namespace strake::opencl

@@ -1,0 +1,49 @@
+#ifndef STRAKE_BACKENDS_OPENCL_OPERATORS_H_
+#define STRAKE_BACKENDS_OPENCL_OPERATORS_H_
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/opencl/context.h"
+#include "strake/backends/opencl/driver.h"
+
+namespace strake::opencl {
+
+// One device's operators. A program serves every shape, so it is built once,
+// from source or from the first binary that arrives, and kept. Thread-safe.
+class Operators {
+ public:
+  // `context` must outlive this object.
+  explicit Operators(Context& context);
+
+  // As in plugin::Device.
+  absl::Status ChooseLayouts(plugin::Operation& operation) const;
+  absl::StatusOr<std::string> Compile(const plugin::KernelSpec& spec);
+  absl::StatusOr<std::unique_ptr<plugin::Kernel>> Load(
+      const plugin::KernelSpec& spec, std::string_view binary);
+
+ private:
+  struct Program {
+    std::mutex mutex;    // Held to build it.
+    OwnedProgram built;  // Null until then.
+    std::string packed;
+  };
+
+  std::string BuildOptions(const plugin::KernelSpec& spec) const;
+  Program& ProgramOf(const std::string& origin);
+
+  Context& context_;
+  const int side_;  // A work group has this many items, squared.
+  std::mutex mutex_;
+  std::map<std::string, Program> programs_;  // By origin.
+};
+
+}  // namespace strake::opencl
+
+#endif  // STRAKE_BACKENDS_OPENCL_OPERATORS_H_

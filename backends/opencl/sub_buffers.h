@@ -1,0 +1,44 @@
+#ifndef STRAKE_BACKENDS_OPENCL_SUB_BUFFERS_H_
+#define STRAKE_BACKENDS_OPENCL_SUB_BUFFERS_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "strake/backends/opencl/driver.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/tensor/memory.h"
+
+namespace strake::opencl {
+
+// The cl_mem objects for one launch of a user's kernel. Such a kernel takes a
+// bare pointer, so a view that starts inside its buffer needs a sub-buffer.
+// This may be destroyed once the kernel is enqueued.
+class SubBuffers {
+ public:
+  SubBuffers(std::span<const StrakeArgument* const> arguments,
+             int64_t alignment_bytes)
+      : arguments_(arguments), alignment_bytes_(alignment_bytes) {}
+
+  // An object that starts at the argument's first element; null if it has none.
+  // Returns InvalidArgument for a view that OpenCL cannot express.
+  absl::StatusOr<cl_mem> ObjectFor(const StrakeArgument& argument);
+
+ private:
+  struct Part {
+    void* parent;
+    ByteRange range;
+    OwnedBuffer object;
+  };
+
+  absl::StatusOr<cl_mem> PartFor(const StrakeArgument& argument);
+
+  std::span<const StrakeArgument* const> arguments_;
+  int64_t alignment_bytes_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace strake::opencl
+
+#endif  // STRAKE_BACKENDS_OPENCL_SUB_BUFFERS_H_

@@ -1,0 +1,205 @@
+#include "strake/backends/opencl/user_kernel.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/opencl/context.h"
+#include "strake/backends/opencl/discovery.h"
+#include "strake/backends/opencl/driver.h"
+#include "strake/backends/opencl/program.h"
+#include "strake/backends/opencl/queue.h"
+#include "strake/backends/opencl/signature.h"
+#include "strake/backends/opencl/sub_buffers.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/platform/internal/status_macros.h"
+
+namespace strake::opencl {
+namespace {
+
+using Arguments = std::span<const StrakeArgument* const>;
+
+// What a launch must agree with.
+struct Demands {
+  size_t parameter_count = 0;
+  std::vector<Parameter> parameters;  // Empty if the driver does not tell.
+  std::array<size_t, 3> group = {};   // Its reqd_work_group_size, or zeros.
+  uint64_t free_local_bytes = 0;      // What its own variables leave.
+  int64_t buffer_alignment_bytes = 0;
+};
+
+absl::StatusOr<Demands> ReadDemands(const DeviceProperties& device,
+                                    cl_kernel kernel, std::string_view name,
+                                    std::string_view signature) {
+  InfoReader info("clGetKernelInfo", clGetKernelInfo, kernel);
+  InfoReader group("clGetKernelWorkGroupInfo", clGetKernelWorkGroupInfo, kernel,
+                   device.id);
+  Demands demands = {.parameter_count = info.Value<cl_uint>(CL_KERNEL_NUM_ARGS),
+                     .group = group.Value<std::array<size_t, 3>>(
+                         CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
+                     .buffer_alignment_bytes = device.alignment_bytes};
+  const auto local_bytes = group.Value<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE);
+  STRAKE_RETURN_IF_ERROR(info.status());
+  STRAKE_RETURN_IF_ERROR(group.status());
+  if (local_bytes > device.local_memory_bytes) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("it needs ", local_bytes, " bytes of local memory, and ",
+                     "the device has ", device.local_memory_bytes));
+  }
+  demands.free_local_bytes = device.local_memory_bytes - local_bytes;
+
+  auto parameters = ParseSignature(signature, name);
+  if (!parameters)
+    parameters = ParseSignature(ReadSignature(kernel, name), name);
+  if (parameters && parameters->size() == demands.parameter_count) {
+    demands.parameters = *std::move(parameters);
+  }
+  return demands;
+}
+
+class UserKernel final : public plugin::Kernel {
+ public:
+  UserKernel(OwnedKernel kernel, Demands demands)
+      : Kernel({}), kernel_(std::move(kernel)), demands_(std::move(demands)) {}
+
+  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
+      const StrakeLaunch& launch, plugin::Queue* queue) override {
+    const Arguments arguments(launch.arguments, launch.argument_count);
+    if (arguments.size() != demands_.parameter_count) {
+      return absl::InvalidArgumentError(absl::StrCat("got ", arguments.size(),
+                                                     " arguments, expected ",
+                                                     demands_.parameter_count));
+    }
+    STRAKE_RETURN_IF_ERROR(CheckLocalMemory(arguments));
+    STRAKE_ASSIGN_OR_RETURN(const WorkSize work, ReadWorkSize(launch));
+
+    SubBuffers buffers(arguments, demands_.buffer_alignment_bytes);
+    const std::lock_guard lock(mutex_);
+    for (cl_uint i = 0; i < arguments.size(); ++i) {
+      const absl::Status status = SetArgument(i, *arguments[i], buffers);
+      if (!status.ok()) return WithContext(status, NameArgument(i));
+    }
+    return static_cast<Queue*>(queue)->Launch(kernel_.get(), work);
+  }
+
+ private:
+  // Not every driver refuses too much.
+  absl::Status CheckLocalMemory(Arguments arguments) const {
+    uint64_t free_bytes = demands_.free_local_bytes;
+    for (cl_uint i = 0; i < arguments.size(); ++i) {
+      if (arguments[i]->kind != STRAKE_ARGUMENT_LOCAL) continue;
+      if (arguments[i]->value_size > free_bytes) {
+        return absl::ResourceExhaustedError(absl::StrCat(
+            NameArgument(i), ": it needs ", arguments[i]->value_size,
+            " bytes of local memory, and ", free_bytes, " are left"));
+      }
+      free_bytes -= arguments[i]->value_size;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<WorkSize> ReadWorkSize(const StrakeLaunch& launch) const {
+    WorkSize work = {.rank = static_cast<cl_uint>(launch.work_rank),
+                     .group = demands_.group};
+    if (launch.work_rank == 0 || launch.work_rank > work.items.size()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the work size has ", launch.work_rank, " axes, expected 1 to 3"));
+    }
+    std::copy_n(launch.work_size, launch.work_rank, work.items.begin());
+    if (launch.group_size != nullptr) {
+      std::copy_n(launch.group_size, launch.work_rank, work.group.begin());
+    }
+    return work;
+  }
+
+  absl::Status SetArgument(cl_uint index, const StrakeArgument& argument,
+                           SubBuffers& buffers) {
+    if (!demands_.parameters.empty()) {
+      STRAKE_RETURN_IF_ERROR(demands_.parameters[index].Accepts(argument));
+    }
+    const auto set = [&](size_t size, const void* value) {
+      return Check("clSetKernelArg",
+                   clSetKernelArg(kernel_.get(), index, size, value));
+    };
+    switch (argument.kind) {
+      case STRAKE_ARGUMENT_BUFFER: {
+        STRAKE_ASSIGN_OR_RETURN(cl_mem buffer, buffers.ObjectFor(argument));
+        return set(sizeof(cl_mem), static_cast<const void*>(&buffer));
+      }
+      case STRAKE_ARGUMENT_SCALAR:
+        return set(argument.value_size, argument.value);
+      case STRAKE_ARGUMENT_LOCAL:
+        return set(argument.value_size, nullptr);
+      default:
+        return absl::UnimplementedError(
+            absl::StrCat("unknown kind ", argument.kind));
+    }
+  }
+
+  // "argument 2 (float scale)".
+  std::string NameArgument(cl_uint index) const {
+    if (demands_.parameters.empty()) return absl::StrCat("argument ", index);
+    const Parameter& parameter = demands_.parameters[index];
+    return absl::StrCat("argument ", index, " (", parameter.type, " ",
+                        parameter.name, ")");
+  }
+
+  // A cl_kernel holds its arguments until they are enqueued, and setting them
+  // is the one call that OpenCL does not make thread-safe.
+  std::mutex mutex_;
+  OwnedKernel kernel_;
+  const Demands demands_;
+};
+
+std::string SourceOptions(const plugin::KernelSpec& spec) {
+  return absl::StrCat("-cl-kernel-arg-info ", spec.options);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> CompileUserKernel(Context& context,
+                                              const plugin::KernelSpec& spec) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const OwnedProgram program,
+      BuildFromSource(context, spec.source, SourceOptions(spec)));
+  STRAKE_ASSIGN_OR_RETURN(const OwnedKernel kernel,
+                          CreateKernel(program.get(), std::string(spec.name)));
+  return PackProgram(program.get(), ProgramOrigin(spec.source, spec.options),
+                     ReadSignature(kernel.get(), spec.name));
+}
+
+absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadUserKernel(
+    Context& context, const plugin::KernelSpec& spec, std::string_view binary) {
+  PackedProgram packed = {.driver_binary = binary};
+  std::string options(spec.options);
+  if (!spec.source.empty() || LooksPacked(binary)) {
+    const std::string origin =
+        spec.source.empty() ? "" : ProgramOrigin(spec.source, spec.options);
+    STRAKE_ASSIGN_OR_RETURN(packed, UnpackProgram(binary, origin));
+    options = SourceOptions(spec);
+  }
+  STRAKE_ASSIGN_OR_RETURN(
+      const OwnedProgram program,
+      BuildFromBinary(context, packed.driver_binary, options));
+  STRAKE_ASSIGN_OR_RETURN(OwnedKernel kernel,
+                          CreateKernel(program.get(), std::string(spec.name)));
+  STRAKE_ASSIGN_OR_RETURN(
+      Demands demands,
+      ReadDemands(context.device(), kernel.get(), spec.name, packed.signature));
+  return std::make_unique<UserKernel>(std::move(kernel), std::move(demands));
+}
+
+}  // namespace strake::opencl

@@ -1,0 +1,26 @@
+// Kernels from a user's own OpenCL C source or binary.
+
+#ifndef STRAKE_BACKENDS_OPENCL_USER_KERNEL_H_
+#define STRAKE_BACKENDS_OPENCL_USER_KERNEL_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/opencl/context.h"
+
+namespace strake::opencl {
+
+absl::StatusOr<std::string> CompileUserKernel(Context& context,
+                                              const plugin::KernelSpec& spec);
+
+// Takes what CompileUserKernel() made or, if `spec` has no source, a binary
+// straight from the driver. It never compiles the source.
+absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadUserKernel(
+    Context& context, const plugin::KernelSpec& spec, std::string_view binary);
+
+}  // namespace strake::opencl
+
+#endif  // STRAKE_BACKENDS_OPENCL_USER_KERNEL_H_
