@@ -156,11 +156,16 @@ std::string FormatPlatformDiff(const PlatformInfo& a, const PlatformInfo& b) {
 
   std::vector<std::string_view> sections;
   std::map<std::string, std::vector<Row>> rows_by_section;  // In lower case.
+  std::vector<Row>* rows = nullptr;
+  const char* current_section = nullptr;
   for (const PlatformInfo::Difference& difference : differences) {
-    std::vector<Row>& rows =
-        rows_by_section[absl::AsciiStrToLower(difference.section)];
-    if (rows.empty()) sections.push_back(difference.section);
-    rows.push_back({std::string(difference.key), FormatChange(difference)});
+    // Once for each run of entries, since a section's name may be very long.
+    if (difference.section.data() != current_section) {
+      current_section = difference.section.data();
+      rows = &rows_by_section[absl::AsciiStrToLower(difference.section)];
+      if (rows->empty()) sections.push_back(difference.section);
+    }
+    rows->push_back({std::string(difference.key), FormatChange(difference)});
   }
   std::string text =
       absl::StrCat(Printable(a.file()), " -> ", Printable(b.file()), "\n");
