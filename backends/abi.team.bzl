@@ -1,6 +1,6 @@
 """Targets."""
 
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 def targets():
     strake_cc_library(
@@ -77,6 +77,34 @@ def targets():
         ],
     )
 
+    strake_cc_test(
+        name = "backend_test",
+        srcs = [
+            "backend_test.cc",
+            "failing_calls_test.cc",
+            "queue_test.cc",
+        ],
+        tags = ["threads"],
+        deps = [
+            ":backend",
+            ":op",
+            ":plugin_abi",
+            "//backends/testing:fake_driver",
+            "//platform:dtype",
+            "//platform:parallel_for",
+            "//platform:platform_info",
+            "//platform/internal:status_macros",
+            "//platform/testing:heap_counter",
+            "//tensor",
+            "//tensor:layout",
+            "//tensor:memory",
+            "@abseil-cpp//absl/functional:function_ref",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/time",
+        ],
+    )
+
     strake_cc_library(
         name = "loader",
         srcs = ["loader.cc"],
@@ -95,4 +123,41 @@ def targets():
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
         ],
+    )
+
+    strake_cc_test(
+        name = "loader_test",
+        srcs = ["loader_test.cc"],
+        data = ["//backends/testing:journal_plugins"],
+        tags = ["threads"],
+        deps = [
+            ":backend",
+            ":loader",
+            ":plugin_abi",
+            "//backends/testing:fake_driver",
+            "//platform/internal:file",
+            "//platform/testing:temp_dir",
+            "//tensor",
+            "//tensor:layout",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
+        ],
+    )
+
+    strake_cc_library(
+        name = "default_loader",
+        srcs = ["default_loader.cc"],
+        hdrs = ["default_loader.h"],
+        visibility = PUBLIC,
+        deps = [
+            ":loader",
+            "//backends/builtin",
+        ],
+    )
+
+    strake_cc_test(
+        name = "default_loader_test",
+        srcs = ["default_loader_test.cc"],
+        deps = [":default_loader"],
     )

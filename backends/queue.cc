@@ -2,6 +2,7 @@
 
 #include "strake/backends/queue.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -28,22 +29,29 @@ template <typename... Parts>
       absl::StrCat(kernel.name(), ": ", parts...));
 }
 
-ByteRange RangeInAllocation(const Argument& argument) {
-  const ByteRange range = argument.byte_range();
-  return {argument.buffer().handle_offset() + range.offset, range.size};
-}
+// Where an argument's bytes lie. Host memory goes by address, since the same
+// bytes may have been wrapped twice; any other goes by allocation.
+struct Place {
+  explicit Place(const Argument& argument) : buffer(argument.buffer()) {
+    const MemorySpace* space = buffer.space().get();
+    on_host = space != nullptr && space->kind() == MemoryKind::kHost;
+    const ByteRange range = argument.byte_range();
+    begin = (on_host ? reinterpret_cast<uintptr_t>(buffer.handle()) : 0) +
+            static_cast<uint64_t>(buffer.handle_offset() + range.offset);
+    end = begin + static_cast<uint64_t>(range.size);
+  }
 
-bool Overlap(const Argument& a, const Argument& b) {
-  if (!a.buffer().SharesAllocationWith(b.buffer())) return false;
-  const ByteRange x = RangeInAllocation(a);
-  const ByteRange y = RangeInAllocation(b);
-  return x.size > 0 && y.size > 0 && x.offset < y.end() && y.offset < x.end();
-}
+  bool Overlaps(const Place& other) const {
+    return std::max(begin, other.begin) < std::min(end, other.end) &&
+           ((on_host && other.on_host) ||
+            buffer.SharesAllocationWith(other.buffer));
+  }
 
-bool AreSameElements(const Argument& a, const Argument& b) {
-  return RangeInAllocation(a) == RangeInAllocation(b) &&
-         a.tensor()->layout() == b.tensor()->layout();
-}
+  const Buffer& buffer;
+  bool on_host;
+  uint64_t begin;
+  uint64_t end;
+};
 
 absl::Status CheckOperands(const Kernel& kernel, const BoundOp& op,
                            absl::Span<const Argument> arguments) {
@@ -71,10 +79,12 @@ absl::Status CheckOperands(const Kernel& kernel, const BoundOp& op,
                              : " is an output, but was passed with In()");
     }
     if (is_input) continue;
+    const Place output(argument);
     for (size_t other = 0; other < i; ++other) {
-      if (Overlap(argument, arguments[other]) &&
-          !(kernel.traits().in_place && other < input_count &&
-            AreSameElements(argument, arguments[other]))) {
+      const Place place(arguments[other]);
+      if (!output.Overlaps(place)) continue;
+      if (!kernel.traits().in_place || other >= input_count ||
+          place.begin != output.begin || op.inputs[other] != wanted) {
         return Refuse(kernel, "argument ", i,
                       " is an output, and overlaps argument ", other);
       }
@@ -92,7 +102,7 @@ absl::Status CheckScratch(const Kernel& kernel, const Buffer* scratch,
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].kind() == Argument::Kind::kBuffer &&
-        Overlap(Argument::InOut(*scratch), arguments[i])) {
+        Place(Argument::InOut(*scratch)).Overlaps(Place(arguments[i]))) {
       return Refuse(kernel, "the scratch overlaps argument ", i);
     }
   }

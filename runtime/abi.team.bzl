@@ -1,6 +1,6 @@
 """Targets."""
 
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 def targets():
     strake_cc_library(
@@ -20,5 +20,25 @@ def targets():
             "//backends:backend",
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_test(
+        name = "kernel_provider_test",
+        srcs = ["kernel_provider_test.cc"],
+        tags = ["threads"],
+        deps = [
+            ":kernel_cache",
+            ":kernel_provider",
+            "//backends:backend",
+            "//backends:op",
+            "//backends:plugin_abi",
+            "//backends/testing:fake_driver",
+            "//platform:platform_info",
+            "//platform/testing:temp_dir",
+            "//tensor",
+            "//tensor:layout",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/strings",
         ],
     )

@@ -8,6 +8,7 @@
 #include <elf.h>
 #include <link.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <filesystem>
@@ -18,6 +19,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -67,6 +69,24 @@ std::string FindElfFault(const InputFile& file) {
   return "";
 }
 
+// The first name in `path` that the dynamic linker would take for a variable,
+// as ld.so(8) lists them; empty if there is none. It has no way to escape one.
+std::string_view FindLinkerVariable(std::string_view path) {
+  const auto in_name = [](char c) {
+    return absl::ascii_isalnum(c) || c == '_';
+  };
+  for (const std::string_view name : {"ORIGIN", "LIB", "PLATFORM"}) {
+    if (absl::StrContains(path, absl::StrCat("${", name, "}"))) return name;
+    const std::string bare = absl::StrCat("$", name);
+    for (size_t at = path.find(bare); at != path.npos;
+         at = path.find(bare, at + 1)) {
+      const size_t end = at + bare.size();
+      if (end == path.size() || !in_name(path[end])) return name;
+    }
+  }
+  return "";
+}
+
 absl::Status NotALibrary(const std::filesystem::path& file,
                          std::string_view cause) {
   return absl::InvalidArgumentError(
@@ -80,6 +100,12 @@ absl::StatusOr<std::shared_ptr<void>> OpenSharedLibrary(
   STRAKE_ASSIGN_OR_RETURN(const InputFile input, InputFile::Open(file));
   if (const std::string fault = FindElfFault(input); !fault.empty()) {
     return NotALibrary(file, fault);
+  }
+  if (const std::string_view name = FindLinkerVariable(file.native());
+      !name.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(file.string(), ": the dynamic linker would replace $",
+                     name, " in this path; move or link the file elsewhere"));
   }
   if (void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
     return std::shared_ptr<void>(handle, dlclose);

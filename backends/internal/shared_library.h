@@ -12,8 +12,8 @@ namespace strake {
 // all bound now, and no other library sees them. Requires: `file` is absolute.
 //
 // Returns the system's error if the file cannot be read, InvalidArgument if it
-// is no shared library for this machine, and FailedPrecondition if a library or
-// symbol that it needs is missing.
+// is no shared library for this machine or dlopen() would rewrite its path, and
+// FailedPrecondition if a library or symbol that it needs is missing.
 absl::StatusOr<std::shared_ptr<void>> OpenSharedLibrary(
     const std::filesystem::path& file);
 

@@ -126,7 +126,8 @@ absl::StatusOr<std::shared_ptr<Device>> OpenDevice(
   if (device.queues != nullptr) {
     entries.queues = Widen(*device.queues);
     STRAKE_RETURN_IF_ERROR(CheckRequired(
-        absl::StrCat("the queue table of ", label),
+        absl::StrCat("the queue table of ", label, " (",
+                     device.queues->struct_size, " bytes)"),
         {{"create_queue", entries.queues.create_queue != nullptr},
          {"destroy_queue", entries.queues.destroy_queue != nullptr},
          {"wait_event", entries.queues.wait_event != nullptr},

@@ -160,7 +160,8 @@ absl::StatusOr<std::shared_ptr<MemorySpace>> OpenMemory(
   StrakeMemory table = Widen(given);
   const bool maps = table.begin_host_access != nullptr;
   STRAKE_RETURN_IF_ERROR(CheckRequired(
-      absl::StrCat("the memory table of ", name),
+      absl::StrCat("the memory table of ", name, " (", given.struct_size,
+                   " bytes)"),
       {{"allocate", table.allocate != nullptr},
        {"free", table.free != nullptr},
        {"end_host_access", !maps || table.end_host_access != nullptr},

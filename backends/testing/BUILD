@@ -1,0 +1,72 @@
+load("//tools:defs.bzl", "INTERNAL", "UNOPTIMISED", "strake_cc_binary", "strake_cc_library")
+
+package(
+    default_testonly = True,
+    default_visibility = INTERNAL,
+)
+
+strake_cc_library(
+    name = "fake_driver",
+    srcs = ["fake_driver.cc"],
+    hdrs = ["fake_driver.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        "//backends:op",
+        "//platform:dtype",
+        "//platform/testing:status",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "//backends:backend",
+        "//backends:plugin_abi",
+        "//tensor",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+# Each plugin's name, its macros, and the libraries that it needs.
+JOURNAL_PLUGINS = [
+    (
+        "one",
+        ["HELPER_RESULT=1"],
+        [],
+    ),
+    (
+        "two",
+        ["HELPER_RESULT=2"],
+        [],
+    ),
+    (
+        "no_entry",
+        [
+            "HELPER_RESULT=3",
+            "strake_plugin_entry=another_name",
+        ],
+        [],
+    ),
+    (
+        "needs_library",
+        [],
+        [":libstrake_no_entry.so"],
+    ),
+    ("needs_symbol", [], []),
+]
+
+# Not strake_plugin(), which would hide their symbols.
+[
+    strake_cc_binary(
+        name = "libstrake_%s.so" % name,
+        srcs = ["journal_plugin.c"] + libraries,
+        copts = ["-Wno-unused-parameter"],
+        linkshared = True,
+        local_defines = ["NAME=" + name] + macros,
+        deps = ["//backends:plugin_abi"],
+    )
+    for name, macros, libraries in JOURNAL_PLUGINS
+]
+
+filegroup(
+    name = "journal_plugins",
+    srcs = [":libstrake_%s.so" % name for name, _, _ in JOURNAL_PLUGINS],
+)
