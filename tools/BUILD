@@ -12,6 +12,7 @@ strake_cc_library(
     name = "strake_main",
     srcs = ["strake.cc"],
     deps = [
+        "//tools/cli:backends_command",
         "//tools/cli:command",
         "//tools/cli:convert_command",
         "//tools/cli:layout_command",

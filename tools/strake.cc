@@ -1,5 +1,6 @@
 // The `strake` command line. Each command is in tools/cli.
 
+#include "strake/tools/cli/backends_command.h"
 #include "strake/tools/cli/command.h"
 #include "strake/tools/cli/convert_command.h"
 #include "strake/tools/cli/layout_command.h"
@@ -17,7 +18,7 @@ int main(int argc, char** argv) {
                             cli::LayoutCommand(),
                             cli::ConvertCommand(),
 
-                            // backends
+                            cli::BackendsCommand(),
 
                             // conformance
 

@@ -1,0 +1,159 @@
+#include "strake/tools/cli/backends_command.h"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_split.h"
+#include "nlohmann/json.hpp"
+#include "strake/backends/backend.h"
+#include "strake/backends/default_loader.h"
+#include "strake/platform/internal/byte_size.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/platform_info.h"
+#include "strake/tensor/memory.h"
+#include "strake/tools/cli/command.h"
+#include "strake/tools/cli/plugin_path.h"
+
+namespace strake::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct Flags {
+  bool json = false;
+  std::vector<std::string> plugin_path;
+  std::optional<std::string> platform;
+};
+
+struct Finding {
+  std::string name;
+  std::optional<std::string> file;  // Empty for a backend that is linked in.
+  absl::StatusOr<std::shared_ptr<Backend>> backend;
+};
+
+std::string_view MemoryKindName(const Device& device) {
+  const MemoryKind kind = device.memory()->kind();
+  if (kind == MemoryKind::kHost) return "host";
+  return kind == MemoryKind::kShared ? "shared" : "device";
+}
+
+// Names come from files and drivers, and must not steer the terminal.
+std::string Printable(std::string_view text) {
+  std::string printable;
+  for (const char& c : text) {
+    const bool is_control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+    printable += is_control ? absl::CHexEscape({&c, 1}) : std::string(1, c);
+  }
+  return printable;
+}
+
+void Print(const Finding& found, std::ostream& out) {
+  out << Printable(found.name);
+  if (!found.backend.ok()) {
+    out << " failed to load\n";
+    for (const std::string_view line :
+         absl::StrSplit(found.backend.status().message(), '\n')) {
+      out << "  " << Printable(line) << "\n";
+    }
+    return;
+  }
+  const Backend& backend = **found.backend;
+  if (!backend.version().empty()) out << " " << Printable(backend.version());
+  out << " (" << Printable(found.file.value_or("linked in")) << ")\n";
+  int index = 0;
+  for (const std::shared_ptr<Device>& device : backend.devices()) {
+    const DeviceInfo& info = device->info();
+    out << "  " << index++ << ": " << Printable(info.name) << "; ";
+    if (!info.driver.empty())
+      out << "driver " << Printable(info.driver) << "; ";
+    if (info.memory_bytes > 0)
+      out << FormatByteSize(info.memory_bytes) << " of ";
+    out << MemoryKindName(*device) << " memory; "
+        << (info.asynchronous ? "asynchronous" : "synchronous") << "\n";
+  }
+}
+
+Json ToJson(const Finding& found) {
+  Json json = {{"name", found.name},
+               {"file", found.file ? Json(*found.file) : Json()},
+               {"version", nullptr},
+               {"devices", Json::array()},
+               {"error", nullptr}};
+  if (!found.backend.ok()) {
+    json["error"] = found.backend.status().message();
+    return json;
+  }
+  const Backend& backend = **found.backend;
+  json["version"] = backend.version();
+  for (const std::shared_ptr<Device>& device : backend.devices()) {
+    const DeviceInfo& info = device->info();
+    json["devices"].push_back({{"name", info.name},
+                               {"driver", info.driver},
+                               {"memory", MemoryKindName(*device)},
+                               {"memory_bytes", info.memory_bytes},
+                               {"asynchronous", info.asynchronous}});
+  }
+  return json;
+}
+
+absl::Status ListBackends(const Flags& flags, std::ostream& out) {
+  // The loader would pass over a folder that was mistyped.
+  for (const std::string& folder : flags.plugin_path) {
+    std::error_code error;
+    const std::filesystem::directory_iterator entries(folder, error);
+    if (error) return absl::ErrnoToStatus(error.value(), folder);
+  }
+  BackendOptions options;
+  if (flags.platform) {
+    STRAKE_ASSIGN_OR_RETURN(options.platform,
+                            PlatformInfo::Load(*flags.platform));
+  }
+
+  Json json = Json::array();
+  const auto report = [&](const Finding& found) {
+    if (flags.json) return json.push_back(ToJson(found));
+    Print(found, out);
+    out.flush();  // The next plugin's driver may be slow, or crash.
+  };
+  DefaultLoader loader({.search_path = PluginSearchPath(flags.plugin_path)});
+  report({loader.builtin()->name(), std::nullopt, loader.builtin()});
+  for (const auto& [name, file] : loader.FindInstalled()) {
+    // By name, a file that `builtin` hides would seem to have loaded.
+    report({name, file,
+            loader.Get(name).ok() ? loader.LoadFile(file, options)
+                                  : loader.Load(name, options)});
+  }
+  if (flags.json) {
+    out << json.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command BackendsCommand() {
+  auto flags = std::make_shared<Flags>();
+  return {
+      .name = "backends",
+      .summary = "Lists the backends, their devices, and why any fail to load.",
+      .example = "strake backends --plugin-path build",
+      .arguments = {{"--json", "Print JSON.", &flags->json},
+                    {"--plugin-path DIR", "Look for plugins here first.",
+                     &flags->plugin_path},
+                    {"--platform FILE", "The description to give each plugin.",
+                     &flags->platform}},
+      .run = [flags](Console& console) {
+        return ListBackends(*flags, console.out);
+      }};
+}
+
+}  // namespace strake::cli
