@@ -1,6 +1,31 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "strake_cc_binary", "strake_cc_library")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "launch_cases",
+        srcs = ["launch_empty.cc"],
+        hdrs = ["launch_cases.h"],
+        implementation_deps = [
+            ":comparison",
+            "//backends:backend",
+            "//backends:op",
+            "//backends:plugin_abi",
+            "//platform:dtype",
+            "//tensor",
+            "//tensor:layout",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/strings",
+            "@google_benchmark//:benchmark",
+        ],
+    )
+
+    strake_cc_binary(
+        name = "launch",
+        srcs = ["launch.cc"],
+        deps = [
+            ":comparison",
+            ":launch_cases",
+        ],
+    )
