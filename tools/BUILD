@@ -14,6 +14,7 @@ strake_cc_library(
     deps = [
         "//tools/cli:backends_command",
         "//tools/cli:command",
+        "//tools/cli:conformance_command",
         "//tools/cli:convert_command",
         "//tools/cli:layout_command",
         "//tools/cli:platform_command",

@@ -2,6 +2,7 @@
 
 #include "strake/tools/cli/backends_command.h"
 #include "strake/tools/cli/command.h"
+#include "strake/tools/cli/conformance_command.h"
 #include "strake/tools/cli/convert_command.h"
 #include "strake/tools/cli/layout_command.h"
 #include "strake/tools/cli/platform_command.h"
@@ -20,7 +21,7 @@ int main(int argc, char** argv) {
 
                             cli::BackendsCommand(),
 
-                            // conformance
+                            cli::ConformanceCommand(),
 
                             // run
                         },

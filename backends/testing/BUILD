@@ -70,3 +70,24 @@ filegroup(
     name = "journal_plugins",
     srcs = [":libstrake_%s.so" % name for name, _, _ in JOURNAL_PLUGINS],
 )
+
+strake_cc_library(
+    name = "expect_conformance",
+    testonly = True,
+    srcs = [
+        "expect_conformance.cc",
+        "malloc_may_fail.cc",
+    ],
+    hdrs = ["expect_conformance.h"],
+    implementation_deps = [
+        "//backends:loader",
+        "//platform:thread_pool",
+        "@googletest//:gtest",
+    ],
+    visibility = INTERNAL,
+    deps = [
+        "//backends:backend",
+        "//backends:conformance",
+    ],
+    alwayslink = True,
+)

@@ -22,10 +22,12 @@ strake_cc_test(
     name = "starter_test",
     srcs = ["starter_test.cc"],
     data = [":starter"],
+    tags = ["threads"],
     deps = [
         "//backends:backend",
         "//backends:loader",
         "//backends:op",
+        "//backends/testing:expect_conformance",
         "//platform:dtype",
         "//runtime:kernel_provider",
         "//tensor",

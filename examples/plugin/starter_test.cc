@@ -11,6 +11,7 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
+#include "strake/backends/testing/expect_conformance.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/status.h"
 #include "strake/runtime/kernel_provider.h"
@@ -97,6 +98,10 @@ TEST_F(StarterTest, SaysWhyItRefusesAnOperator) {
   EXPECT_THAT(device->ChooseLayouts(*BindOp(Op("Add"), {layout, one})),
               StatusIs(absl::StatusCode::kUnimplemented,
                        "starter does not run Add: it does not broadcast"));
+}
+
+TEST(StarterConformanceTest, PassesTheSuite) {
+  ExpectConformance("examples/plugin/libstrake_starter.so", {"Add", "Relu"});
 }
 
 }  // namespace

@@ -1,0 +1,105 @@
+// Runs a check on each device and merges the verdicts. The checks are in
+// internal/conformance.
+
+#include "strake/backends/conformance.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "strake/backends/backend.h"
+#include "strake/backends/internal/conformance/check.h"
+#include "strake/backends/internal/conformance/checks.h"
+#include "strake/platform/internal/status_macros.h"
+
+namespace strake {
+namespace {
+
+using conformance::Check;
+using conformance::Context;
+
+absl::Status Start(Context& context) {
+  const DeviceInfo& info = context.device().info();
+  STRAKE_RETURN_IF_ERROR(context.device().CreateQueue().status());
+  return context.Pass(
+      absl::StrCat(info.backend, " ", info.backend_version, " on ", info.name));
+}
+
+std::vector<Check> AllChecks() {
+  std::vector<Check> all = {{"backend/start", Start}};
+  for (const auto list :
+       {conformance::MemoryChecks, conformance::CoherenceChecks,
+        conformance::ArgumentChecks, conformance::EventChecks,
+        conformance::LifetimeChecks, conformance::ThreadChecks,
+        conformance::OperatorChecks}) {
+    for (Check& check : list()) all.push_back(std::move(check));
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string CheckResult::ToString() const {
+  const std::string_view label = verdict == Verdict::kPassed   ? "pass"
+                                 : verdict == Verdict::kFailed ? "FAIL"
+                                                               : "skip";
+  return absl::StrCat(label, "  ", name, detail.empty() ? "" : ": ", detail);
+}
+
+ConformanceSuite::ConformanceSuite(BackendFactory open,
+                                   ConformanceOptions options)
+    : open_(std::move(open)), options_(std::move(options)) {}
+
+std::vector<std::string> ConformanceSuite::CheckNames() {
+  std::vector<std::string> names;
+  for (Check& check : AllChecks()) names.push_back(std::move(check.name));
+  return names;
+}
+
+CheckResult ConformanceSuite::Run(std::string_view name) {
+  CheckResult result = {std::string(name), Verdict::kSkipped};
+  const auto fail = [&](std::string detail) {
+    return CheckResult{result.name, Verdict::kFailed, std::move(detail)};
+  };
+  const std::vector<Check> checks = AllChecks();
+  const auto check = std::ranges::find(checks, name, &Check::name);
+  if (check == checks.end()) return fail("there is no such check");
+
+  size_t index = options_.device.value_or(0);
+  size_t device_count = 0;
+  do {
+    Context context(open_, backend_, index, options_.patience,
+                    options_.on_step);
+    if (const absl::Status opened = context.Open(); !opened.ok()) {
+      return fail(std::string(opened.message()));
+    }
+    device_count = backend_->devices().size();
+    const absl::Status status = check->run(context);
+    const std::string device =
+        device_count > 1 ? absl::StrCat("device ", index, ": ") : "";
+    if (!status.ok()) return fail(absl::StrCat(device, status.message()));
+    if (!context.skipped()) result.verdict = Verdict::kPassed;
+    if (!context.note().empty()) {
+      absl::StrAppend(&result.detail, result.detail.empty() ? "" : "; ", device,
+                      context.note());
+    }
+  } while (!options_.device && ++index < device_count);
+  return result;
+}
+
+std::vector<CheckResult> ConformanceSuite::RunAll() {
+  std::vector<CheckResult> results;
+  for (const std::string& name : CheckNames()) {
+    results.push_back(Run(name));
+    if (results.front().verdict == Verdict::kFailed) break;
+  }
+  return results;
+}
+
+}  // namespace strake

@@ -1,0 +1,249 @@
+// Proves the suite: a sound plugin passes, and each fault is caught by the
+// check meant for it. Crashes and hangs are in
+// tools/cli/conformance_command_test.cc.
+
+#include "strake/backends/conformance.h"
+
+#include <cstddef>
+#include <memory>
+#include <ostream>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/base/config.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "absl/types/span.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "strake/backends/backend.h"
+#include "strake/backends/loader.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/tensor/memory.h"
+
+namespace strake {
+namespace {
+
+using ::testing::HasSubstr;
+
+BackendFactory Faulty(const std::string& fault) {
+  return [fault] {
+    return BackendLoader().LoadFile(
+        "backends/testing/faulty/libstrake_faulty.so",
+        {.settings = {{"fault", fault}}});
+  };
+}
+
+std::set<std::string> NamesWith(Verdict verdict,
+                                const std::vector<CheckResult>& results) {
+  std::set<std::string> names;
+  for (const CheckResult& result : results) {
+    if (result.verdict == verdict) names.insert(result.name);
+  }
+  return names;
+}
+
+struct Fault {
+  const char* name;
+  const char* check;
+  const char* message;
+
+  friend std::ostream& operator<<(std::ostream& out, const Fault& fault) {
+    return out << fault.name;
+  }
+};
+
+constexpr Fault kFaults[] = {
+    {"create_fails", "backend/start", "no card in the slot"},
+    {"buffers_overlap", "memory/allocate", "several buffers live"},
+    {"ignores_alignment", "memory/alignment", "expected a multiple of 256"},
+    {"map_ignores_offset", "memory/ranges", "device 0: after writing 62 bytes"},
+    {"upload_ignores_offset", "memory/ranges", "device 1: after writing 62"},
+    {"write_map_discards", "memory/mappings", "written in part"},
+    {"copies_whole_words", "memory/copy", "byte 4130 of 5000"},
+    {"import_copies", "memory/import", "in the owner's memory"},
+    {"cuts_size_to_32_bits", "memory/exhaustion", "RESOURCE_EXHAUSTED, got OK"},
+    {"free_keeps_capacity", "memory/free", "after 64 buffers had been freed"},
+// The sanitizers have heaps of their own.
+#if !defined(ABSL_HAVE_ADDRESS_SANITIZER) && \
+    !defined(ABSL_HAVE_THREAD_SANITIZER)
+    {"free_keeps_heap", "memory/free", "the heap grew"},
+#endif
+    {"skips_write_back", "coherence/write-back", "after a write-back"},
+    {"skips_invalidate", "coherence/invalidate", "after the device wrote"},
+    {"invalidates_whole_buffer", "coherence/lines", "between two dirty ones"},
+    {"remembers_result", "coherence/launches", "of one set of buffers"},
+    {"claims_everything", "arguments/operator", "UNIMPLEMENTED, got OK"},
+    {"refuses_silently", "arguments/operator", "has no message"},
+    {"has_every_extension", "arguments/extension", "it has an extension"},
+    {"compile_fails_silently", "arguments/kernel", "has no message"},
+    {"trusts_binary", "arguments/binary", "cut in half"},
+    {"imports_anything", "arguments/import", "file descriptor -1"},
+    {"ends_early", "events/wait", "after a wait"},
+    {"poll_makes_no_progress", "events/poll", "has not ended"},
+    {"timeout_is_failure", "events/timeout", "not yet"},
+    {"runs_newest_first", "events/order", "did not write last"},
+    {"ignores_queue_wait", "events/other-queue", "did not wait"},
+    {"reads_arguments_late", "lifetimes/launches", "launches in flight"},
+    {"kernels_share_a_module", "lifetimes/kernels", "had been unloaded"},
+    {"binary_holds_pointer", "lifetimes/binaries", "from another instance"},
+    {"keeps_global_state", "lifetimes/instances", "had been destroyed"},
+    {"allocate_races", "threads/memory", "collided"},
+    {"compile_races", "threads/builds", "collided"},
+    {"launch_races", "threads/launches", "collided"},
+    {"wait_races", "threads/waits", "collided"},
+    {"refusal_is_an_error", "operators/Add", "expected UNIMPLEMENTED"},
+    {"loses_precision", "operators/Add", "element (0, 0, 0, "},
+    {"ignores_byte_offset", "operators/Add", "at byte offsets"},
+    {"overruns_output", "operators/Add", "the output: bytes past its end"},
+    {"overruns_scratch", "operators/Add", "the scratch: bytes past its end"},
+    {"writes_input", "operators/Add", "input 0: after it was only to be read"},
+    {"is_not_in_place", "operators/Add", "in place on input 0"},
+    {"leaves_padding", "operators/Relu", "padding was not written as zero"},
+    {"copies_padding", "operators/Relu", "junk in padding"},
+    {"changes_its_mind", "operators/Relu", "the layouts that it chose"},
+    {"drops_last_product", "operators/Mul", "element (1, 18, 6, 8) is 0,"},
+    {"has_no_reorder", "operators/Mul", "needs a Reorder"},
+};
+
+using FaultTest = testing::TestWithParam<Fault>;
+
+TEST_P(FaultTest, IsCaughtByItsCheck) {
+  ConformanceSuite suite(Faulty(GetParam().name),
+                         {.patience = absl::Milliseconds(100)});
+  const CheckResult result = suite.Run(GetParam().check);
+  EXPECT_EQ(result.verdict, Verdict::kFailed);
+  EXPECT_THAT(result.detail, HasSubstr(GetParam().message));
+}
+
+INSTANTIATE_TEST_SUITE_P(, FaultTest, testing::ValuesIn(kFaults),
+                         testing::PrintToStringParamName());
+
+TEST(ConformanceTest, EveryCheckHasAFault) {
+  // One needs a backend in C++, below, and the other a process that may crash.
+  std::set<std::string> proven = {"arguments/launch", "lifetimes/unload"};
+  for (const Fault& fault : kFaults) proven.insert(fault.check);
+  for (const std::string& name : ConformanceSuite::CheckNames()) {
+    EXPECT_TRUE(proven.contains(name) || name.starts_with("operators/"))
+        << name;
+  }
+}
+
+TEST(ConformanceTest, SoundPluginPassesAllButTheOperatorsThatItLacks) {
+  const std::set<std::string> claimed = {"operators/Add", "operators/Mul",
+                                         "operators/Relu", "operators/Reorder"};
+  const std::vector<CheckResult> results =
+      ConformanceSuite(Faulty("")).RunAll();
+  ASSERT_EQ(results.size(), ConformanceSuite::CheckNames().size());
+  for (const CheckResult& result : results) {
+    const bool lacks =
+        result.name.starts_with("operators/") && !claimed.contains(result.name);
+    EXPECT_EQ(result.verdict, lacks ? Verdict::kSkipped : Verdict::kPassed)
+        << result.ToString();
+    if (lacks) {
+      EXPECT_THAT(result.detail, HasSubstr("no such operator"));
+    }
+  }
+}
+
+TEST(ConformanceTest, WrongOperatorFailsItsOwnCheckAlone) {
+  ConformanceSuite suite(Faulty("drops_last_product"), {.device = 1});
+  EXPECT_THAT(NamesWith(Verdict::kFailed, suite.RunAll()),
+              testing::ElementsAre("operators/Mul"));
+}
+
+TEST(ConformanceTest, ChecksOnlyTheChosenDevice) {
+  const auto run = [](size_t device) {
+    return ConformanceSuite(Faulty("upload_ignores_offset"), {.device = device})
+        .Run("memory/ranges");
+  };
+  EXPECT_EQ(run(0).verdict, Verdict::kPassed);
+  EXPECT_EQ(run(1).verdict, Verdict::kFailed);
+  EXPECT_THAT(run(2).detail, HasSubstr("index is 2, expected below 2"));
+}
+
+TEST(ConformanceTest, StopsIfTheBackendDoesNotStart) {
+  EXPECT_EQ(ConformanceSuite(Faulty("create_fails")).RunAll().size(), 1);
+  EXPECT_EQ(ConformanceSuite([] { return nullptr; }).RunAll()[0].ToString(),
+            "FAIL  backend/start: the factory gave a null backend");
+}
+
+TEST(ConformanceTest, UnknownCheckFails) {
+  EXPECT_EQ(ConformanceSuite(Faulty("")).Run("memory").verdict,
+            Verdict::kFailed);
+}
+
+TEST(ConformanceTest, PluginWithOnlyTheRequiredEntriesPasses) {
+  static constexpr StrakePlugin kMinimal = {
+      .struct_size = offsetof(StrakePlugin, get_device),
+      .abi_major = STRAKE_ABI_MAJOR,
+      .name = "minimal",
+      .create = [](auto...) -> StrakeStatus { return STRAKE_OK; },
+      .destroy = [](void*) {},
+      .load_kernel = [](auto...) -> StrakeStatus { return STRAKE_OK; },
+      .launch = [](auto...) -> StrakeStatus { return STRAKE_OK; },
+      .unload_kernel = [](void*, void*) {}};
+  const std::vector<CheckResult> results =
+      ConformanceSuite([] { return CreatePluginBackend(kMinimal); }).RunAll();
+  EXPECT_THAT(NamesWith(Verdict::kPassed, results),
+              testing::IsSupersetOf({"memory/ranges", "lifetimes/unload"}));
+  for (const CheckResult& result : results) {
+    EXPECT_NE(result.verdict, Verdict::kFailed) << result.ToString();
+    EXPECT_TRUE(result.verdict == Verdict::kPassed || !result.detail.empty())
+        << result.name << " was skipped with no reason";
+  }
+}
+
+// Takes every launch, and declares no access to its operands.
+class CarelessDevice final : public Device {
+ public:
+  CarelessDevice() : Device({.backend = "careless"}, HostMemory()) {}
+
+  absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() const override {
+    return std::make_unique<IdleQueue>(*this);
+  }
+
+ private:
+  struct IdleKernel : Kernel {
+    IdleKernel(const Device& device, const KernelSpec& spec)
+        : Kernel(device, spec, {}) {}
+  };
+
+  struct IdleQueue : Queue {
+    explicit IdleQueue(const Device& device) : Queue(device) {}
+    absl::StatusOr<Event> Submit(const std::shared_ptr<const Kernel>&,
+                                 absl::Span<const Argument>,
+                                 const LaunchOptions&) override {
+      return Event();
+    }
+  };
+
+  absl::StatusOr<BoundOp> DoChooseLayouts(BoundOp op) const override {
+    return op;
+  }
+  absl::StatusOr<KernelBinary> DoCompile(const KernelSpec&) const override {
+    return KernelBinary();
+  }
+  absl::StatusOr<std::shared_ptr<const Kernel>> DoLoadKernel(
+      const KernelSpec& spec, std::vector<std::byte>) const override {
+    return std::make_shared<IdleKernel>(*this, spec);
+  }
+};
+
+TEST(ConformanceTest, TakesABackendThatIsNoPlugin) {
+  const auto backend = std::make_shared<Backend>(
+      std::vector<std::shared_ptr<Device>>{std::make_shared<CarelessDevice>()});
+  ConformanceSuite suite([&] { return backend; });
+  EXPECT_THAT(suite.Run("arguments/launch").ToString(),
+              HasSubstr("FAIL  arguments/launch: a read-only output"));
+  EXPECT_EQ(suite.Run("lifetimes/binaries").ToString(),
+            "skip  lifetimes/binaries: the factory makes only one instance");
+  for (const std::string& name : ConformanceSuite::CheckNames()) {
+    if (!name.starts_with("operators/")) continue;
+    EXPECT_THAT(suite.Run(name).detail, HasSubstr("element (")) << name;
+  }
+}
+
+}  // namespace
+}  // namespace strake

@@ -1,0 +1,51 @@
+#include "strake/backends/testing/expect_conformance.h"
+
+#include <iostream>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "strake/backends/backend.h"
+#include "strake/backends/conformance.h"
+#include "strake/backends/loader.h"
+#include "strake/platform/thread_pool.h"
+
+namespace strake {
+
+void ExpectConformance(const BackendFactory& open,
+                       const std::vector<std::string>& operators) {
+  ConformanceSuite suite(open);
+  std::set<std::string> skipped;
+  const std::vector<std::string> names = ConformanceSuite::CheckNames();
+  for (const std::string& name : names) {
+    const CheckResult result = suite.Run(name);
+    // Flushed, so that the log of a crash shows how far the suite got.
+    std::cout << result.ToString() << "\n" << std::flush;
+    if (result.verdict == Verdict::kSkipped) skipped.insert(name);
+    if (result.verdict != Verdict::kFailed) continue;
+    ADD_FAILURE() << name << " failed";
+    if (name == names.front()) return;
+  }
+  const std::set<std::string> known(names.begin(), names.end());
+  for (const std::string& name : operators) {
+    const std::string check = "operators/" + name;
+    EXPECT_TRUE(known.contains(check) && !skipped.contains(check))
+        << name << " is not claimed";
+  }
+}
+
+void ExpectConformance(const std::string& plugin_file,
+                       const std::vector<std::string>& operators,
+                       const BackendOptions& options) {
+  const auto threads = std::make_shared<ThreadPool>(3);
+  ExpectConformance(
+      [&] {
+        return BackendLoader({.parallel_for = threads})
+            .LoadFile(plugin_file, options);
+      },
+      operators);
+}
+
+}  // namespace strake
