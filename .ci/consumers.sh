@@ -5,7 +5,7 @@ strake=$(readlink -f "$(dirname "$0")/..")
 bazel=("$strake/tools/bazel" --max_idle_secs=30)
 
 # With Strake's own options, the libraries come from its disk cache.
-with_cache=("${bazel[@]}" --bazelrc="$strake/.bazelrc")
+with_cache=("${bazel[@]}" --noworkspace_rc --bazelrc="$strake/.bazelrc")
 
 cd "$strake/examples/consumer"
 "${with_cache[@]}" test //...

@@ -69,7 +69,7 @@ cc_toolchain_config(
     target_system_name = TRIPLE,
     tool_paths = {
         tool: "/usr/bin/{}-{}".format(TRIPLE, tool)
-        for tool in "ar cpp gcc gcov ld nm objcopy objdump strip".split(" ")
+        for tool in "ar cpp gcc gcov ld llvm-cov nm objcopy objdump strip".split(" ")
     },
     toolchain_identifier = TRIPLE,
 )
