@@ -1,7 +1,11 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <fstream>
 #include <limits>
 #include <memory>
 #include <span>
@@ -11,6 +15,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/sim_memory.h"
@@ -79,6 +84,37 @@ TEST(BufferTest, AllocatesAlignedHostMemory) {
   EXPECT_EQ(mapping.mutable_bytes().size(), 100);
   EXPECT_EQ(mapping.bytes().data(), buffer.handle());
   EXPECT_EQ(reinterpret_cast<uintptr_t>(buffer.handle()) % 4096, 0);
+}
+
+// Whether the kernel lists the advice for the mapping that holds `pointer`.
+bool WantsHugePages(const void* pointer) {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  std::ifstream mappings("/proc/self/smaps");
+  bool inside = false;
+  for (std::string line; std::getline(mappings, line);) {
+    char* rest = nullptr;
+    const uintptr_t begin = std::strtoull(line.c_str(), &rest, 16);
+    if (*rest == '-') {
+      inside =
+          begin <= address && address < std::strtoull(rest + 1, nullptr, 16);
+    } else if (inside && line.starts_with("VmFlags:")) {
+      return absl::StrContains(line, " hg");
+    }
+  }
+  return false;
+}
+
+TEST(BufferTest, LargeHostAllocationsAskForHugePages) {
+  constexpr int64_t kBytes = 4 << 20;
+  void* probe =
+      mmap(nullptr, kBytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(probe, kBytes, MADV_HUGEPAGE);
+  const bool takes_advice = WantsHugePages(probe);
+  munmap(probe, kBytes);
+  if (!takes_advice) GTEST_SKIP() << "no transparent huge pages here";
+
+  const Buffer buffer = *Buffer::Allocate(HostMemory(), kBytes);
+  EXPECT_TRUE(WantsHugePages(&buffer.Map(Access::kRead)->bytes()[kBytes / 2]));
 }
 
 TEST(BufferTest, RefusesBadAllocations) {

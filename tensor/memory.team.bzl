@@ -61,11 +61,16 @@ def targets():
         tags = ["threads"],
         deps = [
             ":memory",
+            ":layout",
             ":sim_memory",
+            ":tensor",
+            "//platform:dtype",
+            "//platform/internal:status_macros",
             "//platform/testing:heap_counter",
             "//tensor/testing:intercepted_space",
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/strings",
         ],
     )
 
@@ -137,6 +142,7 @@ def targets():
         implementation_deps = [
             "//platform/internal:checked_math",
             "//platform/internal:status_macros",
+            "//tensor/internal:layout_digits",
             "@abseil-cpp//absl/container:inlined_vector",
             "@abseil-cpp//absl/strings",
         ],

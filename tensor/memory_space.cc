@@ -1,5 +1,8 @@
 #include "strake/tensor/memory_space.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -22,6 +25,15 @@ absl::Status Lacks(const MemorySpace& space, std::string_view ability) {
       absl::StrCat("memory space '", space.name(), "' cannot ", ability));
 }
 
+// The first touch of a large block costs a fault for each page, which takes far
+// longer than filling it. Many systems give huge pages only on request.
+void AdviseHugePages(void* memory, size_t byte_size) {
+  constexpr size_t kMinBytes = size_t{4} << 20;  // Holds a whole huge page.
+  if (byte_size < kMinBytes) return;
+  std::align(sysconf(_SC_PAGESIZE), 0, memory, byte_size);
+  madvise(memory, byte_size, MADV_HUGEPAGE);  // A refusal only costs speed.
+}
+
 class HeapSpace final : public MemorySpace {
  public:
   HeapSpace() : MemorySpace("host", MemoryKind::kHost, /*line_bytes=*/64) {}
@@ -32,6 +44,7 @@ class HeapSpace final : public MemorySpace {
     if (posix_memalign(&memory, alignment, byte_size) != 0) {
       return absl::ResourceExhaustedError("out of host memory");
     }
+    AdviseHugePages(memory, byte_size);
     return memory;
   }
 
