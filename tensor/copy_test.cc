@@ -266,6 +266,23 @@ TEST(CopyTest, StagingIsBoundedAndEachByteMovesOnce) {
   EXPECT_EQ(moved_bytes, 2 * to.layout().byte_size());
 }
 
+// Such blocks merge into one that is as long as the axis.
+TEST(CopyTest, StagingIsBoundedWhereBlocksFollowEachOther) {
+  constexpr int64_t kStagingBytes = 4096;
+  const auto sim = Sim(kDevice);
+  const Tensor blocked = New(sim, "f32[10001] A16a");
+  const Tensor back = New(HostMemory(), "f32[10001]");
+  STRAKE_ASSERT_OK(Copy(Holding(HostMemory(), "f32[10001]", Iota(10001)),
+                        blocked, {}, {.staging_bytes = kStagingBytes}));
+  STRAKE_ASSERT_OK(Copy(blocked, back, {}, {.staging_bytes = kStagingBytes}));
+  EXPECT_LE(sim->stats().largest_transfer_bytes, kStagingBytes);
+
+  Floats expected = Iota(10001);
+  EXPECT_EQ(Stored(back), expected);
+  expected.resize(10016);
+  EXPECT_EQ(Stored(blocked), expected);
+}
+
 TEST(CopyTest, StagedRunsThatShareAByteKeepBothHalves) {
   // Offsets 8 and 9 end one row and begin the next.
   const Tensor to = New(Sim(kDevice), "u4[2x2x3] strides:9,6,1");

@@ -1,5 +1,6 @@
 #include "strake/tensor/tensor.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -149,6 +150,38 @@ TEST(TensorTest, ABlockedAxisIsCutOnlyBetweenBlocks) {
   }
 }
 
+// With 1x1 pixels the blocks follow each other, and merge into one.
+TEST(TensorTest, ACutBetweenTheTagsBlocksWorksForAnyDims) {
+  for (const std::string_view tag : {"nChw4c", "nChw2c2c", "NChw2c2n2c"}) {
+    for (const int64_t pixels : {1, 2}) {
+      for (int64_t channels = 1; channels <= 13; ++channels) {
+        const auto layout = [&](int64_t count) {
+          return *Layout::FromTag(DType::kS32, {1, count, pixels, 1}, tag);
+        };
+        const Tensor tensor = Numbered(layout(channels).ToString());
+        const std::vector<int32_t> all = Values(tensor);
+        for (int64_t begin = 0; begin < channels; begin += 4) {
+          for (const int64_t end : {std::min(begin + 4, channels), channels}) {
+            STRAKE_ASSERT_OK_AND_ASSIGN(const Tensor part,
+                                        tensor.Slice(1, begin, end));
+            EXPECT_EQ(part.layout(), layout(end - begin));
+            EXPECT_EQ(Values(part), std::vector(all.begin() + begin * pixels,
+                                                all.begin() + end * pixels));
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST(TensorTest, AnAxisWithinOneBlockIsCutAnywhere) {
+  const Tensor pixels = Numbered("s32[2x3] aB4b");
+  EXPECT_EQ(pixels.Slice(1, 0, 2)->layout(), Of("s32[2x2] strides:4,1"));
+  EXPECT_EQ(pixels.Slice(1, 1, 3)->layout(), Of("s32[2x2] strides:4,0/3:1"));
+  EXPECT_THAT(Values(pixels.Slice(1, 0, 3, 2)), ElementsAre(0, 2, 4, 6));
+  EXPECT_FALSE(pixels.Slice(1, 0, 3, 2)->layout().has_padding());
+}
+
 TEST(TensorTest, ReshapingToTheSameDimsKeepsTheLayout) {
   const Tensor pixel = New("f32[1x1x1x1] nChw16c");
   EXPECT_EQ(pixel.Reshape({1, 1, 1, -1})->layout(), pixel.layout());
@@ -165,7 +198,8 @@ TEST(TensorTest, AFourBitViewMayStartInsideAByte) {
 TEST(TensorTest, TypedAccessChecksTheTypeAndAlignment) {
   const Tensor halves = New("f16[2x2] ba");
   (*halves.Write<uint16_t>(DType::kF16))(1, 0) = 0x3C00;
-  EXPECT_EQ(halves.Read<uint16_t>(DType::kF16)->span()[1], 0x3C00);
+  ++(*halves.ReadWrite<uint16_t>(DType::kF16))(1, 0);
+  EXPECT_EQ(halves.Read<uint16_t>(DType::kF16)->span()[1], 0x3C01);
 
   EXPECT_THAT(halves.Read<uint16_t>(),
               StatusIs(kInvalidArgument, HasSubstr("are f16, but")));

@@ -14,6 +14,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/internal/layout_digits.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/tensor.h"
 
@@ -40,6 +41,13 @@ class ViewLayout {
     for (const Layout::Block& block : source_.blocks(source_axis)) {
       blocks_.push_back({axis, block.size, block.stride});
     }
+  }
+
+  // Requires: the axis has one.
+  Layout::Block& OutermostBlock(int axis) {
+    return *std::find_if(
+        blocks_.begin(), blocks_.end(),
+        [axis](const Layout::Block& block) { return block.axis == axis; });
   }
 
   absl::StatusOr<Layout> Build() const {
@@ -75,11 +83,11 @@ absl::StatusOr<int> ResolveAxis(const Layout& layout, int axis) {
   return axis < 0 ? axis + layout.rank() : axis;
 }
 
-absl::Status BlockedAxisError(const Layout& layout, int axis,
+absl::Status BlockedAxisError(const Layout& layout, int axis, int64_t size,
                               std::string_view limit) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("axis ", axis, " of ", layout, " has blocks of ",
-                   layout.block_size(axis), ", so it ", limit));
+  return absl::InvalidArgumentError(absl::StrCat("axis ", axis, " of ", layout,
+                                                 " has blocks of ", size,
+                                                 ", so it ", limit));
 }
 
 // Replaces a -1, and checks the element count.
@@ -153,11 +161,17 @@ absl::StatusOr<Tensor> Tensor::Slice(int axis, int64_t begin, int64_t end,
   if (layout_.empty() || begin == end) return View(view.Build());
 
   // A cut inside a block would turn the neighbouring elements into padding.
-  const int64_t block = layout_.block_size(axis);
-  if (block > 1 &&
-      (step != 1 || begin % block != 0 || (end % block != 0 && end != dim))) {
-    return BlockedAxisError(layout_, axis,
+  const int64_t grain = layout_internal::CutGrain(layout_, axis);
+  if (grain > 1 &&
+      (step != 1 || begin % grain != 0 || (end % grain != 0 && end != dim))) {
+    return BlockedAxisError(layout_, axis, grain,
                             "can be cut only between blocks, with step 1");
+  }
+  if (layout_internal::IsOneBlock(layout_, axis)) {
+    // A view of the axis's end keeps the padding. Any other just steps along.
+    Layout::Block& block = view.OutermostBlock(axis);
+    view.strides[axis] = block.stride;
+    block.size = end == dim && step == 1 ? block.size - begin / grain : 1;
   }
   if (view.dims[axis] > 1) view.strides[axis] *= step;
   return View(view.Build(), layout_.AxisOffset(axis, begin));
@@ -167,8 +181,8 @@ absl::StatusOr<Tensor> Tensor::Reverse(int axis) const {
   STRAKE_RETURN_IF_ERROR(CheckViewable(*this));
   STRAKE_ASSIGN_OR_RETURN(axis, ResolveAxis(layout_, axis));
   if (layout_.empty() || dims()[axis] == 1) return *this;
-  if (layout_.block_size(axis) > 1) {
-    return BlockedAxisError(layout_, axis, "cannot be reversed");
+  if (const int64_t size = layout_.block_size(axis); size > 1) {
+    return BlockedAxisError(layout_, axis, size, "cannot be reversed");
   }
   ViewLayout view(layout_);
   view.strides[axis] = -view.strides[axis];

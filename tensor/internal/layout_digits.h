@@ -41,6 +41,23 @@ Digits DigitsByStride(const Layout& layout) {
   return digits;
 }
 
+// Whether the axis has blocks, and all of it lies in one of the outermost. The
+// canonical form makes that of blocks that follow each other: 1x40x1x1 in
+// `nChw16c` has one block of 48.
+template <typename Layout>
+bool IsOneBlock(const Layout& layout, int axis) {
+  return !layout.blocks(axis).empty() &&
+         layout.block_size(axis) == layout.padded_dims()[axis];
+}
+
+// An axis can be cut at the multiples of this: between the steps of its most
+// significant digit.
+template <typename Layout>
+int64_t CutGrain(const Layout& layout, int axis) {
+  const int64_t size = layout.block_size(axis);
+  return IsOneBlock(layout, axis) ? size / layout.blocks(axis)[0].size : size;
+}
+
 }  // namespace strake::layout_internal
 
 #endif  // STRAKE_TENSOR_INTERNAL_LAYOUT_DIGITS_H_

@@ -104,7 +104,6 @@ def targets():
             "@abseil-cpp//absl/functional:function_ref",
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
-            "@abseil-cpp//absl/types:span",
         ],
     )
 
@@ -114,6 +113,7 @@ def targets():
         hdrs = ["staged_copy.h"],
         implementation_deps = [
             ":copy_access",
+            ":layout_digits",
             ":tile",
             "//platform/internal:checked_math",
             "//platform/internal:status_macros",

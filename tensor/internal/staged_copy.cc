@@ -21,6 +21,7 @@
 #include "strake/platform/parallel_for.h"
 #include "strake/tensor/copy_plan.h"
 #include "strake/tensor/internal/copy_access.h"
+#include "strake/tensor/internal/layout_digits.h"
 #include "strake/tensor/internal/tile.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
@@ -28,6 +29,8 @@
 
 namespace strake::memory_internal {
 namespace {
+
+using layout_internal::CutGrain;
 
 // A transfer is taken to cost as much as this many more bytes, so a smaller gap
 // is moved along with the elements.
@@ -48,17 +51,23 @@ class Endpoint {
 
   const Layout& layout() const { return tensor_.layout(); }
 
+  // Requires: the box is cut at multiples of CutGrain().
   Tile TileAt(const DimVector& start, const DimVector& dims) const {
-    return {tensor_, start, dims, min_gap_bytes_};
+    Tensor view = tensor_;
+    for (int axis = 0; axis < layout().rank(); ++axis) {
+      if (dims[axis] == layout().dims()[axis]) continue;
+      view = view.Slice(axis, start[axis], start[axis] + dims[axis]).value();
+    }
+    return {view, min_gap_bytes_};
   }
 
   int64_t StagingBytes(const DimVector& dims) const {
-    return is_staged_ ? FirstTile(dims).packed_bytes() : 0;
+    return is_staged_ ? LargestTile(dims).packed_bytes() : 0;
   }
 
   double TransferCost(const DimVector& dims) const {
     if (!is_staged_) return 0;
-    const Tile tile = FirstTile(dims);
+    const Tile tile = LargestTile(dims);
     const double one_way =
         static_cast<double>(tile.packed_bytes()) +
         static_cast<double>(tile.run_count()) * kTransferCostBytes;
@@ -105,8 +114,17 @@ class Endpoint {
   const HostMapping& mapping() const { return mapping_; }
 
  private:
-  Tile FirstTile(const DimVector& dims) const {
-    return TileAt(DimVector(dims.size(), 0), dims);
+  // The first, except along an axis that is one block: there the last tile has
+  // all the padding as well.
+  Tile LargestTile(DimVector dims) const {
+    DimVector start(dims.size(), 0);
+    for (int axis = 0; axis < layout().rank(); ++axis) {
+      if (!layout_internal::IsOneBlock(layout(), axis)) continue;
+      const int64_t grain = CutGrain(layout(), axis);
+      start[axis] = (layout().dims()[axis] - dims[axis]) / grain * grain;
+      dims[axis] = layout().dims()[axis] - start[axis];
+    }
+    return TileAt(start, dims);
   }
 
   bool NeedsDownload(const Tile& tile) const {
@@ -131,11 +149,11 @@ class Endpoint {
   DeviceAccess device_access_;
 };
 
-// The smallest step along `axis` that cuts no block of either layout, or the
-// whole axis.
-int64_t Grain(const Layout& from, const Layout& to, int axis) {
-  const int64_t a = from.block_size(axis);
-  const int64_t b = to.block_size(axis);
+// The smallest step along `axis` at which both layouts can be cut, or the whole
+// axis.
+int64_t CommonGrain(const Layout& from, const Layout& to, int axis) {
+  const int64_t a = CutGrain(from, axis);
+  const int64_t b = CutGrain(to, axis);
   return (CheckedInt(a / std::gcd(a, b)) * b).value().value_or(to.dims()[axis]);
 }
 
@@ -158,7 +176,7 @@ DimVector ChooseTileDims(const Endpoint& from, const Endpoint& to,
     DimVector best;
     double best_cost = std::numeric_limits<double>::infinity();
     for (int axis = 0; axis < layout.rank(); ++axis) {
-      const int64_t grain = Grain(from.layout(), layout, axis);
+      const int64_t grain = CommonGrain(from.layout(), layout, axis);
       if (dims[axis] <= grain) continue;
       DimVector halved = dims;
       halved[axis] = CeilDiv(CeilDiv(dims[axis], grain), 2) * grain;

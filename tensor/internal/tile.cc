@@ -8,7 +8,6 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/status_macros.h"
@@ -17,31 +16,25 @@
 
 namespace strake::memory_internal {
 
-Tile::Tile(const Tensor& tensor, absl::Span<const int64_t> start,
-           absl::Span<const int64_t> dims, int64_t min_gap_bytes)
-    : layout_(tensor.layout()),
-      dims_(dims.begin(), dims.end()),
-      bit_width_(BitWidth(tensor.dtype())) {
-  int64_t lowest = 0;
+Tile::Tile(const Tensor& view, int64_t min_gap_bytes)
+    : layout_(view.layout()),
+      bit_width_(BitWidth(view.dtype())),
+      first_bit_(view.byte_range().offset * 8 +
+                 (SpanStartsMidByte(view) ? 4 : 0)) {
   int source = 0;
   const auto add_digit = [&](int64_t count, int64_t stride) {
     if (count > 1) {
       digits_.push_back({count, std::abs(stride), std::abs(stride), source});
-      lowest += (count - 1) * std::min<int64_t>(stride, 0);
     }
     ++source;
   };
   for (int axis = 0; axis < layout_.rank(); ++axis) {
-    lowest += layout_.AxisOffset(axis, start[axis]);
-    add_digit(CeilDiv(dims[axis], layout_.block_size(axis)),
+    add_digit(layout_.padded_dims()[axis] / layout_.block_size(axis),
               layout_.strides()[axis]);
   }
   for (const Layout::Block& block : layout_.blocks()) {
     add_digit(block.size, block.stride);
   }
-  first_bit_ = tensor.byte_offset() * 8 + (tensor.starts_mid_byte() ? 4 : 0) +
-               lowest * bit_width_;
-
   std::sort(digits_.begin(), digits_.end(),
             [](const Digit& a, const Digit& b) { return a.stride < b.stride; });
   Pack(min_gap_bytes);
@@ -92,7 +85,7 @@ absl::StatusOr<Layout> Tile::PackedLayout() const {
                           : blocks[digit.source - layout_.rank()].stride;
     stride = stride < 0 ? -digit.packed_stride : digit.packed_stride;
   }
-  return Layout::Blocked(layout_.dtype(), dims_, strides, blocks);
+  return Layout::Blocked(layout_.dtype(), layout_.dims(), strides, blocks);
 }
 
 int64_t Tile::packed_bytes() const {

@@ -1,4 +1,4 @@
-// A box of a tensor's indices: where it lies in the tensor's buffer, and how it
+// A view of part of a tensor: where it lies in the tensor's buffer, and how it
 // packs into a staging buffer.
 
 #ifndef STRAKE_TENSOR_INTERNAL_TILE_H_
@@ -11,7 +11,6 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
@@ -26,10 +25,9 @@ class Tile {
   // No gap is this large, so the tile is one run, packed just as it lies.
   static constexpr int64_t kKeepGaps = int64_t{1} << 60;
 
-  // Cuts at gaps of `min_gap_bytes` or more. Requires: the layout is not
-  // opaque, and the box is not empty and is cut only between blocks.
-  Tile(const Tensor& tensor, absl::Span<const int64_t> start,
-       absl::Span<const int64_t> dims, int64_t min_gap_bytes);
+  // Cuts at gaps of `min_gap_bytes` or more. Requires: the view is neither
+  // opaque nor empty.
+  Tile(const Tensor& view, int64_t min_gap_bytes);
 
   // The tile's lowest byte in the buffer, and whether it owns only the high
   // half of that byte. The packed form starts in the same half.
@@ -64,8 +62,7 @@ class Tile {
   absl::Status ForEachRun(size_t digit_count, int64_t bit, int64_t packed_bit,
                           RunFunction move) const;
 
-  const Layout& layout_;
-  DimVector dims_;
+  Layout layout_;
   int bit_width_;
   int64_t first_bit_;
 
