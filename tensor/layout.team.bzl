@@ -65,7 +65,6 @@ def targets():
         srcs = ["npy.cc"],
         hdrs = ["npy.h"],
         implementation_deps = [
-            ":copy",
             ":layout",
             ":memory",
             "//platform/internal:status_macros",

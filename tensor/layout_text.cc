@@ -30,6 +30,8 @@
 namespace strake {
 namespace {
 
+using layout_internal::LayoutTag;
+
 constexpr std::string_view kStridesPrefix = "strides:";
 constexpr std::string_view kOpaquePrefix = "opaque:";
 

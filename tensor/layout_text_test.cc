@@ -25,6 +25,7 @@ TEST(LayoutTextTest, PrintsInCanonicalLetters) {
            {"f32[1x3x224x224] NHWC", "acdb"},
            {"f32[1x3x224x224] nChw16c", "aBcd16b"},
            {"f32[2x3x4] nwc", "acb"},
+           {"u8[3x4x5] HWC", "bca"},
            {"f32[2x20x4x5x6] nCdhw8c", "aBcde8b"},
            {"f32[2x3x4x5] hwio", "cdba"},
            {"f32[40x40x3x3] OIhw16i16o", "ABcd16b16a"},

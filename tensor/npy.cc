@@ -1,6 +1,5 @@
 #include "strake/tensor/npy.h"
 
-#include <cstddef>
 #include <filesystem>
 #include <optional>
 
@@ -9,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/status_macros.h"
-#include "strake/tensor/copy.h"
 #include "strake/tensor/internal/npy_array.h"
 #include "strake/tensor/internal/npy_header.h"
 #include "strake/tensor/internal/npy_tensor.h"
@@ -19,6 +17,9 @@
 
 namespace strake {
 namespace {
+
+using npy_internal::NpyArray;
+using npy_internal::NpyHeader;
 
 // `tensor` if its mapped bytes are those of a file, and else a copy that is.
 absl::StatusOr<Tensor> InFileOrder(const Tensor& tensor) {
@@ -30,28 +31,18 @@ absl::StatusOr<Tensor> InFileOrder(const Tensor& tensor) {
   if (is_mappable && BitWidth(layout.dtype()) != 4) {
     if (layout.is_contiguous()) return tensor;
     const absl::StatusOr<Layout> column_major =
-        ColumnMajor(layout.dtype(), layout.dims());
+        npy_internal::ColumnMajor(layout.dtype(), layout.dims());
     if (column_major.ok() && *column_major == layout) return tensor;
   }
-  STRAKE_ASSIGN_OR_RETURN(const Layout row_major,
-                          Layout::RowMajor(layout.dtype(), layout.dims()));
-  STRAKE_ASSIGN_OR_RETURN(Tensor copy,
-                          Tensor::Allocate(HostMemory(), row_major));
-  if (!row_major.empty()) {
-    // Clears the half byte that an odd count of four-bit elements leaves.
-    const std::byte zero{};
-    STRAKE_RETURN_IF_ERROR(
-        copy.buffer().Upload({&zero, 1}, row_major.byte_size() - 1));
-  }
-  STRAKE_RETURN_IF_ERROR(Copy(tensor, copy));
-  return copy;
+  return npy_internal::RowMajorCopy(tensor);
 }
 
 }  // namespace
 
 absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path,
                                const NpyReadOptions& options) {
-  STRAKE_ASSIGN_OR_RETURN(const NpyArray array, ReadNpyArray(path));
+  STRAKE_ASSIGN_OR_RETURN(const NpyArray array,
+                          npy_internal::ReadNpyArray(path));
   const std::optional<DType> dtype =
       options.dtype ? options.dtype : array.header.dtype;
   if (!dtype) {
@@ -60,7 +51,7 @@ absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path,
                      ": the array holds untyped items, as ml_dtypes saves "
                      "them; set NpyReadOptions::dtype"));
   }
-  absl::StatusOr<Tensor> tensor = AsTensor(array, *dtype);
+  absl::StatusOr<Tensor> tensor = npy_internal::AsTensor(array, *dtype);
   STRAKE_RETURN_IF_ERROR(WithContext(tensor.status(), path.native()));
   return tensor;
 }
@@ -72,7 +63,7 @@ absl::Status WriteNpy(const std::filesystem::path& path, const Tensor& tensor) {
   STRAKE_RETURN_IF_ERROR(WithContext(mapping.status(), path.native()));
   NpyHeader header = NpyHeader::For(tensor.dtype(), tensor.dims());
   header.fortran_order = !ordered->layout().is_contiguous();
-  return WriteNpyArray(path, header, mapping->bytes());
+  return npy_internal::WriteNpyArray(path, header, mapping->bytes());
 }
 
 }  // namespace strake

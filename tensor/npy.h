@@ -32,12 +32,13 @@ struct NpyReadOptions {
 };
 
 // Reads format versions 1 to 3, in either byte order, into host memory. The
-// result is row-major, or column-major if the file is in Fortran order.
+// result is row-major, or column-major if the file is in Fortran order. As in
+// numpy.load(), whatever follows the first array is not read.
 //
 // Returns InvalidArgument for a file that is no .npy or is past a limit (a
 // header of 1 MiB, rank 12); Unimplemented for complex, text, date, object and
-// structured arrays; and DataLoss if the data is shorter or longer than the
-// header says, which is checked before anything is allocated.
+// structured arrays; and DataLoss if the data is shorter than the header says,
+// which is checked before anything is allocated.
 absl::StatusOr<Tensor> ReadNpy(const std::filesystem::path& path,
                                const NpyReadOptions& options = {});
 

@@ -123,6 +123,14 @@ TEST_F(NpyTest, ReadsHeadersOfOtherWriters) {
   }
 }
 
+TEST_F(NpyTest, ReadsTheFirstOfSeveralArrays) {
+  const std::string file =
+      File(Dict(">u2", "(2,)"), "abcd") + File(Dict("|u1", "(1,)"), "e");
+  STRAKE_ASSERT_OK_AND_ASSIGN(const Tensor tensor, Read(file));
+  EXPECT_EQ(BytesOf(tensor), "badc");
+  EXPECT_EQ(tensor.buffer().byte_size(), 4);
+}
+
 TEST_F(NpyTest, EveryDTypeAndRankSurvives) {
   const std::string bytes(64, '\1');
   for (const DType dtype : kAllDTypes) {
@@ -219,7 +227,6 @@ TEST_F(NpyTest, RefusesWithTheReason) {
       {File(Dict("", "()"), ""), kUnimplemented, "unknown type"},
       {File("{'descr': [('a', '<f4')]}", ""), kUnimplemented, "structured"},
       {File(Dict("|u1", "(3,)"), "ab"), kDataLoss, "has 2 bytes of data"},
-      {File(Dict("|u1", "(1,)"), "ab"), kDataLoss, "(1,) takes 1"},
       {File(Dict("<f8", "(1099511627776,)"), ""), kDataLoss, "8796093022208"},
       {File(Dict("<f8", "(4294967296, 4294967296)"), ""), kDataLoss, "2^63"},
       {File(Dict("|u1", "(-1,)"), ""), kInvalidArgument, "expected a dim"},

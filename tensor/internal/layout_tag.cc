@@ -24,33 +24,20 @@
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/status_macros.h"
 
-namespace strake {
+namespace strake::layout_internal {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kPlainAlphabet = "abcdefghijklmnopqrstuvwxyz";
 
 // Each lists its axes in logical order.
-constexpr auto kAliasAlphabets = std::to_array<std::string_view>({
-    "x",
-    "nc",
-    "ncw",
-    "nchw",
-    "ncdhw",  // Activations.
-    "oi",
-    "oiw",
-    "oihw",
-    "oidhw",  // Weights.
-    "goiw",
-    "goihw",
-    "goidhw",  // Grouped weights.
-    "tn",
-    "tnc",
-    "ldnc",
-    "ldio",
-    "ldgo",
-    "ldigo",  // Recurrent networks.
-});
+constexpr auto kAliasAlphabets = std::to_array<std::string_view>(
+    {// Activations, and an image without a batch.
+     "x", "nc", "ncw", "nchw", "ncdhw", "chw",
+     // Weights, and grouped ones.
+     "oi", "oiw", "oihw", "oidhw", "goiw", "goihw", "goidhw",
+     // Recurrent networks.
+     "tn", "tnc", "ldnc", "ldio", "ldgo", "ldigo"});
 
 bool IsPermutation(std::string_view a, std::string_view b) {
   return std::is_permutation(a.begin(), a.end(), b.begin(), b.end());
@@ -187,4 +174,4 @@ std::vector<int64_t> LayoutTag::StoredShape(
   return shape;
 }
 
-}  // namespace strake
+}  // namespace strake::layout_internal

@@ -13,7 +13,7 @@
 #include "absl/types/span.h"
 #include "strake/platform/dtype.h"
 
-namespace strake {
+namespace strake::layout_internal {
 
 struct LayoutTag {
   struct Block {
@@ -39,6 +39,6 @@ struct LayoutTag {
   std::vector<Block> blocks;
 };
 
-}  // namespace strake
+}  // namespace strake::layout_internal
 
 #endif  // STRAKE_TENSOR_INTERNAL_LAYOUT_TAG_H_

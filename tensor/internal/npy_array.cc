@@ -24,7 +24,7 @@
 #include "strake/tensor/internal/npy_header.h"
 #include "strake/tensor/memory.h"
 
-namespace strake {
+namespace strake::npy_internal {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -77,22 +77,22 @@ absl::StatusOr<ByteRange> LocateHeader(std::string_view preamble,
   return header;
 }
 
-absl::StatusOr<NpyHeader> ParseAndCheck(std::string_view dict,
-                                        int64_t data_bytes) {
+// The size of the array's data, if `available_bytes` can hold it.
+absl::StatusOr<int64_t> DataBytes(const NpyHeader& header,
+                                  int64_t available_bytes) {
   // NumPy's own limit, which keeps messages short.
   constexpr size_t kMaxDims = 64;
-  STRAKE_ASSIGN_OR_RETURN(NpyHeader header, NpyHeader::Parse(dict));
   if (header.shape.size() > kMaxDims) {
     return absl::InvalidArgumentError(absl::StrCat(
         "rank is ", header.shape.size(), ", expected at most ", kMaxDims));
   }
   const std::optional<int64_t> claimed =
       (CheckedProduct(header.shape) * header.item_bytes).value();
-  if (claimed == data_bytes) return header;
-  return absl::DataLossError(
-      absl::StrCat("the file has ", data_bytes, " bytes of data, but shape ",
-                   FormatShape(header.shape), " takes ",
-                   claimed ? absl::StrCat(*claimed) : "2^63 or more"));
+  if (claimed && *claimed <= available_bytes) return *claimed;
+  return absl::DataLossError(absl::StrCat(
+      "the file has ", available_bytes, " bytes of data, but shape ",
+      FormatShape(header.shape), " takes ",
+      claimed ? absl::StrCat(*claimed) : "2^63 or more"));
 }
 
 absl::Status SwapBytes(const Buffer& data, int item_bytes) {
@@ -116,15 +116,19 @@ absl::StatusOr<NpyArray> ReadNpyArray(const std::filesystem::path& path) {
   STRAKE_RETURN_IF_ERROR(WithContext(range.status(), path.native()));
 
   STRAKE_ASSIGN_OR_RETURN(const std::string dict, ReadText(file, *range));
-  absl::StatusOr<NpyHeader> header =
-      ParseAndCheck(dict, file.byte_size() - range->end());
+  absl::StatusOr<NpyHeader> header = NpyHeader::Parse(dict);
   STRAKE_RETURN_IF_ERROR(WithContext(header.status(), path.native()));
+  const int64_t rest_bytes = file.byte_size() - range->end();
+  const absl::StatusOr<int64_t> data_bytes = DataBytes(*header, rest_bytes);
+  STRAKE_RETURN_IF_ERROR(WithContext(data_bytes.status(), path.native()));
 
-  STRAKE_ASSIGN_OR_RETURN(Buffer data, ReadToEnd(path, file, range->end()));
+  STRAKE_ASSIGN_OR_RETURN(Buffer data,
+                          ReadBuffer(path, file, {range->end(), *data_bytes}));
   if (std::exchange(header->big_endian, false)) {
     STRAKE_RETURN_IF_ERROR(SwapBytes(data, header->item_bytes));
   }
-  return NpyArray{*std::move(header), std::move(data)};
+  return NpyArray{*std::move(header), std::move(data),
+                  rest_bytes - *data_bytes};
 }
 
 absl::Status WriteNpyArray(const std::filesystem::path& path,
@@ -143,15 +147,14 @@ absl::Status WriteNpyArray(const std::filesystem::path& path,
                                     std::as_bytes(std::span(dict)), data});
 }
 
-absl::StatusOr<Buffer> ReadToEnd(const std::filesystem::path& path,
-                                 const InputFile& file, int64_t byte_offset) {
-  absl::StatusOr<Buffer> buffer =
-      Buffer::Allocate(HostMemory(), file.byte_size() - byte_offset);
+absl::StatusOr<Buffer> ReadBuffer(const std::filesystem::path& path,
+                                  const InputFile& file, ByteRange range) {
+  absl::StatusOr<Buffer> buffer = Buffer::Allocate(HostMemory(), range.size);
   STRAKE_RETURN_IF_ERROR(WithContext(buffer.status(), path.native()));
   STRAKE_ASSIGN_OR_RETURN(HostMapping mapping, buffer->Map(Access::kWrite));
-  STRAKE_RETURN_IF_ERROR(file.ReadAt(byte_offset, mapping.mutable_bytes()));
+  STRAKE_RETURN_IF_ERROR(file.ReadAt(range.offset, mapping.mutable_bytes()));
   STRAKE_RETURN_IF_ERROR(mapping.Unmap());
   return buffer;
 }
 
-}  // namespace strake
+}  // namespace strake::npy_internal

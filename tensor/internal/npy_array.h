@@ -14,11 +14,14 @@
 #include "strake/tensor/internal/npy_header.h"
 #include "strake/tensor/memory.h"
 
-namespace strake {
+namespace strake::npy_internal {
 
 struct NpyArray {
   NpyHeader header;
   Buffer data;  // In host memory, and little-endian.
+
+  // What follows the array in its file, such as further arrays.
+  int64_t unread_bytes = 0;
 };
 
 // Errors are those of ReadNpy(), and begin with the path.
@@ -28,11 +31,10 @@ absl::Status WriteNpyArray(const std::filesystem::path& path,
                            const NpyHeader& header,
                            std::span<const std::byte> data);
 
-// The bytes from `byte_offset` to the end of the open file at `path`, in host
-// memory.
-absl::StatusOr<Buffer> ReadToEnd(const std::filesystem::path& path,
-                                 const InputFile& file, int64_t byte_offset);
+// Part of the open file at `path`, in host memory.
+absl::StatusOr<Buffer> ReadBuffer(const std::filesystem::path& path,
+                                  const InputFile& file, ByteRange range);
 
-}  // namespace strake
+}  // namespace strake::npy_internal
 
 #endif  // STRAKE_TENSOR_INTERNAL_NPY_ARRAY_H_

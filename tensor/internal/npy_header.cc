@@ -29,7 +29,7 @@
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/status_macros.h"
 
-namespace strake {
+namespace strake::npy_internal {
 namespace {
 
 struct ItemType {
@@ -224,4 +224,4 @@ std::string FormatShape(absl::Span<const int64_t> shape) {
                       shape.size() == 1 ? ",)" : ")");
 }
 
-}  // namespace strake
+}  // namespace strake::npy_internal

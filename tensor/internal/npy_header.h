@@ -14,7 +14,7 @@
 #include "absl/types/span.h"
 #include "strake/platform/dtype.h"
 
-namespace strake {
+namespace strake::npy_internal {
 
 struct NpyHeader {
   // Returns Unimplemented for an item type that is no plain number, and
@@ -40,6 +40,6 @@ struct NpyHeader {
 // As Python prints a tuple: "()", "(3,)", "(2, 3)".
 std::string FormatShape(absl::Span<const int64_t> shape);
 
-}  // namespace strake
+}  // namespace strake::npy_internal
 
 #endif  // STRAKE_TENSOR_INTERNAL_NPY_HEADER_H_

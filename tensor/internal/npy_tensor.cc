@@ -1,6 +1,7 @@
 #include "strake/tensor/internal/npy_tensor.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -19,7 +20,7 @@
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
 
-namespace strake {
+namespace strake::npy_internal {
 namespace {
 
 absl::Status CheckCanHold(const NpyHeader& header, DType dtype) {
@@ -75,12 +76,21 @@ absl::StatusOr<Buffer> RowMajorData(const NpyArray& array) {
   STRAKE_ASSIGN_OR_RETURN(
       const Tensor items,
       AsTensor(array, array.header.dtype.value_or(same_width)));
-  STRAKE_ASSIGN_OR_RETURN(const Layout layout,
-                          Layout::RowMajor(items.dtype(), items.dims()));
-  STRAKE_ASSIGN_OR_RETURN(const Tensor row_major,
-                          Tensor::Allocate(HostMemory(), layout));
-  STRAKE_RETURN_IF_ERROR(Copy(items, row_major));
+  STRAKE_ASSIGN_OR_RETURN(const Tensor row_major, RowMajorCopy(items));
   return row_major.buffer();
+}
+
+absl::StatusOr<Tensor> RowMajorCopy(const Tensor& tensor) {
+  STRAKE_ASSIGN_OR_RETURN(const Layout layout,
+                          Layout::RowMajor(tensor.dtype(), tensor.dims()));
+  STRAKE_ASSIGN_OR_RETURN(Tensor copy, Tensor::Allocate(HostMemory(), layout));
+  if (!layout.empty()) {
+    const std::byte zero{};
+    STRAKE_RETURN_IF_ERROR(
+        copy.buffer().Upload({&zero, 1}, layout.byte_size() - 1));
+  }
+  STRAKE_RETURN_IF_ERROR(Copy(tensor, copy));
+  return copy;
 }
 
 absl::StatusOr<Layout> ColumnMajor(DType dtype,
@@ -93,4 +103,4 @@ absl::StatusOr<Layout> ColumnMajor(DType dtype,
                          DimVector(strides.rbegin(), strides.rend()));
 }
 
-}  // namespace strake
+}  // namespace strake::npy_internal

@@ -1,4 +1,4 @@
-// Takes the bytes of a .npy file as a tensor. Errors do not name the file.
+// Between the bytes of a .npy file and a tensor. Errors do not name the file.
 
 #ifndef STRAKE_TENSOR_INTERNAL_NPY_TENSOR_H_
 #define STRAKE_TENSOR_INTERNAL_NPY_TENSOR_H_
@@ -13,7 +13,7 @@
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
 
-namespace strake {
+namespace strake::npy_internal {
 
 // Follows the rules of NpyReadOptions::dtype.
 absl::StatusOr<Tensor> AsTensor(const NpyArray& array, DType dtype);
@@ -21,9 +21,12 @@ absl::StatusOr<Tensor> AsTensor(const NpyArray& array, DType dtype);
 // The items in row-major order, whichever order the file has.
 absl::StatusOr<Buffer> RowMajorData(const NpyArray& array);
 
+// In host memory. A half byte that four-bit elements leave over is zero.
+absl::StatusOr<Tensor> RowMajorCopy(const Tensor& tensor);
+
 // NumPy's Fortran order.
 absl::StatusOr<Layout> ColumnMajor(DType dtype, absl::Span<const int64_t> dims);
 
-}  // namespace strake
+}  // namespace strake::npy_internal
 
 #endif  // STRAKE_TENSOR_INTERNAL_NPY_TENSOR_H_

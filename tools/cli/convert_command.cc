@@ -4,10 +4,12 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -51,7 +53,7 @@ absl::Status CheckUsage(const ConvertArguments& arguments) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Tensor> ReadInput(const ConvertArguments& arguments) {
+absl::StatusOr<TensorFile> ReadInput(const ConvertArguments& arguments) {
   std::optional<DType> dtype;
   if (arguments.from_dtype) {
     STRAKE_ASSIGN_OR_RETURN(dtype, ParseDType(*arguments.from_dtype));
@@ -59,6 +61,22 @@ absl::StatusOr<Tensor> ReadInput(const ConvertArguments& arguments) {
   if (!arguments.from) return ReadTensorFile(arguments.in, dtype, std::nullopt);
   STRAKE_ASSIGN_OR_RETURN(const DimVector dims, ParseDims(*arguments.dims));
   return ReadTensorFile(arguments.in, dtype, StoredForm{*arguments.from, dims});
+}
+
+// NumPy reads the first of several arrays in a file, and so do we. The rest
+// must not go unnoticed, or be overwritten.
+absl::Status ReportUnreadBytes(const ConvertArguments& arguments,
+                               int64_t unread_bytes, Console& console) {
+  if (unread_bytes == 0) return absl::OkStatus();
+  const std::string finding = absl::StrCat(arguments.in, ": the ", unread_bytes,
+                                           " bytes after its first array");
+  std::error_code out_is_absent;
+  if (std::filesystem::equivalent(arguments.in, arguments.out, out_is_absent)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(finding, " would be lost; write to another file"));
+  }
+  console.err << "warning: " << finding << " are not converted\n";
+  return absl::OkStatus();
 }
 
 // Quantises to an integer type, and dequantises to a float type.
@@ -116,7 +134,10 @@ absl::StatusOr<Tensor> Converted(const Tensor& input, DType dtype,
 
 absl::Status Convert(const ConvertArguments& arguments, Console& console) {
   STRAKE_RETURN_IF_ERROR(CheckUsage(arguments));
-  STRAKE_ASSIGN_OR_RETURN(const Tensor input, ReadInput(arguments));
+  STRAKE_ASSIGN_OR_RETURN(const TensorFile file, ReadInput(arguments));
+  STRAKE_RETURN_IF_ERROR(
+      ReportUnreadBytes(arguments, file.unread_bytes, console));
+  const Tensor& input = file.tensor;
   STRAKE_ASSIGN_OR_RETURN(const DType dtype, arguments.dtype
                                                  ? ParseDType(*arguments.dtype)
                                                  : input.dtype());

@@ -94,6 +94,30 @@ TEST_F(ConvertCommandTest, ConvertsAFileInPlace) {
   EXPECT_THAT(Converted("in.npy in.npy --to ba"), EndsWith("\nadbecf"));
 }
 
+TEST_F(ConvertCommandTest, ReadsBackFourBitsThatRunBackwards) {
+  dir_.Write("four.bin", "\x21\x43");
+  EXPECT_EQ(Converted("four.bin out.bin --from a --dims 4 --from-dtype u4 "
+                      "--to strides:-1"),
+            "\x34\x12");
+  EXPECT_EQ(
+      Converted("out.bin back.bin --from strides:-1 --dims 4 --from-dtype u4"),
+      "\x21\x43");
+}
+
+TEST_F(ConvertCommandTest, FurtherArraysAreReportedAndNeverOverwritten) {
+  const std::string both = dir_.Read("in.npy") + dir_.Read("in.npy");
+  dir_.Write("two.npy", both);
+  const CommandResult first = Run("two.npy out.bin");
+  EXPECT_EQ(first.exit_code, 0);
+  EXPECT_THAT(first.err, HasSubstr("134 bytes after its first array"));
+  EXPECT_EQ(dir_.Read("out.bin"), "abcdef");
+
+  const CommandResult in_place = Run("two.npy ./two.npy --to ba");
+  EXPECT_EQ(in_place.exit_code, 1);
+  EXPECT_THAT(in_place.err, HasSubstr("would be lost"));
+  EXPECT_EQ(dir_.Read("two.npy"), both);
+}
+
 TEST_F(ConvertCommandTest, FailuresNameTheCauseAndWriteNothing) {
   struct Case {
     std::string_view words;

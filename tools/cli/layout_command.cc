@@ -25,6 +25,9 @@
 namespace strake::cli {
 namespace {
 
+using layout_internal::LayoutTag;
+using npy_internal::FormatShape;
+
 struct LayoutArguments {
   std::string tag;
   std::string dims;

@@ -26,6 +26,9 @@
 namespace strake::cli {
 namespace {
 
+using layout_internal::LayoutTag;
+using npy_internal::NpyArray;
+
 // The size with the gap after the last row, which the span leaves out but a
 // pitched frame usually has.
 std::optional<int64_t> PitchedByteSize(const Layout& layout) {
@@ -61,12 +64,15 @@ absl::StatusOr<Layout> LayoutOfSize(DType dtype, const StoredForm& form,
 // `data` begins at the layout's lowest address.
 absl::StatusOr<Tensor> OverSpan(const Buffer& data, const Layout& layout) {
   const int64_t bits_before = -layout.min_offset() * BitWidth(layout.dtype());
-  if (bits_before % 8 != 0) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the first element of ", layout,
-                     " would start in the middle of a byte"));
-  }
-  return Tensor::Create(data, layout, bits_before / 8);
+  if (bits_before % 8 == 0)
+    return Tensor::Create(data, layout, bits_before / 8);
+
+  // Element (0, ..., 0) is the high half of a byte, which no byte offset names.
+  STRAKE_ASSIGN_OR_RETURN(Tensor tensor,
+                          Tensor::Allocate(HostMemory(), layout));
+  STRAKE_ASSIGN_OR_RETURN(const HostMapping span, tensor.Map(Access::kWrite));
+  STRAKE_RETURN_IF_ERROR(data.Download(span.mutable_bytes()));
+  return tensor;
 }
 
 absl::StatusOr<Tensor> Interpret(const NpyArray& array,
@@ -78,10 +84,10 @@ absl::StatusOr<Tensor> Interpret(const NpyArray& array,
         "the array holds untyped items, as ml_dtypes saves them; name their "
         "type with --from-dtype");
   }
-  if (!form) return AsTensor(array, *dtype);
+  if (!form) return npy_internal::AsTensor(array, *dtype);
   STRAKE_ASSIGN_OR_RETURN(const Layout layout,
                           LayoutOfSize(*dtype, *form, array.data.byte_size()));
-  STRAKE_ASSIGN_OR_RETURN(const Buffer data, RowMajorData(array));
+  STRAKE_ASSIGN_OR_RETURN(const Buffer data, npy_internal::RowMajorData(array));
   return OverSpan(data, layout);
 }
 
@@ -98,23 +104,28 @@ std::vector<int64_t> StoredShape(const Layout& layout,
 
 bool IsNpyName(std::string_view path) { return path.ends_with(".npy"); }
 
-absl::StatusOr<Tensor> ReadTensorFile(const std::string& path,
-                                      std::optional<DType> dtype,
-                                      const std::optional<StoredForm>& form) {
+absl::StatusOr<TensorFile> ReadTensorFile(
+    const std::string& path, std::optional<DType> dtype,
+    const std::optional<StoredForm>& form) {
   absl::StatusOr<Tensor> tensor;
+  int64_t unread_bytes = 0;
   if (IsNpyName(path)) {
-    STRAKE_ASSIGN_OR_RETURN(const NpyArray array, ReadNpyArray(path));
+    STRAKE_ASSIGN_OR_RETURN(const NpyArray array,
+                            npy_internal::ReadNpyArray(path));
     tensor = Interpret(array, dtype, form);
+    unread_bytes = array.unread_bytes;
   } else {
     STRAKE_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
     const absl::StatusOr<Layout> layout =
         LayoutOfSize(*dtype, *form, file.byte_size());
     STRAKE_RETURN_IF_ERROR(WithContext(layout.status(), path));
-    STRAKE_ASSIGN_OR_RETURN(const Buffer data, ReadToEnd(path, file, 0));
+    STRAKE_ASSIGN_OR_RETURN(
+        const Buffer data,
+        npy_internal::ReadBuffer(path, file, {0, layout->byte_size()}));
     tensor = OverSpan(data, *layout);
   }
   STRAKE_RETURN_IF_ERROR(WithContext(tensor.status(), path));
-  return tensor;
+  return TensorFile{*tensor, unread_bytes};
 }
 
 absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
@@ -122,8 +133,10 @@ absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
   const absl::StatusOr<HostMapping> mapping = tensor.Map(Access::kRead);
   STRAKE_RETURN_IF_ERROR(WithContext(mapping.status(), path));
   if (!IsNpyName(path)) return WriteFileAtomically(path, {mapping->bytes()});
-  return WriteNpyArray(
-      path, NpyHeader::For(tensor.dtype(), StoredShape(tensor.layout(), tag)),
+  return npy_internal::WriteNpyArray(
+      path,
+      npy_internal::NpyHeader::For(tensor.dtype(),
+                                   StoredShape(tensor.layout(), tag)),
       mapping->bytes());
 }
 

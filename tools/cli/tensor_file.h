@@ -4,6 +4,7 @@
 #ifndef STRAKE_TOOLS_CLI_TENSOR_FILE_H_
 #define STRAKE_TOOLS_CLI_TENSOR_FILE_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,13 +23,18 @@ struct StoredForm {
   DimVector dims;
 };
 
+struct TensorFile {
+  Tensor tensor;
+  int64_t unread_bytes = 0;  // After the first array of a .npy.
+};
+
 bool IsNpyName(std::string_view path);
 
 // Without `form`, the file's shape is the logical dims. Requires: a raw file
 // has both `dtype` and `form`.
-absl::StatusOr<Tensor> ReadTensorFile(const std::string& path,
-                                      std::optional<DType> dtype,
-                                      const std::optional<StoredForm>& form);
+absl::StatusOr<TensorFile> ReadTensorFile(
+    const std::string& path, std::optional<DType> dtype,
+    const std::optional<StoredForm>& form);
 
 // Writes the tensor's span. A .npy gets the stored shape of `tag`, or one axis
 // if that lists strides; with no tag, the dims.
