@@ -32,10 +32,12 @@ strake_cc_library(
 strake_cc_test(
     name = "builtin_test",
     srcs = ["builtin_test.cc"],
+    tags = ["threads"],
     deps = [
         ":builtin",
         "//backends:backend",
         "//backends:op",
+        "//backends/testing:expect_conformance",
         "//platform:dtype",
         "//tensor",
         "//tensor:copy",

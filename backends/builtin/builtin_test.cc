@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
+#include "strake/backends/testing/expect_conformance.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/copy.h"
@@ -53,6 +54,11 @@ auto Trips(int64_t count) {
 
 LoopTrip CarryOn(int64_t /*trip*/, const Tensors& carried) {
   return {.carried = carried};
+}
+
+TEST(BuiltinBackendTest, Conforms) {
+  ExpectConformance([] { return std::make_shared<BuiltinBackend>(); },
+                    {"Reorder"});
 }
 
 // Each test runs with its values in each kind of memory.

@@ -31,6 +31,7 @@ strake_cc_test(
         "//backends:backend",
         "//backends:loader",
         "//backends:op",
+        "//backends/testing:expect_conformance",
         "//platform:platform_info",
         "//tensor:layout",
         "@abseil-cpp//absl/status",

@@ -11,6 +11,7 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
+#include "strake/backends/testing/expect_conformance.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/layout.h"
@@ -48,6 +49,13 @@ std::vector<Layout> Choose(const BackendOptions& options, const BoundOp& op) {
 
 BoundOp Relu(std::string_view input) {
   return BindOp(Op("Relu"), {Parse(input)}).value();
+}
+
+TEST(CpuTest, Conforms) {
+  ExpectConformance(
+      kPlugin, {"Add", "AveragePool", "BatchNormalization", "Cast", "Conv",
+                "Gemm", "GlobalAveragePool", "Less", "MatMul", "MaxPool", "Mul",
+                "ReduceSum", "Relu", "Reorder", "Softmax", "Sub", "Sum"});
 }
 
 TEST(CpuTest, AHostsVectorGivesTheChannelBlock) {

@@ -61,11 +61,30 @@ strake_cc_test(
         "//backends:backend",
         "//backends:loader",
         "//backends:op",
+        "//backends/testing:expect_conformance",
         "//platform:platform_info",
         "//tensor",
         "//tensor:layout",
         "//tensor:memory",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "real_chips_test",
+    size = "medium",
+    srcs = ["real_chips_test.cc"],
+    data = [":sim"],
+    tags = ["public_data"],
+    deps = [
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//backends/testing:expect_conformance",
+        "//platform:dtype",
+        "//platform:platform_info",
+        "//platform/testing:public_data",
+        "//tensor:layout",
     ],
 )

@@ -12,6 +12,7 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
+#include "strake/backends/testing/expect_conformance.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/layout.h"
@@ -73,6 +74,13 @@ std::vector<Layout> Choose(const Device& device, const BoundOp& op) {
 }
 
 BoundOp MatMul() { return Bind(Op("MatMul"), {"f32[17x18]", "f32[18x19]"}); }
+
+TEST(SimTest, Conforms) {
+  const std::vector<std::string> operators = {
+      "Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder"};
+  ExpectConformance(kPlugin, operators);
+  ExpectConformance(kPlugin, operators, Options(kOddChip, {}));
+}
 
 TEST(SimTest, IsAnAsynchronousDeviceThatSaysWhatItModels) {
   const std::shared_ptr<Device> device = Open();
