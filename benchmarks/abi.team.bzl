@@ -27,5 +27,8 @@ def targets():
         deps = [
             ":comparison",
             ":launch_cases",
-        ],
+        ] + select({
+            "@strake_sdks//:has_opencl": [":launch_opencl"],
+            "//conditions:default": [],
+        }),
     )

@@ -14,5 +14,8 @@ int main(int argc, char** argv) {
   std::thread([] {}).join();
 
   strake::RegisterEmptyPluginCases();
+#ifdef STRAKE_HAS_OPENCL
+  strake::RegisterOpenClCases();
+#endif
   return strake::RunComparison(argc, argv);
 }

@@ -7,6 +7,9 @@ namespace strake {
 
 void RegisterEmptyPluginCases();
 
+// Only where STRAKE_HAS_OPENCL is defined.
+void RegisterOpenClCases();
+
 }  // namespace strake
 
 #endif  // STRAKE_BENCHMARKS_LAUNCH_CASES_H_

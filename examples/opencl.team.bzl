@@ -7,6 +7,7 @@ def targets():
         name = "custom_kernel",
         srcs = ["custom_kernel.cc"],
         data = ["//:plugins"],
+        target_compatible_with = ["@strake_sdks//:opencl_installed"],
         deps = [
             "//backends:backend",
             "//backends:loader",
@@ -23,10 +24,10 @@ def targets():
     )
 
     strake_cc_test(
-        name = "custom_kernel_test",
-        srcs = ["custom_kernel_test.cc"],
-        data = [":custom_kernel"],
-        target_compatible_with = ["@strake_sdks//:opencl_installed"],
+        name = "opencl_test",
+        size = "medium",
+        srcs = ["opencl_test.cc"],
+        data = [":custom_kernel", ":pipeline", "//tools:strake"],
         deps = [
             "//platform/testing:subprocess",
             "//platform/testing:temp_dir",

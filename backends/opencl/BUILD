@@ -48,7 +48,6 @@ strake_cc_library(
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
-    visibility = ["//benchmarks:__pkg__"],
     deps = [
         ":driver",
         "@abseil-cpp//absl/status:statusor",
@@ -138,6 +137,7 @@ strake_cc_library(
     srcs = ["sub_buffers.cc"],
     hdrs = ["sub_buffers.h"],
     implementation_deps = [
+        "//platform/internal:checked_math",
         "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
@@ -258,13 +258,22 @@ strake_cc_test(
 )
 
 strake_cc_test(
+    name = "conformance_test",
+    size = "medium",
+    srcs = ["conformance_test.cc"],
+    data = [":opencl"],
+    tags = ["threads"],
+    deps = [
+        "//backends/testing:expect_conformance",
+        "@strake_sdks//:runtime_path",
+    ],
+)
+
+strake_cc_test(
     name = "process_test",
     size = "medium",
     srcs = ["process_test.cc"],
-    data = [
-        ":opencl",
-        "//tools:strake",
-    ],
+    data = [":opencl"],
     deps = [
         "//backends:backend",
         "//backends:loader",
@@ -272,7 +281,6 @@ strake_cc_test(
         "//platform:dtype",
         "//platform:fingerprint",
         "//platform/internal:status_macros",
-        "//platform/testing:subprocess",
         "//platform/testing:temp_dir",
         "//runtime:kernel_cache",
         "//runtime:kernel_provider",

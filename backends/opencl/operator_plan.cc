@@ -51,7 +51,7 @@ constexpr int64_t kVectorLanes = 8;
 
 // With fewer output channels in a group, gathering a tile costs more than the
 // tile saves.
-constexpr int64_t kMinTiledChannels = 2;
+constexpr int64_t kMinTiledChannels = 4;
 
 absl::Status TooLarge() {
   return absl::UnimplementedError("it needs an index beyond 2^30");

@@ -129,7 +129,7 @@ TEST_F(OperatorsTest, ConvolvesInTiles) {
                             {"pads", Ints{1, 2, 0, 3}}});
   ExpectMatchesReference(grouped, {{2, 6, 17, 13}, {140, 3, 3, 2}, {140}},
                          "tiled_conv");
-  ExpectMatchesReference(Op("Conv"), {{1, 5, 90}, {3, 5, 4}}, "tiled_conv");
+  ExpectMatchesReference(Op("Conv"), {{1, 5, 90}, {4, 5, 4}}, "tiled_conv");
 }
 
 TEST_F(OperatorsTest, ConvolvesDepthwiseAndOnThreeAxesDirectly) {

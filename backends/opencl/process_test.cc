@@ -22,7 +22,6 @@
 #include "strake/platform/fingerprint.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/testing/status.h"
-#include "strake/platform/testing/subprocess.h"
 #include "strake/platform/testing/temp_dir.h"
 #include "strake/runtime/kernel_cache.h"
 #include "strake/runtime/kernel_provider.h"

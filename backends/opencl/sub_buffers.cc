@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/backends/opencl/driver.h"
 #include "strake/backends/plugin_abi.h"
+#include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/tensor/memory.h"
 
@@ -75,12 +76,17 @@ absl::StatusOr<cl_mem> SubBuffers::PartFor(const StrakeArgument& argument) {
     }
   }
 
-  const cl_buffer_region region = {.origin = static_cast<size_t>(range.offset),
-                                   .size = static_cast<size_t>(range.size)};
+  // It runs on to the next aligned offset, since PoCL mishandles a ragged end.
+  auto* parent = static_cast<cl_mem>(argument.buffer);
+  InfoReader info("clGetMemObjectInfo", clGetMemObjectInfo, parent);
+  const size_t origin = range.offset;
+  const size_t room = info.Value<size_t>(CL_MEM_SIZE) - origin;
+  STRAKE_RETURN_IF_ERROR(info.status());
+  const size_t size = CeilDiv(range.size, alignment_bytes_) * alignment_bytes_;
+  const cl_buffer_region region = {origin, std::min(size, room)};
   cl_int code = CL_SUCCESS;
-  OwnedBuffer object(clCreateSubBuffer(static_cast<cl_mem>(argument.buffer), 0,
-                                       CL_BUFFER_CREATE_TYPE_REGION, &region,
-                                       &code));
+  OwnedBuffer object(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                       &region, &code));
   STRAKE_RETURN_IF_ERROR(Check("clCreateSubBuffer", code));
   parts_.push_back({argument.buffer, range, std::move(object)});
   return parts_.back().object.get();

@@ -1,0 +1,20 @@
+#include "strake/backends/testing/expect_conformance.h"
+#include "strake/platform/testing/status.h"
+
+namespace strake {
+namespace {
+
+class OpenClConformanceTest : public testing::TestWithParam<const char*> {};
+
+TEST_P(OpenClConformanceTest, Conforms) {
+  ExpectConformance(
+      "backends/opencl/libstrake_opencl.so",
+      {"Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder", "Sub"},
+      {.settings = {{"memory", GetParam()}}});
+}
+
+INSTANTIATE_TEST_SUITE_P(Memory, OpenClConformanceTest,
+                         testing::Values("auto", "transfer"));
+
+}  // namespace
+}  // namespace strake
