@@ -1,6 +1,16 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "INTERNAL", "strake_cc_library")
 
 def targets():
-    pass
+    strake_cc_library(
+        name = "quoted",
+        hdrs = ["quoted.h"],
+        visibility = INTERNAL,
+        deps = ["@abseil-cpp//absl/strings"],
+    )
+
+    native.exports_files(
+        ["graph_rules.h"],
+        visibility = ["//runtime:__pkg__"],
+    )

@@ -1,0 +1,363 @@
+// A context binds every value to a tensor once, so a run only walks the steps.
+// Launches on one queue follow each other without a wait. Any other step waits
+// for them first, which also makes it safe to reuse their buffers.
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "strake/backends/backend.h"
+#include "strake/backends/builtin/builtin.h"
+#include "strake/backends/op.h"
+#include "strake/platform/internal/byte_size.h"
+#include "strake/platform/internal/number.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/runtime/executor.h"
+#include "strake/runtime/internal/plan/program.h"
+#include "strake/runtime/internal/quoted.h"
+#include "strake/tensor/copy_plan.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake {
+namespace {
+
+using plan_internal::Control;
+using plan_internal::kNone;
+using plan_internal::Program;
+using plan_internal::Step;
+using plan_internal::ValueRef;
+
+// Each launch in flight holds accesses that the next is checked against.
+constexpr int kMaxLaunchesInFlight = 64;
+
+// Requires: both are row-major on the host, and of one type.
+absl::StatusOr<bool> HaveSameElements(const Tensor& a, const Tensor& b) {
+  STRAKE_ASSIGN_OR_RETURN(const HostMapping first, a.Map(Access::kRead));
+  STRAKE_ASSIGN_OR_RETURN(const HostMapping second, b.Map(Access::kRead));
+  for (int64_t i = 0; i < a.layout().element_count(); ++i) {
+    if (LoadElement(a.dtype(), first.bytes().data(), i) !=
+        LoadElement(a.dtype(), second.bytes().data(), i)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool CostsNothing(StepKind kind) {
+  return kind == StepKind::kView || kind == StepKind::kFolded ||
+         kind == StepKind::kOutput;
+}
+
+}  // namespace
+
+class ExecutionContext::Runner {
+ public:
+  Runner(std::shared_ptr<const Program> program, MemoryPool loop_memory)
+      : program_(std::move(program)),
+        builtin_(program_->options.parallel_for),
+        loop_memory_(std::move(loop_memory)) {}
+
+  absl::Status Bind();
+  absl::Status Run(absl::Span<const Tensor> inputs, const RunOptions& options);
+
+  const Tensors& outputs() const { return outputs_; }
+  int64_t reordered_bytes() const { return reordered_bytes_; }
+
+ private:
+  absl::Status RunSteps(size_t begin, size_t end);
+  absl::Status RunStep(size_t at);
+  absl::Status TakeInput(const Tensor& input, const Step& step);
+  absl::Status Launch(const Step& step);
+  absl::Status RunIf(size_t at);
+  absl::Status RunLoop(size_t at);
+  absl::StatusOr<LoopTrip> RunTrip(size_t at, int64_t trip,
+                                   const Tensors& state);
+  absl::Status FinishLaunches();
+
+  std::shared_ptr<const Program> program_;
+  BuiltinBackend builtin_;
+  MemoryPool loop_memory_;
+  Tensors tensors_;              // For each value.
+  std::vector<Buffer> scratch_;  // For each space.
+  std::vector<std::unique_ptr<Queue>> queues_;
+  std::vector<Argument> arguments_;
+  const CopyOptions plain_copy_;
+
+  // Of the present run.
+  absl::Span<const Tensor> inputs_;
+  const RunOptions* options_ = nullptr;
+  Queue* busy_queue_ = nullptr;
+  int launches_in_flight_ = 0;
+  int64_t trips_ = 0;
+  int64_t reordered_bytes_ = 0;
+  Tensors outputs_;
+};
+
+absl::Status ExecutionContext::Runner::Bind() {
+  const Program& program = *program_;
+  std::vector<Buffer> slots;
+  for (const plan_internal::Slot& slot : program.slots) {
+    STRAKE_ASSIGN_OR_RETURN(
+        slots.emplace_back(),
+        Buffer::Allocate(program.spaces[slot.space], slot.byte_size));
+  }
+  for (size_t space = 0; space < program.spaces.size(); ++space) {
+    STRAKE_ASSIGN_OR_RETURN(
+        scratch_.emplace_back(),
+        Buffer::Allocate(program.spaces[space], program.scratch_bytes[space]));
+  }
+  tensors_.resize(program.values.size());
+  for (ValueRef ref = 0; ref < std::ssize(tensors_); ++ref) {
+    const plan_internal::Value& value = program.values[ref];
+    if (value.block == kNone) continue;
+    const plan_internal::Block& block = program.blocks[value.block];
+    if (!block.constant && block.slot == kNone) continue;  // No step uses it.
+    STRAKE_ASSIGN_OR_RETURN(
+        tensors_[ref],
+        Tensor::Create(block.constant ? *block.constant : slots[block.slot],
+                       program.LayoutOf(ref), value.byte_offset));
+  }
+  for (const PlanBackend& backend : program.options.backends) {
+    STRAKE_ASSIGN_OR_RETURN(queues_.emplace_back(),
+                            backend.kernels->device()->CreateQueue());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ExecutionContext::Runner::Run(absl::Span<const Tensor> inputs,
+                                           const RunOptions& options) {
+  inputs_ = inputs;
+  options_ = &options;
+  trips_ = 0;
+  reordered_bytes_ = 0;
+  const absl::Status status = inputs.size() == program_->input_count
+                                  ? RunSteps(0, program_->steps.size())
+                                  : absl::InvalidArgumentError(absl::StrCat(
+                                        "the input count is ", inputs.size(),
+                                        ", expected ", program_->input_count));
+  outputs_.clear();  // Not sooner, since `inputs` may be this very list.
+  if (status.ok()) {
+    for (const ValueRef output : program_->outputs) {
+      outputs_.push_back(tensors_[output]);
+    }
+  }
+  return status;
+}
+
+// Nothing is in flight on return.
+absl::Status ExecutionContext::Runner::RunSteps(size_t begin, size_t end) {
+  for (size_t at = begin; at < end;) {
+    const Step& step = program_->steps[at];
+    if (!CostsNothing(step.kind)) {
+      if (step.kernel == nullptr ||
+          busy_queue_ != queues_[step.backend].get() ||
+          launches_in_flight_ == kMaxLaunchesInFlight) {
+        STRAKE_RETURN_IF_ERROR(FinishLaunches());
+      }
+      StepTiming timing = {.step = at};
+      if (options_->on_step) timing.start = std::chrono::steady_clock::now();
+      absl::Status status = RunStep(at);
+      if (!status.ok() || options_->on_step) status.Update(FinishLaunches());
+      if (!status.ok()) {
+        return WithContext(
+            status, (step.kind == StepKind::kInput ? "input " : "node ") +
+                        Quoted(step.name));
+      }
+      if (options_->on_step) {
+        timing.end = std::chrono::steady_clock::now();
+        options_->on_step(timing);
+      }
+    }
+    at = step.control != nullptr ? step.control->end : at + 1;
+  }
+  return FinishLaunches();
+}
+
+absl::Status ExecutionContext::Runner::FinishLaunches() {
+  launches_in_flight_ = 0;
+  Queue* const queue = std::exchange(busy_queue_, nullptr);
+  return queue == nullptr ? absl::OkStatus() : queue->Finish();
+}
+
+absl::Status ExecutionContext::Runner::RunStep(size_t at) {
+  const Step& step = program_->steps[at];
+  if (step.kind == StepKind::kInput) return TakeInput(inputs_[at], step);
+  if (step.kind == StepKind::kIf) return RunIf(at);
+  if (step.kind == StepKind::kLoop) return RunLoop(at);
+  const Tensor& output = tensors_[step.outputs[0]];
+  if (step.kind == StepKind::kPermute || step.kind == StepKind::kReorder) {
+    reordered_bytes_ += output.layout().byte_size();
+  }
+  if (step.kernel != nullptr) return Launch(step);
+  return builtin_.Permute(tensors_[step.inputs[0]], output,
+                          step.scaling ? *step.scaling : plain_copy_);
+}
+
+absl::Status ExecutionContext::Runner::TakeInput(const Tensor& input,
+                                                 const Step& step) {
+  const Tensor& own = tensors_[step.outputs[0]];
+  if (input.dtype() != own.dtype() || input.dims() != own.dims()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("it is ", input.dtype(), "[", FormatDims(input.dims()),
+                     "], but the plan is for ", own.dtype(), "[",
+                     FormatDims(own.dims()), "]"));
+  }
+  STRAKE_RETURN_IF_ERROR(builtin_.Permute(input, own, plain_copy_));
+  if (step.inputs.empty()) return absl::OkStatus();
+  STRAKE_ASSIGN_OR_RETURN(const bool same,
+                          HaveSameElements(own, tensors_[step.inputs[0]]));
+  if (same) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "its values are part of the plan, and differ from those that the plan "
+      "was prepared with");
+}
+
+absl::Status ExecutionContext::Runner::Launch(const Step& step) {
+  arguments_.clear();
+  for (const ValueRef input : step.inputs) {
+    arguments_.push_back(Argument::In(tensors_[input]));
+  }
+  arguments_.push_back(Argument::Out(tensors_[step.outputs[0]]));
+  busy_queue_ = queues_[step.backend].get();
+  ++launches_in_flight_;
+  const Buffer& scratch = scratch_[program_->space_of_backend[step.backend]];
+  return busy_queue_->Launch(step.kernel, arguments_, {.scratch = &scratch})
+      .status();
+}
+
+absl::Status ExecutionContext::Runner::RunIf(size_t at) {
+  const Step& step = program_->steps[at];
+  const auto run = [&](size_t begin, size_t end) -> absl::StatusOr<Tensors> {
+    STRAKE_RETURN_IF_ERROR(RunSteps(begin, end));
+    return Tensors();  // The branch has written the outputs.
+  };
+  const Control& bodies = *step.control;
+  return builtin_
+      .If(
+          tensors_[step.inputs[0]],
+          [&] { return run(at + 1, bodies.else_begin); },
+          [&] { return run(bodies.else_begin, bodies.end); })
+      .status();
+}
+
+// The state that `builtin` carries is the condition and the carried values.
+absl::Status ExecutionContext::Runner::RunLoop(size_t at) {
+  const Step& step = program_->steps[at];
+  int64_t trip_count = std::numeric_limits<int64_t>::max();
+  if (step.inputs[0] != kNone) {
+    const Tensor& count = tensors_[step.inputs[0]];
+    STRAKE_RETURN_IF_ERROR(count.buffer().Download(
+        std::as_writable_bytes(std::span(&trip_count, 1)),
+        count.byte_offset()));
+  }
+  Tensors initial;
+  for (size_t i = 1; i < step.inputs.size(); ++i) {
+    initial.push_back(tensors_[step.inputs[i]]);
+  }
+  const LoopOptions options = {
+      .trip_limit = std::numeric_limits<int64_t>::max(),  // RunTrip() counts.
+      .emitted_types = step.control->scan_types,
+      .allocate = [this](const auto& /*host*/, const Layout& layout) {
+        absl::StatusOr<Tensor> tensor = Tensor::Allocate(loop_memory_, layout);
+        if (tensor.ok()) return tensor;
+        return absl::StatusOr<Tensor>(WithContext(
+            tensor.status(), "under the memory limit of " +
+                                 FormatByteSize(program_->options.byte_limit)));
+      }};
+  STRAKE_ASSIGN_OR_RETURN(
+      const LoopResult result,
+      builtin_.While(
+          std::move(initial),
+          [&](int64_t trip, const Tensors& state) -> absl::StatusOr<bool> {
+            if (trip >= trip_count) return false;
+            if (!step.control->obeys_condition) return true;
+            return BuiltinBackend::IsTrue(state[0]);
+          },
+          [&](int64_t trip, const Tensors& state) {
+            return RunTrip(at, trip, state);
+          },
+          options));
+
+  const size_t carried = result.carried.size() - 1;
+  for (size_t i = 0; i < step.outputs.size(); ++i) {
+    const Tensor& value =
+        i < carried ? result.carried[i + 1] : result.emitted[i - carried];
+    Tensor& output = tensors_[step.outputs[i]];
+    if (program_->values[step.outputs[i]].block == kNone) {
+      output = value;
+    } else {
+      STRAKE_RETURN_IF_ERROR(builtin_.Permute(value, output, plain_copy_));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<LoopTrip> ExecutionContext::Runner::RunTrip(
+    size_t at, int64_t trip, const Tensors& state) {
+  if (trips_++ == program_->options.trip_limit) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the loops have not ended within the limit of ",
+                     program_->options.trip_limit, " trips"));
+  }
+  const Control& loop = *program_->steps[at].control;
+  STRAKE_RETURN_IF_ERROR(tensors_[loop.parameters[0]].buffer().Upload(
+      std::as_bytes(std::span(&trip, 1))));
+  for (size_t i = 0; i < state.size(); ++i) {
+    STRAKE_RETURN_IF_ERROR(builtin_.Permute(
+        state[i], tensors_[loop.parameters[i + 1]], plain_copy_));
+  }
+  STRAKE_RETURN_IF_ERROR(RunSteps(at + 1, loop.end));
+  LoopTrip result;
+  for (size_t i = 0; i < loop.results.size(); ++i) {
+    (i < state.size() ? result.carried : result.emitted)
+        .push_back(tensors_[loop.results[i]]);
+  }
+  return result;
+}
+
+absl::StatusOr<ExecutionContext> ExecutionContext::Create(const Plan& plan) {
+  const Program& program = *plan.program_;
+  const PlanMemory& memory = program.memory;
+  STRAKE_ASSIGN_OR_RETURN(
+      MemoryPool loop_memory,
+      MemoryPool::Create(
+          program.spaces[plan_internal::kHostSpace],
+          {.max_bytes = program.options.byte_limit - memory.constant_bytes -
+                        memory.activation_bytes - memory.scratch_bytes}));
+  auto runner = std::make_unique<Runner>(plan.program_, std::move(loop_memory));
+  STRAKE_RETURN_IF_ERROR(runner->Bind());
+  return ExecutionContext(std::move(runner));
+}
+
+ExecutionContext::ExecutionContext(std::unique_ptr<Runner> runner)
+    : runner_(std::move(runner)) {}
+ExecutionContext::ExecutionContext(ExecutionContext&&) noexcept = default;
+ExecutionContext& ExecutionContext::operator=(ExecutionContext&&) noexcept =
+    default;
+ExecutionContext::~ExecutionContext() = default;
+
+absl::Status ExecutionContext::Run(absl::Span<const Tensor> inputs,
+                                   const RunOptions& options) {
+  return runner_->Run(inputs, options);
+}
+
+const std::vector<Tensor>& ExecutionContext::outputs() const {
+  return runner_->outputs();
+}
+
+int64_t ExecutionContext::reordered_bytes() const {
+  return runner_->reordered_bytes();
+}
+
+}  // namespace strake

@@ -1,0 +1,68 @@
+load("//tools:defs.bzl", "strake_cc_library")
+
+strake_cc_library(
+    name = "program",
+    hdrs = ["program.h"],
+    visibility = ["//runtime:__pkg__"],
+    deps = [
+        "//backends:backend",
+        "//backends:op",
+        "//platform:dtype",
+        "//runtime:plan_types",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor:layout_manager",
+        "//tensor:memory",
+    ],
+)
+
+strake_cc_library(
+    name = "lowering",
+    srcs = [
+        "arithmetic.cc",
+        "control.cc",
+        "conversions.cc",
+        "lowering.cc",
+        "program_builder.cc",
+        "quantization.cc",
+        "slots.cc",
+        "views.cc",
+    ],
+    hdrs = [
+        "lowering.h",
+        "program_builder.h",
+        "slots.h",
+    ],
+    implementation_deps = [
+        "//backends:reference",
+        "//platform/internal:byte_size",
+        "//platform/internal:checked_math",
+        "//platform/internal:number",
+        "//platform/internal:status_macros",
+        "//runtime:kernel_provider",
+        "//runtime/internal:quoted",
+        "//tensor:copy",
+        "@abseil-cpp//absl/algorithm:container",
+        "@abseil-cpp//absl/cleanup",
+    ],
+    visibility = ["//runtime:__pkg__"],
+    deps = [
+        ":program",
+        "//backends:backend",
+        "//backends:op",
+        "//platform:dtype",
+        "//runtime:graph",
+        "//runtime:plan_types",
+        "//tensor",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor:layout_manager",
+        "//tensor:memory",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)

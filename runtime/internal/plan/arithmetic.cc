@@ -1,0 +1,196 @@
+// The operators of op.h: folded by the reference, or given to a backend.
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "strake/backends/backend.h"
+#include "strake/backends/op.h"
+#include "strake/backends/reference.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/runtime/internal/plan/lowering.h"
+#include "strake/runtime/internal/plan/program.h"
+#include "strake/runtime/internal/plan/program_builder.h"
+#include "strake/runtime/plan_options.h"
+#include "strake/runtime/plan_step.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake::plan_internal {
+namespace {
+
+// Whether the reference's time is in proportion to the operands' size.
+bool IsCheapToFold(const Op& op) {
+  const std::string& name = op.name();
+  return name != "Conv" && name != "MatMul" && name != "Gemm" &&
+         !absl::EndsWith(name, "Pool");
+}
+
+absl::Status CheckDTypes(const std::vector<Layout>& asked,
+                         const std::vector<Layout>& offered, bool allow_f16) {
+  for (size_t i = 0; i < asked.size(); ++i) {
+    const DType wanted = asked[i].dtype();
+    const DType found = offered[i].dtype();
+    if (found != wanted &&
+        !(allow_f16 && wanted == DType::kF32 && found == DType::kF16)) {
+      return absl::UnimplementedError(absl::StrCat(
+          "it offers ", found, " for ", wanted, ", which is not allowed"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Unimplemented if the backend does not take the operator.
+absl::StatusOr<std::shared_ptr<const Kernel>> GetKernel(
+    const PlanBackend& backend, const BoundOp& asked) {
+  STRAKE_ASSIGN_OR_RETURN(BoundOp offered,
+                          backend.kernels->device()->ChooseLayouts(asked));
+  STRAKE_RETURN_IF_ERROR(
+      CheckDTypes(asked.inputs, offered.inputs, backend.allow_f16));
+  STRAKE_RETURN_IF_ERROR(
+      CheckDTypes(asked.outputs, offered.outputs, backend.allow_f16));
+  return backend.kernels->Get({.op = std::move(offered)});
+}
+
+}  // namespace
+
+absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
+                                              const ValueRefs& inputs) {
+  std::vector<TensorType> types;
+  types.reserve(inputs.size());
+  for (const ValueRef input : inputs) types.push_back(builder_.TypeOf(input));
+  STRAKE_ASSIGN_OR_RETURN(const std::vector<TensorType> outputs,
+                          InferOutputTypes(op, types));
+  const TensorType& output = outputs[0];
+  if (CheckedProduct(output.dims).value() == 0) {
+    return builder_.NewHostValue(output, Storage::kConstant);
+  }
+  if (builder_.StorageOf(inputs) == Storage::kConstant && IsCheapToFold(op)) {
+    return Fold(op, inputs, output);
+  }
+  return Place(op, inputs, output);
+}
+
+absl::StatusOr<ValueRef> Lowering::Fold(const Op& op, const ValueRefs& inputs,
+                                        const TensorType& output_type) {
+  // The reference works on copies of eight bytes an element.
+  CheckedInt elements = CheckedProduct(output_type.dims);
+  for (const ValueRef input : inputs) {
+    elements += builder_.LayoutOf(input).element_count();
+  }
+  STRAKE_RETURN_IF_ERROR(CheckByteLimit(
+      builder_.program(),
+      (elements * 8).value().value_or(std::numeric_limits<int64_t>::max())));
+
+  std::vector<HostMapping> mappings;
+  std::vector<ReferenceInput> operands;
+  for (const ValueRef input : inputs) {
+    STRAKE_ASSIGN_OR_RETURN(const Tensor tensor, builder_.TensorOf(input));
+    STRAKE_ASSIGN_OR_RETURN(mappings.emplace_back(), tensor.Map(Access::kRead));
+    operands.push_back({tensor.layout(), mappings.back().bytes()});
+  }
+  STRAKE_ASSIGN_OR_RETURN(
+      const ValueRef output,
+      builder_.NewHostValue(output_type, Storage::kConstant));
+  STRAKE_ASSIGN_OR_RETURN(const Tensor tensor, builder_.TensorOf(output));
+  STRAKE_ASSIGN_OR_RETURN(const HostMapping target, tensor.Map(Access::kWrite));
+  STRAKE_RETURN_IF_ERROR(
+      RunReference(op, operands, {{tensor.layout(), target.mutable_bytes()}}));
+  return output;
+}
+
+absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
+                                         const TensorType& output_type) {
+  // Backends are asked in the graph's own types, so that one which narrows to
+  // f16 does not draw the next along.
+  BoundOp asked = {.op = op};
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Layout& layout = builder_.LayoutOf(inputs[i]);
+    const DType dtype = builder_.DTypeOf(inputs[i]);
+    const bool is_constant = builder_.IsConstant(inputs[i]);
+    if (is_constant) asked.constant_inputs.insert(i);
+    STRAKE_ASSIGN_OR_RETURN(
+        asked.inputs.emplace_back(),
+        is_constant || (layout.is_opaque() && layout.dtype() != dtype)
+            ? Layout::RowMajor(dtype, layout.dims())
+        : layout.dtype() == dtype ? layout
+                                  : layout.WithDType(dtype));
+    STRAKE_RETURN_IF_ERROR(
+        CheckByteLimit(builder_.program(), asked.inputs[i].byte_size()));
+  }
+  STRAKE_ASSIGN_OR_RETURN(
+      asked.outputs.emplace_back(),
+      Layout::RowMajor(output_type.dtype, output_type.dims));
+  STRAKE_RETURN_IF_ERROR(
+      CheckByteLimit(builder_.program(), asked.outputs[0].byte_size()));
+
+  const auto& backends = builder_.program().options.backends;
+  std::vector<std::string> reasons;
+  for (int backend = 0; backend < std::ssize(backends); ++backend) {
+    auto kernel = GetKernel(backends[backend], asked);
+    if (!kernel.ok()) {
+      const absl::Status refusal = WithContext(
+          kernel.status(), backends[backend].kernels->device()->info().backend);
+      if (!absl::IsUnimplemented(refusal)) return refusal;
+      reasons.emplace_back(refusal.message());
+      continue;
+    }
+    ValueRefs operands(inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      STRAKE_ASSIGN_OR_RETURN(
+          operands[i],
+          builder_.ForBackend(inputs[i], (*kernel)->op()->inputs[i], backend));
+    }
+    return builder_.Launch(StepKind::kOperator, backend, *std::move(kernel),
+                           std::move(operands), output_type.dtype);
+  }
+  // Carry on, to list the others as well.
+  unplaced_.insert(absl::StrCat(
+      op.name(), " on ", builder_.DTypeOf(inputs[0]), " (",
+      reasons.empty() ? "none is listed" : absl::StrJoin(reasons, "; "), ")"));
+  return builder_.NewHostValue(output_type, Storage::kActivation);
+}
+
+absl::StatusOr<ValueRef> Lowering::ReduceSum(const Call& call) {
+  if (call.inputs.size() > 2) {
+    return Invalid("ReduceSum: the input count is ", call.inputs.size(),
+                   ", expected 1 or 2");
+  }
+  STRAKE_ASSIGN_OR_RETURN(std::optional<Op::Ints> axes,
+                          IntegerList(call, 1, "axes"));
+  Op op = call.node.op;
+  if (axes) op.Set("axes", *std::move(axes));
+  return Arithmetic(op, {call.inputs[0]});
+}
+
+// Softmax over `axis` and all that follow it, taken as one.
+absl::StatusOr<ValueRef> Lowering::FlattenedSoftmax(const Call& call) {
+  const std::vector<int64_t> dims = builder_.TypeOf(call.inputs[0]).dims;
+  STRAKE_ASSIGN_OR_RETURN(
+      const int axis,
+      WrapAxis(call.node.op.GetOr<int64_t>("axis", 1), dims.size()));
+  if (builder_.LayoutOf(call.inputs[0]).empty()) return call.inputs[0];
+  std::vector<int64_t> merged(dims.begin(), dims.begin() + axis + 1);
+  for (size_t i = axis + 1; i < dims.size(); ++i) merged.back() *= dims[i];
+  STRAKE_ASSIGN_OR_RETURN(const ValueRef rows,
+                          builder_.Reshape(call.inputs[0], merged));
+  STRAKE_ASSIGN_OR_RETURN(
+      const ValueRef result,
+      Arithmetic(Op("Softmax", {{"axis", int64_t{axis}}}), {rows}));
+  return builder_.Reshape(result, dims);
+}
+
+}  // namespace strake::plan_internal

@@ -1,0 +1,312 @@
+// The walk over a graph, and the reading of operands that must be known.
+
+#include "strake/runtime/internal/plan/lowering.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/types/span.h"
+#include "strake/backends/op.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/number.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/runtime/graph.h"
+#include "strake/runtime/internal/plan/program.h"
+#include "strake/runtime/internal/plan/program_builder.h"
+#include "strake/runtime/internal/quoted.h"
+#include "strake/runtime/plan_step.h"
+#include "strake/tensor/copy.h"
+#include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake::plan_internal {
+namespace {
+
+// Far more than any list of axes or scales. A constant that was broadcast may
+// claim any length.
+constexpr int64_t kMaxKnownElements = int64_t{1} << 24;
+
+InputSet SetOfInput(size_t index) {
+  return InputSet{1} << std::min<size_t>(index, 63);
+}
+
+// Requires: `tensor` is row-major on the host.
+template <typename T>
+absl::StatusOr<std::vector<T>> ReadNumbers(const Tensor& tensor,
+                                           T (*convert)(DType, ElementBits)) {
+  STRAKE_ASSIGN_OR_RETURN(const HostMapping mapping, tensor.Map(Access::kRead));
+  std::vector<T> numbers(tensor.layout().element_count());
+  for (int64_t i = 0; i < std::ssize(numbers); ++i) {
+    numbers[i] = convert(
+        tensor.dtype(), LoadElement(tensor.dtype(), mapping.bytes().data(), i));
+  }
+  return numbers;
+}
+
+}  // namespace
+
+absl::StatusOr<int> WrapAxis(int64_t axis, size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  if (axis < -count || axis >= count) {
+    return Invalid("axis ", axis, " does not exist in rank ", rank);
+  }
+  return static_cast<int>(axis < 0 ? axis + count : axis);
+}
+
+absl::Status Lowering::LowerModel(const Graph& graph,
+                                  absl::Span<const TensorType> types,
+                                  absl::Span<const Tensor> examples,
+                                  InputSet fixed) {
+  Program& program = builder_.program();
+  for (size_t i = 0; i < examples.size(); ++i) {
+    given_inputs_ |= SetOfInput(i);
+    if (!IsFloat(types[i].dtype)) given_integer_inputs_ |= SetOfInput(i);
+  }
+  ValueRefs inputs;
+  for (size_t i = 0; i < types.size(); ++i) {
+    const std::string& name = graph.value_names()[graph.inputs()[i].value];
+    builder_.origin() = {"Input", name, SetOfInput(i)};
+    const absl::StatusOr<ValueRef> input = LowerInput(
+        types[i], (fixed & SetOfInput(i)) != 0 ? &examples[i] : nullptr);
+    STRAKE_RETURN_IF_ERROR(
+        WithContext(input.status(), "input " + Quoted(name)));
+    inputs.push_back(*input);
+  }
+  program.input_count = types.size();
+  const size_t input_blocks = program.blocks.size();
+
+  STRAKE_ASSIGN_OR_RETURN(const ValueRefs outputs,
+                          LowerGraph(graph, inputs, {}));
+  if (!unplaced_.empty()) {
+    return absl::UnimplementedError(absl::StrCat(
+        "no backend takes:\n  ", absl::StrJoin(unplaced_, "\n  ")));
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::string& name = graph.value_names()[graph.outputs()[i]];
+    builder_.origin() = {"Output", name};
+    const absl::StatusOr<ValueRef> output =
+        LowerOutput(outputs[i], input_blocks);
+    STRAKE_RETURN_IF_ERROR(
+        WithContext(output.status(), "output " + Quoted(name)));
+    program.outputs.push_back(*output);
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    builder_.origin() = {"Output", graph.value_names()[graph.outputs()[i]]};
+    builder_.AddStep(StepKind::kOutput, {program.outputs[i]}, {});
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ValueRef> Lowering::LowerInput(const TensorType& type,
+                                              const Tensor* fixed_values) {
+  STRAKE_ASSIGN_OR_RETURN(const ValueRef input,
+                          builder_.NewHostValue(type, Storage::kActivation));
+  if (fixed_values == nullptr) {
+    builder_.AddStep(StepKind::kInput, {}, {input});
+    return input;
+  }
+  STRAKE_ASSIGN_OR_RETURN(const ValueRef constant,
+                          builder_.NewHostValue(type, Storage::kConstant));
+  STRAKE_ASSIGN_OR_RETURN(const Tensor target, builder_.TensorOf(constant));
+  STRAKE_RETURN_IF_ERROR(Copy(*fixed_values, target));
+  builder_.AddStep(StepKind::kInput, {constant}, {input});
+  return constant;
+}
+
+// An output gets memory that no constant or input has, so that the caller may
+// write to it, or pass it to the next run.
+absl::StatusOr<ValueRef> Lowering::LowerOutput(ValueRef value,
+                                               size_t input_blocks) {
+  Program& program = builder_.program();
+  if (program.values[value].block == kNone) return value;
+  if (builder_.IsConstant(value) ||
+      std::cmp_less(program.values[value].block, input_blocks)) {
+    STRAKE_ASSIGN_OR_RETURN(
+        const ValueRef copy,
+        builder_.NewHostValue(builder_.TypeOf(value), Storage::kActivation));
+    STRAKE_RETURN_IF_ERROR(builder_.CopyInto(value, copy, StepKind::kPermute));
+    value = copy;
+  }
+  STRAKE_ASSIGN_OR_RETURN(value, builder_.ToHostRowMajor(value));
+  program.blocks[program.values[value].block].is_output = true;
+  return value;
+}
+
+absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
+                                               const ValueRefs& inputs,
+                                               const ValueRefs& captured) {
+  ValueRefs refs(graph.value_names().size(), kNone);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    refs[graph.inputs()[i].value] = inputs[i];
+  }
+  for (size_t i = 0; i < captured.size(); ++i) {
+    refs[graph.captures()[i]] = captured[i];
+  }
+  for (const Graph::Constant& constant : graph.constants()) {
+    if (!constants_.contains(&constant)) {
+      STRAKE_ASSIGN_OR_RETURN(constants_[&constant],
+                              builder_.AddConstant(constant.tensor));
+    }
+    refs[constant.value] = constants_[&constant];
+  }
+
+  InputSet sources = 0;
+  const auto look_up = [&](const std::vector<Graph::ValueId>& ids) {
+    ValueRefs values;
+    values.reserve(ids.size());
+    for (const Graph::ValueId id : ids) {
+      values.push_back(id == Graph::kAbsent ? kNone : refs[id]);
+      if (id == Graph::kAbsent) continue;
+      sources |= builder_.program().values[refs[id]].sources;
+    }
+    return values;
+  };
+  for (const Graph::Node& node : graph.nodes()) {
+    sources = 0;
+    Call call = {node, look_up(node.inputs)};
+    for (const auto& ids : node.captured) call.captured.push_back(look_up(ids));
+    builder_.origin() = {node.op.name(), node.name, sources};
+    const absl::StatusOr<ValueRefs> outputs = LowerNode(call);
+    if (!outputs.ok()) {
+      return WithContext(outputs.status(), "node " + Quoted(node.name));
+    }
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      refs[node.outputs[i]] = (*outputs)[i];
+    }
+  }
+  return look_up(graph.outputs());
+}
+
+absl::StatusOr<ValueRefs> Lowering::LowerNode(const Call& call) {
+  const std::string& op = call.node.op.name();
+  if (op != "Identity") {
+    for (const ValueRef input : call.inputs) {
+      if (input != kNone) STRAKE_RETURN_IF_ERROR(RequireShape(input));
+    }
+  }
+  if (unrolling_depth_ > 0) ++unrolled_operators_;
+  if (op == "If") return If(call);
+  if (op == "Loop") return Loop(call);
+
+  const std::vector<Step>& steps = builder_.program().steps;
+  const auto first_step = std::ssize(steps);
+  STRAKE_ASSIGN_OR_RETURN(const ValueRef output, LowerSingleOutput(call));
+  // Every node leaves a step, so that reports can say what became of it.
+  const bool computes = std::any_of(
+      steps.begin() + first_step, steps.end(), [](const Step& step) {
+        return step.kind == StepKind::kOperator || step.kind == StepKind::kCopy;
+      });
+  if (builder_.IsConstant(output)) {
+    builder_.AddStep(StepKind::kFolded, {}, {});
+  } else if (!computes) {
+    builder_.AddStep(StepKind::kView, {output}, {output});
+  }
+  return ValueRefs{output};
+}
+
+absl::StatusOr<ValueRef> Lowering::LowerSingleOutput(const Call& call) {
+  const Op& op = call.node.op;
+  const std::string& name = op.name();
+  if (name == "Identity") return call.inputs[0];
+  if (name == "Reshape") return Reshape(call);
+  if (name == "Flatten") return Flatten(call);
+  if (name == "Squeeze") return Squeeze(call);
+  if (name == "Unsqueeze") return Unsqueeze(call);
+  if (name == "Transpose") return Transpose(call);
+  if (name == "Slice") return Slice(call);
+  if (name == "ConstantOfShape") return ConstantOfShape(call);
+  if (name == "QuantizeLinear") return Quantize(call);
+  if (name == "DequantizeLinear") return Dequantize(call);
+  if (name == "ReduceSum") return ReduceSum(call);
+  if (name == "FlattenedSoftmax") return FlattenedSoftmax(call);
+  if (name == "Concat") {
+    const auto* axis = op.Find<int64_t>("axis");
+    if (axis == nullptr) return Invalid("Concat: attribute axis is required");
+    return Concat(call.inputs, *axis);
+  }
+  return Arithmetic(op, call.inputs);
+}
+
+// Asks for another attempt, if all the value's inputs are among `may_fix`.
+void Lowering::WantInputsOf(ValueRef value, InputSet may_fix) {
+  const InputSet sources = builder_.program().values[value].sources;
+  if ((sources & ~may_fix) == 0) wanted_inputs_ |= sources;
+}
+
+// The error for a value that only a run could tell.
+absl::Status Lowering::Unknown(ValueRef value, InputSet may_fix,
+                               std::string_view why) {
+  WantInputsOf(value, may_fix);
+  return absl::UnimplementedError(
+      absl::StrCat(builder_.origin().op, ": ", why));
+}
+
+absl::Status Lowering::RequireShape(ValueRef value) {
+  if (builder_.program().values[value].block != kNone) return absl::OkStatus();
+  return Unknown(value, given_integer_inputs_,
+                 "it uses a scan output whose length only a run can tell, "
+                 "which may only be an output of the graph");
+}
+
+absl::StatusOr<Tensor> Lowering::KnownTensor(ValueRef value, InputSet may_fix,
+                                             std::string_view what) {
+  if (!builder_.IsConstant(value)) {
+    return Unknown(value, may_fix,
+                   absl::StrCat(what, " must fold from constants or from ",
+                                may_fix == given_inputs_ ? "" : "integer ",
+                                "inputs given at preparation"));
+  }
+  if (builder_.LayoutOf(value).element_count() > kMaxKnownElements) {
+    return Invalid(builder_.origin().op, ": ", what, " is ",
+                   builder_.TypeOf(value), ", expected at most ",
+                   kMaxKnownElements, " elements");
+  }
+  STRAKE_ASSIGN_OR_RETURN(value, builder_.ToHostRowMajor(value));
+  return builder_.TensorOf(value);
+}
+
+absl::StatusOr<std::vector<int64_t>> Lowering::KnownIntegers(
+    ValueRef value, std::string_view what) {
+  STRAKE_ASSIGN_OR_RETURN(const Tensor tensor,
+                          KnownTensor(value, given_integer_inputs_, what));
+  return ReadNumbers(tensor, ToInt64);
+}
+
+absl::StatusOr<std::vector<double>> Lowering::KnownReals(
+    ValueRef value, std::string_view what) {
+  STRAKE_ASSIGN_OR_RETURN(const Tensor tensor,
+                          KnownTensor(value, given_inputs_, what));
+  return ReadNumbers(tensor, ToDouble);
+}
+
+absl::StatusOr<std::optional<Op::Ints>> Lowering::IntegerList(
+    const Call& call, size_t index, std::string_view name) {
+  const Op& op = call.node.op;
+  const auto* attribute = op.Find<Op::Ints>(name);
+  const ValueRef input = call.Input(index);
+  if (input == kNone) {
+    return attribute == nullptr ? std::nullopt : std::optional(*attribute);
+  }
+  if (attribute != nullptr) {
+    return Invalid(op.name(), ": ", name, " is an input and an attribute");
+  }
+  if (!IsSignedInteger(builder_.DTypeOf(input)) ||
+      builder_.DimsOf(input).size() > 1) {
+    return Invalid(op.name(), ": ", name, " is ", builder_.TypeOf(input),
+                   ", expected a list of integers");
+  }
+  STRAKE_ASSIGN_OR_RETURN(Op::Ints list, KnownIntegers(input, name));
+  return list;
+}
+
+}  // namespace strake::plan_internal

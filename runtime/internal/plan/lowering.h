@@ -1,0 +1,142 @@
+// Turns a graph's nodes into steps, in one pass that infers shapes, folds
+// constants and chooses backends.
+//
+// Where a node needs an operand's values and they come from inputs, the pass
+// fails and names them in wanted_inputs(). The caller then starts again with
+// those inputs as constants.
+
+#ifndef STRAKE_RUNTIME_INTERNAL_PLAN_LOWERING_H_
+#define STRAKE_RUNTIME_INTERNAL_PLAN_LOWERING_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "strake/backends/op.h"
+#include "strake/runtime/graph.h"
+#include "strake/runtime/internal/plan/program.h"
+#include "strake/runtime/internal/plan/program_builder.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake::plan_internal {
+
+// A node with the values of its operands.
+struct Call {
+  // kNone if absent.
+  ValueRef Input(size_t i) const {
+    return i < inputs.size() ? inputs[i] : kNone;
+  }
+
+  const Graph::Node& node;
+  ValueRefs inputs;
+  std::vector<ValueRefs> captured;
+};
+
+class Lowering {
+ public:
+  explicit Lowering(Program& program) : builder_(program) {}
+
+  // Either `examples` has a tensor for each of `types`, or it is empty.
+  absl::Status LowerModel(const Graph& graph,
+                          absl::Span<const TensorType> types,
+                          absl::Span<const Tensor> examples, InputSet fixed);
+
+  InputSet wanted_inputs() const { return wanted_inputs_; }
+
+ private:
+  // lowering.cc
+  absl::StatusOr<ValueRef> LowerInput(const TensorType& type,
+                                      const Tensor* fixed_values);
+  absl::StatusOr<ValueRef> LowerOutput(ValueRef value, size_t input_blocks);
+  absl::StatusOr<ValueRefs> LowerGraph(const Graph& graph,
+                                       const ValueRefs& inputs,
+                                       const ValueRefs& captured);
+  absl::StatusOr<ValueRefs> LowerNode(const Call& call);
+  absl::StatusOr<ValueRef> LowerSingleOutput(const Call& call);
+  void WantInputsOf(ValueRef value, InputSet may_fix);
+  absl::Status Unknown(ValueRef value, InputSet may_fix, std::string_view why);
+  absl::Status RequireShape(ValueRef value);
+  absl::StatusOr<std::vector<int64_t>> KnownIntegers(ValueRef value,
+                                                     std::string_view what);
+  absl::StatusOr<std::vector<double>> KnownReals(ValueRef value,
+                                                 std::string_view what);
+  absl::StatusOr<Tensor> KnownTensor(ValueRef value, InputSet may_fix,
+                                     std::string_view what);
+  // From input `index` or the attribute `name`; empty if there is neither.
+  absl::StatusOr<std::optional<Op::Ints>> IntegerList(const Call& call,
+                                                      size_t index,
+                                                      std::string_view name);
+
+  // arithmetic.cc
+  absl::StatusOr<ValueRef> Arithmetic(const Op& op, const ValueRefs& inputs);
+  absl::StatusOr<ValueRef> Fold(const Op& op, const ValueRefs& inputs,
+                                const TensorType& output_type);
+  absl::StatusOr<ValueRef> Place(const Op& op, const ValueRefs& inputs,
+                                 const TensorType& output_type);
+  absl::StatusOr<ValueRef> ReduceSum(const Call& call);
+  absl::StatusOr<ValueRef> FlattenedSoftmax(const Call& call);
+
+  // views.cc
+  absl::StatusOr<ValueRef> Reshape(const Call& call);
+  absl::StatusOr<ValueRef> Flatten(const Call& call);
+  absl::StatusOr<ValueRef> Squeeze(const Call& call);
+  absl::StatusOr<ValueRef> Unsqueeze(const Call& call);
+  absl::StatusOr<ValueRef> Transpose(const Call& call);
+  absl::StatusOr<ValueRef> Slice(const Call& call);
+  absl::StatusOr<ValueRef> ConstantOfShape(const Call& call);
+  absl::StatusOr<ValueRef> Concat(const ValueRefs& parts, int64_t given_axis);
+
+  // quantization.cc
+  struct Quantization;
+  absl::StatusOr<Quantization> ReadQuantization(const Call& call);
+  absl::StatusOr<ValueRef> Quantize(const Call& call);
+  absl::StatusOr<ValueRef> Dequantize(const Call& call);
+
+  // control.cc
+  absl::StatusOr<ValueRefs> LowerBody(const Call& call, size_t body,
+                                      const ValueRefs& inputs);
+  absl::StatusOr<bool> KnownCondition(ValueRef value);
+  absl::StatusOr<ValueRefs> If(const Call& call);
+  absl::StatusOr<ValueRefs> Loop(const Call& call);
+  absl::StatusOr<ValueRefs> RolledLoop(const Call& call, ValueRef condition);
+  absl::StatusOr<std::optional<int64_t>> FixedTripCount(const Call& call,
+                                                        const Control& loop);
+  absl::StatusOr<ValueRefs> UnrolledLoop(const Call& call, ValueRef condition);
+  absl::StatusOr<ValueRef> IntegerConstant(const TensorType& type,
+                                           int64_t number);
+
+  ProgramBuilder builder_;
+  absl::flat_hash_map<const Graph::Constant*, ValueRef> constants_;
+
+  // The inputs whose values were given, and those of them that are no floats.
+  InputSet given_inputs_ = 0;
+  InputSet given_integer_inputs_ = 0;
+  InputSet wanted_inputs_ = 0;
+
+  // Why operators found no backend.
+  std::set<std::string> unplaced_;
+
+  int unrolling_depth_ = 0;
+  int64_t unrolled_operators_ = 0;
+};
+
+template <typename... Parts>
+absl::Status Invalid(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+// An axis in [-rank, rank), counted from the front.
+absl::StatusOr<int> WrapAxis(int64_t axis, size_t rank);
+
+}  // namespace strake::plan_internal
+
+#endif  // STRAKE_RUNTIME_INTERNAL_PLAN_LOWERING_H_

@@ -1,0 +1,127 @@
+// A prepared graph: one flat list of steps over values whose layouts and places
+// are all known. Bodies lie in the same list, so they read outer values as any
+// other step does.
+
+#ifndef STRAKE_RUNTIME_INTERNAL_PLAN_PROGRAM_H_
+#define STRAKE_RUNTIME_INTERNAL_PLAN_PROGRAM_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "strake/backends/backend.h"
+#include "strake/backends/op.h"
+#include "strake/platform/dtype.h"
+#include "strake/runtime/plan_options.h"
+#include "strake/runtime/plan_step.h"
+#include "strake/tensor/copy_plan.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/layout_manager.h"
+#include "strake/tensor/memory.h"
+
+namespace strake::plan_internal {
+
+inline constexpr int kNone = -1;
+
+// The first of Program::spaces. It stands for every space of kind kHost.
+inline constexpr int kHostSpace = 0;
+
+// The memory of one result, which its views share.
+struct Block {
+  int space = kHostSpace;
+  int64_t byte_size = 0;
+
+  // The backend whose Reorder can read it, if its layout is opaque.
+  int owner = kNone;
+
+  // A constant has its memory here. Any other block gets a slot.
+  std::optional<Buffer> constant;
+  int slot = kNone;
+
+  // It holds an output of the graph, and so shares its slot with no other.
+  bool is_output = false;
+};
+
+// A buffer of each context, which blocks use in turn.
+struct Slot {
+  int space = kHostSpace;
+  int64_t byte_size = 0;
+};
+
+// An index into Program::values, or kNone.
+using ValueRef = int32_t;
+using ValueRefs = std::vector<ValueRef>;
+
+// Bit i stands for input i of the graph, and the last bit for all the rest.
+using InputSet = uint64_t;
+
+struct Value {
+  // kNone for a scan output of open length, which its loop allocates.
+  int block = kNone;
+  LayoutId layout;
+  int64_t byte_offset = 0;
+
+  // As the graph sees it. The layout has f16 where a backend narrowed f32.
+  DType dtype = DType::kF32;
+
+  // The inputs that it is computed from.
+  InputSet sources = 0;
+};
+
+// If: the input is the condition, and each branch ends by writing the outputs.
+// Loop: the inputs are the trip count or kNone, the condition and the carried
+// values; the outputs are the carried values and the scans.
+struct Control {
+  size_t else_begin = 0;
+  size_t end = 0;  // The first step after the bodies.
+
+  // A loop body's inputs and outputs, all row-major on the host.
+  ValueRefs parameters;
+  ValueRefs results;
+  std::vector<TensorType> scan_types;  // Of one trip.
+  bool obeys_condition = false;
+};
+
+struct Step {
+  StepKind kind;
+  std::string op;
+  std::string name;
+  // An input step has one only if the plan is fixed to its values.
+  ValueRefs inputs;
+  ValueRefs outputs;
+
+  int backend = kNone;  // With a kernel: an index into PlanOptions::backends.
+  std::shared_ptr<const Kernel> kernel;
+  std::unique_ptr<const CopyOptions> scaling;
+  std::unique_ptr<Control> control;
+};
+
+struct Program {
+  const Layout& LayoutOf(ValueRef value) const {
+    return *layouts.Resolve(values[value].layout);
+  }
+
+  PlanOptions options;
+  std::vector<std::shared_ptr<MemorySpace>> spaces;
+  std::vector<int> space_of_backend;
+  std::vector<int64_t> scratch_bytes;  // For each space.
+
+  LayoutManager layouts;
+  std::vector<Block> blocks;
+  std::vector<Slot> slots;
+  std::vector<Value> values;
+
+  // Step i is that of input i.
+  std::vector<Step> steps;
+  size_t input_count = 0;
+  ValueRefs outputs;
+
+  PlanMemory memory;
+};
+
+}  // namespace strake::plan_internal
+
+#endif  // STRAKE_RUNTIME_INTERNAL_PLAN_PROGRAM_H_

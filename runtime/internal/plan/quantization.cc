@@ -1,0 +1,177 @@
+// QuantizeLinear and DequantizeLinear, as scaled copies.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "strake/backends/op.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/number.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/runtime/internal/plan/lowering.h"
+#include "strake/runtime/internal/plan/program.h"
+#include "strake/runtime/internal/plan/program_builder.h"
+#include "strake/runtime/plan_step.h"
+#include "strake/tensor/copy_plan.h"
+
+namespace strake::plan_internal {
+namespace {
+
+bool IsReal(DType dtype) {
+  return dtype == DType::kF32 || dtype == DType::kF16 || dtype == DType::kBF16;
+}
+
+bool IsQuantized(DType dtype) {
+  return IsInteger(dtype) ? BitWidth(dtype) <= 16
+                          : IsFloat(dtype) && BitWidth(dtype) == 8;
+}
+
+template <typename... Parts>
+absl::Status Unsupported(const Op& op, const Parts&... parts) {
+  return absl::UnimplementedError(
+      absl::StrCat(op.name(), ": ", parts..., " is not supported"));
+}
+
+// The type that an attribute names by its ONNX number.
+absl::StatusOr<DType> DTypeAttribute(const Op& op, std::string_view name,
+                                     DType fallback) {
+  const auto number = op.GetOr<int64_t>(name, 0);
+  if (number == 0) return fallback;
+  if (const auto dtype = DTypeFromOnnxNumber(number)) return *dtype;
+  return Unsupported(op, name, " ", number);
+}
+
+// `value` as `dtype`, by a copy with `options`.
+absl::StatusOr<ValueRef> CopyAs(ProgramBuilder& builder, ValueRef value,
+                                DType dtype, const CopyOptions& options) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const ValueRef result,
+      builder.NewHostValue({dtype, builder.TypeOf(value).dims},
+                           builder.StorageOf({value})));
+  STRAKE_RETURN_IF_ERROR(
+      builder.CopyInto(value, result, StepKind::kCopy, &options));
+  return result;
+}
+
+}  // namespace
+
+struct Lowering::Quantization {
+  bool HasZeroPoint() const {
+    return absl::c_any_of(zero_points, [](double zero) { return zero != 0; });
+  }
+
+  std::vector<float> scales;
+  std::vector<double> zero_points = {0};
+  int axis = 0;
+};
+
+absl::StatusOr<Lowering::Quantization> Lowering::ReadQuantization(
+    const Call& call) {
+  const Op& op = call.node.op;
+  const ValueRef scale = call.inputs[1];
+  if (!IsReal(builder_.DTypeOf(scale)) || builder_.DimsOf(scale).size() > 1) {
+    return Unsupported(op, "a scale of ", builder_.TypeOf(scale));
+  }
+  STRAKE_ASSIGN_OR_RETURN(const std::vector<double> scales,
+                          KnownReals(scale, "the scale"));
+  Quantization result = {.scales = {scales.begin(), scales.end()}};
+  if (call.Input(2) != kNone) {
+    STRAKE_ASSIGN_OR_RETURN(result.zero_points,
+                            KnownReals(call.inputs[2], "the zero point"));
+    if (result.zero_points.size() != scales.size()) {
+      return Invalid(op.name(), ": it has ", result.zero_points.size(),
+                     " zero points, expected ", scales.size());
+    }
+  }
+  if (scales.size() != 1) {
+    const auto dims = builder_.DimsOf(call.inputs[0]);
+    STRAKE_ASSIGN_OR_RETURN(
+        result.axis, WrapAxis(op.GetOr<int64_t>("axis", 1), dims.size()));
+    if (dims[result.axis] != std::ssize(scales)) {
+      return Invalid(op.name(), ": it has ", scales.size(),
+                     " scales, expected 1 or ", dims[result.axis]);
+    }
+  }
+  return result;
+}
+
+absl::StatusOr<ValueRef> Lowering::Quantize(const Call& call) {
+  const Op& op = call.node.op;
+  STRAKE_ASSIGN_OR_RETURN(Quantization given, ReadQuantization(call));
+  ValueRef value = call.inputs[0];
+  const bool has_zero_point = call.Input(2) != kNone;
+  const DType zero_dtype =
+      has_zero_point ? builder_.DTypeOf(call.inputs[2]) : DType::kU8;
+  STRAKE_ASSIGN_OR_RETURN(const DType dtype,
+                          DTypeAttribute(op, "output_dtype", zero_dtype));
+  STRAKE_ASSIGN_OR_RETURN(
+      const DType precision,
+      DTypeAttribute(op, "precision", builder_.DTypeOf(call.inputs[1])));
+  const DType from = builder_.DTypeOf(value);
+  if (has_zero_point && dtype != zero_dtype) {
+    return Invalid(op.name(), ": the zero point is ", zero_dtype, ", expected ",
+                   dtype, " like output_dtype");
+  }
+  if ((!IsReal(from) && from != DType::kS32) || !IsQuantized(dtype)) {
+    return Unsupported(op, from, " to ", dtype);
+  }
+  if (!IsReal(precision)) return Unsupported(op, "precision ", precision);
+  if (IsFloat(dtype) && op.GetOr<int64_t>("saturate", 1) == 0) {
+    return Unsupported(op, "saturate=0");
+  }
+  if (IsFloat(dtype) && given.HasZeroPoint()) {
+    return Unsupported(op, "a zero point other than 0 for ", dtype);
+  }
+
+  if (precision != DType::kF32) {
+    // A quotient in f32, rounded to 16 bits, is the quotient in 16 bits.
+    for (float& scale : given.scales) {
+      scale = ToFloat(precision, FromDouble(precision, scale));
+    }
+    if (from != precision) {
+      STRAKE_ASSIGN_OR_RETURN(value, CopyAs(builder_, value, precision, {}));
+    }
+    CopyOptions divide;
+    divide.destination_scaling = {.scales = given.scales, .axis = given.axis};
+    STRAKE_ASSIGN_OR_RETURN(value, CopyAs(builder_, value, precision, divide));
+    given.scales = {1};
+  }
+  CopyOptions options;
+  options.destination_scaling = {
+      .scales = given.scales,
+      .zero_points = {given.zero_points.begin(), given.zero_points.end()},
+      .axis = given.axis};
+  return CopyAs(builder_, value, dtype, options);
+}
+
+absl::StatusOr<ValueRef> Lowering::Dequantize(const Call& call) {
+  const Op& op = call.node.op;
+  STRAKE_ASSIGN_OR_RETURN(const Quantization given, ReadQuantization(call));
+  const DType from = builder_.DTypeOf(call.inputs[0]);
+  STRAKE_ASSIGN_OR_RETURN(
+      const DType dtype,
+      DTypeAttribute(op, "output_dtype", builder_.DTypeOf(call.inputs[1])));
+  if (call.Input(2) != kNone && builder_.DTypeOf(call.inputs[2]) != from) {
+    return Invalid(op.name(), ": the zero point is ",
+                   builder_.DTypeOf(call.inputs[2]), ", expected ", from);
+  }
+  if ((!IsQuantized(from) && from != DType::kS32) || !IsReal(dtype)) {
+    return Unsupported(op, from, " to ", dtype);
+  }
+  if (from == DType::kS32 && given.HasZeroPoint()) {
+    return Unsupported(op, "a zero point other than 0 for s32");
+  }
+  CopyOptions options;
+  options.source_scaling = {
+      .scales = given.scales,
+      .offsets = {given.zero_points.begin(), given.zero_points.end()},
+      .axis = given.axis};
+  return CopyAs(builder_, call.inputs[0], dtype, options);
+}
+
+}  // namespace strake::plan_internal
