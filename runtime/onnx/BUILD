@@ -1,0 +1,55 @@
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
+
+strake_cc_library(
+    name = "translator",
+    srcs = [
+        "messages.cc",
+        "translator.cc",
+    ],
+    hdrs = [
+        "messages.h",
+        "translator.h",
+    ],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "//runtime/internal:quoted",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/algorithm:container",
+        "@abseil-cpp//absl/container:flat_hash_set",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/types:span",
+        "@protozero",
+    ],
+    deps = [
+        "//backends:op",
+        "//platform:dtype",
+        "//runtime:graph",
+        "//tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "importer",
+    srcs = ["importer.cc"],
+    hdrs = ["importer.h"],
+    implementation_deps = [
+        ":translator",
+        "//platform/internal:byte_size",
+        "//platform/internal:file",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/algorithm:container",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@protozero",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "//runtime:graph",
+        "//tensor",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)

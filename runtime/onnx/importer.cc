@@ -1,0 +1,99 @@
+#include "strake/runtime/onnx/importer.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "protozero/exception.hpp"
+#include "strake/platform/internal/byte_size.h"
+#include "strake/platform/internal/file.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/runtime/graph.h"
+#include "strake/runtime/onnx/messages.h"
+#include "strake/runtime/onnx/translator.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake {
+namespace {
+
+using onnx_internal::Translator;
+
+template <typename T>
+using Parser = absl::StatusOr<T> (*)(std::string_view bytes);
+
+absl::StatusOr<Graph> TranslateModel(std::string_view bytes) {
+  const onnx_internal::ModelMessage model = onnx_internal::DecodeModel(bytes);
+  if (model.graphs.size() != 1) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "not an ONNX model: it has ", model.graphs.size(), " graphs"));
+  }
+  // Of several, ONNX takes the highest.
+  const int64_t opset =
+      model.opsets.empty() ? 0 : *absl::c_max_element(model.opsets);
+  Translator translator(opset);
+  if (opset < kMinOnnxOpset || opset > kMaxOnnxOpset) {
+    translator.NoteUnsupported(
+        absl::StrCat(opset == 0 ? "no opset" : absl::StrCat("opset ", opset),
+                     ", expected ", kMinOnnxOpset, " to ", kMaxOnnxOpset),
+        "");
+  }
+  STRAKE_ASSIGN_OR_RETURN(Graph graph, translator.ToGraph(model.graphs[0], 0));
+  STRAKE_RETURN_IF_ERROR(translator.CheckSupported());
+  return graph;
+}
+
+absl::StatusOr<Tensor> TranslateTensor(std::string_view bytes) {
+  Translator translator(kMaxOnnxOpset);
+  STRAKE_ASSIGN_OR_RETURN(Tensor tensor, translator.ToTensor(bytes));
+  STRAKE_RETURN_IF_ERROR(translator.CheckSupported());
+  return tensor;
+}
+
+template <typename T>
+absl::StatusOr<T> Parse(std::string_view bytes, std::string_view what,
+                        Parser<T> translate) {
+  if (std::ssize(bytes) > kMaxOnnxBytes) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "it is larger than the limit of ", FormatByteSize(kMaxOnnxBytes)));
+  }
+  try {
+    return translate(bytes);
+  } catch (const protozero::exception& error) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "not an ONNX ", what, ", or cut short: protobuf ", error.what()));
+  }
+}
+
+template <typename T>
+absl::StatusOr<T> Read(const std::filesystem::path& path, Parser<T> parse) {
+  STRAKE_ASSIGN_OR_RETURN(const std::string bytes,
+                          ReadFile(path, kMaxOnnxBytes));
+  absl::StatusOr<T> result = parse(bytes);
+  if (result.ok()) return result;
+  return WithContext(result.status(), path.string());
+}
+
+}  // namespace
+
+absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes) {
+  return Parse(bytes, "model", TranslateModel);
+}
+
+absl::StatusOr<Tensor> ParseOnnxTensor(std::string_view bytes) {
+  return Parse(bytes, "tensor", TranslateTensor);
+}
+
+absl::StatusOr<Graph> ReadOnnxModel(const std::filesystem::path& path) {
+  return Read(path, ParseOnnxModel);
+}
+
+absl::StatusOr<Tensor> ReadOnnxTensor(const std::filesystem::path& path) {
+  return Read(path, ParseOnnxTensor);
+}
+
+}  // namespace strake

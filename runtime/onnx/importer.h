@@ -1,0 +1,46 @@
+// Reads ONNX models into graphs, and ONNX tensors (.pb) into tensors.
+//
+//   absl::StatusOr<Graph> graph = ReadOnnxModel("mnist/model.onnx");
+//   absl::StatusOr<Tensor> digit = ReadOnnxTensor("mnist/input_0.pb");
+//
+// It knows only the operators that docs/models.md lists. Any bytes are safe to
+// pass: a size that they claim is checked against them before it is allocated.
+
+#ifndef STRAKE_RUNTIME_ONNX_IMPORTER_H_
+#define STRAKE_RUNTIME_ONNX_IMPORTER_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "strake/runtime/graph.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake {
+
+inline constexpr int64_t kMinOnnxOpset = 7;
+inline constexpr int64_t kMaxOnnxOpset = 27;
+inline constexpr int64_t kMaxOnnxBytes = int64_t{2} << 30;
+
+// The graph keeps no reference to `bytes`. Its inputs are those of the model
+// that have no initializer, in the model's order.
+//
+//   Unimplemented      The model needs an opset, operators, attributes, types
+//                      or external data that Strake lacks. All are listed.
+//   InvalidArgument    No ONNX model, a tensor whose size is not what it
+//   claims,
+//                      or what GraphBuilder::Build() refuses.
+//   ResourceExhausted  Past kMaxOnnxBytes or kMaxGraphNesting.
+absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes);
+
+// A TensorProto, row-major in host memory. Fails as above.
+absl::StatusOr<Tensor> ParseOnnxTensor(std::string_view bytes);
+
+// The same for files. Every error begins with the path.
+absl::StatusOr<Graph> ReadOnnxModel(const std::filesystem::path& path);
+absl::StatusOr<Tensor> ReadOnnxTensor(const std::filesystem::path& path);
+
+}  // namespace strake
+
+#endif  // STRAKE_RUNTIME_ONNX_IMPORTER_H_

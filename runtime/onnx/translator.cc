@@ -1,0 +1,314 @@
+// A graph's operators take both the attributes of old opsets and the inputs
+// that replaced them, so few differences between opsets are left for ToOp().
+
+#include "strake/runtime/onnx/translator.h"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "strake/backends/op.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/runtime/graph.h"
+#include "strake/runtime/internal/quoted.h"
+#include "strake/runtime/onnx/messages.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake::onnx_internal {
+namespace {
+
+bool IsSupported(const NodeMessage& node) {
+  // These two are Strake's own.
+  if (node.op_type == "Reorder" || node.op_type == "FlattenedSoftmax") {
+    return false;
+  }
+  return node.domain.empty() &&
+         !absl::IsUnimplemented(CheckGraphOp(Op(std::string(node.op_type))));
+}
+
+// The attributes that hold an operator's bodies, in the graph's order.
+std::vector<std::string_view> BodyNames(std::string_view op_type) {
+  if (op_type == "If") return {"then_branch", "else_branch"};
+  if (op_type == "Loop") return {"body"};
+  return {};
+}
+
+std::string NameOfUnsupportedType(int64_t number) {
+  constexpr auto kNames = std::to_array<std::pair<int64_t, std::string_view>>({
+      {8, "string"},
+      {14, "complex64"},
+      {15, "complex128"},
+      {18, "float8e4m3fnuz"},
+      {20, "float8e5m2fnuz"},
+      {23, "float4e2m1"},
+      {24, "float8e8m0"},
+      {25, "uint2"},
+      {26, "int2"},
+  });
+  for (const auto& [known, name] : kNames) {
+    if (known == number) return std::string(name);
+  }
+  return absl::StrCat("number ", number);
+}
+
+absl::StatusOr<Tensor> MakeTensor(DType dtype, absl::Span<const int64_t> dims,
+                                  std::span<const std::byte> data) {
+  STRAKE_ASSIGN_OR_RETURN(const Layout layout, Layout::RowMajor(dtype, dims));
+  if (layout.byte_size() != std::ssize(data)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "it holds ", data.size(), " bytes, expected ", layout.byte_size(),
+        " for ", dtype, "[", FormatDims(dims), "]"));
+  }
+  STRAKE_ASSIGN_OR_RETURN(Tensor tensor,
+                          Tensor::Allocate(HostMemory(), layout));
+  STRAKE_RETURN_IF_ERROR(tensor.buffer().Upload(data));
+  return tensor;
+}
+
+template <typename T>
+absl::StatusOr<Tensor> MakeList(const std::vector<T>& numbers) {
+  return MakeTensor(kDTypeOf<T>, {std::ssize(numbers)},
+                    std::as_bytes(std::span(numbers)));
+}
+
+template <typename T>
+absl::StatusOr<Tensor> MakeScalar(T number) {
+  return MakeTensor(kDTypeOf<T>, {}, std::as_bytes(std::span(&number, 1)));
+}
+
+}  // namespace
+
+void Translator::NoteUnsupported(std::string what, std::string user) {
+  unsupported_.try_emplace(std::move(what), std::move(user));
+}
+
+absl::Status Translator::CheckSupported() const {
+  if (unsupported_.empty()) return absl::OkStatus();
+  std::string message = "it needs what Strake does not support:";
+  for (const auto& [what, user] : unsupported_) {
+    absl::StrAppend(&message, "\n  ", absl::Utf8SafeCHexEscape(what));
+    if (!user.empty()) absl::StrAppend(&message, " (", user, ")");
+  }
+  return absl::UnimplementedError(message);
+}
+
+std::optional<DType> Translator::ToDType(int64_t number,
+                                         const std::string& user) {
+  const std::optional<DType> dtype = DTypeFromOnnxNumber(number);
+  if (!dtype) NoteUnsupported("type " + NameOfUnsupportedType(number), user);
+  return dtype;
+}
+
+absl::StatusOr<Tensor> Translator::ToTensor(std::string_view bytes) {
+  const TensorMessage message = DecodeTensor(bytes);
+  const std::string label =
+      message.name.empty() ? "a tensor" : "tensor " + Quoted(message.name);
+  if (message.data_type == 0) {
+    return absl::InvalidArgumentError(label + " has no element type");
+  }
+  const std::optional<DType> dtype = ToDType(message.data_type, label);
+  if (message.is_external) NoteUnsupported("external data", label);
+  if (message.is_segment) NoteUnsupported("segmented data", label);
+  if (!dtype || message.is_external || message.is_segment) return Tensor();
+
+  const std::string typed = DecodeTypedData(bytes, *dtype);
+  const std::string_view raw = message.raw_data.value_or("");
+  if (!typed.empty() && !raw.empty()) {
+    return absl::InvalidArgumentError(label + " has raw and typed data");
+  }
+  const std::string_view data = raw.empty() ? typed : raw;
+  absl::StatusOr<Tensor> tensor =
+      MakeTensor(*dtype, message.dims, std::as_bytes(std::span(data)));
+  return tensor.ok() ? tensor : WithContext(tensor.status(), label);
+}
+
+DeclaredType Translator::ToDeclaredType(const ValueInfoMessage& info,
+                                        std::string_view role) {
+  const std::string label = absl::StrCat(role, " ", Quoted(info.name));
+  if (!info.other_kind.empty()) {
+    NoteUnsupported(absl::StrCat("type ", info.other_kind), label);
+  }
+  if (info.element_type == 0) return {.dims = info.dims};
+  return {ToDType(info.element_type, label), info.dims};
+}
+
+absl::StatusOr<Graph> Translator::ToGraph(std::string_view bytes, int depth) {
+  if (depth > kMaxGraphNesting) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "subgraphs are nested deeper than the limit of ", kMaxGraphNesting));
+  }
+  const GraphMessage graph = DecodeGraph(bytes);
+  if (graph.has_sparse_initializers) NoteUnsupported("sparse initializers", "");
+  GraphBuilder builder;
+  absl::flat_hash_set<std::string_view> initialized;
+  for (const std::string_view initializer : graph.initializers) {
+    const std::string_view name = DecodeTensor(initializer).name;
+    STRAKE_ASSIGN_OR_RETURN(Tensor tensor, ToTensor(initializer));
+    builder.AddConstant(std::string(name), std::move(tensor));
+    initialized.insert(name);
+  }
+  for (const std::string_view input : graph.inputs) {
+    const ValueInfoMessage info = DecodeValueInfo(input);
+    if (initialized.contains(info.name)) continue;
+    builder.AddInput(std::string(info.name), ToDeclaredType(info, "input"));
+  }
+  for (const std::string_view node_bytes : graph.nodes) {
+    NodeMessage node = DecodeNode(node_bytes);
+    const std::string label =
+        "node " + Quoted(node.name.empty() && !node.outputs.empty()
+                             ? node.outputs[0]
+                             : node.name);
+    const absl::Status status = AddNode(std::move(node), label, depth, builder);
+    if (absl::IsResourceExhausted(status)) return status;
+    STRAKE_RETURN_IF_ERROR(WithContext(status, label));
+  }
+  for (const std::string_view output : graph.outputs) {
+    const ValueInfoMessage info = DecodeValueInfo(output);
+    ToDeclaredType(info, "output");  // For what it notes.
+    builder.AddOutput(std::string(info.name));
+  }
+  if (!unsupported_.empty()) return Graph();
+  return depth == 0 ? std::move(builder).Build()
+                    : std::move(builder).BuildBody();
+}
+
+absl::Status Translator::AddNode(NodeMessage node, const std::string& label,
+                                 int depth, GraphBuilder& builder) {
+  if (node.domain.empty() && node.op_type == "Constant") {
+    return AddConstant(node, label, builder);
+  }
+  const bool is_supported = IsSupported(node);
+  if (!is_supported) {
+    NoteUnsupported(absl::StrCat("operator ", node.domain,
+                                 node.domain.empty() ? "" : ".", node.op_type),
+                    label);
+  }
+  const std::vector<std::string_view> body_names = BodyNames(node.op_type);
+  std::map<std::string_view, Graph> bodies;
+  Op::Attributes attributes;
+  absl::flat_hash_set<std::string_view> seen;
+  for (AttributeMessage& attribute : node.attributes) {
+    if (!seen.insert(attribute.name).second) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "attribute ", Quoted(attribute.name), " is given twice"));
+    }
+    if (attribute.graph) {
+      STRAKE_ASSIGN_OR_RETURN(bodies[attribute.name],
+                              ToGraph(*attribute.graph, depth + 1));
+      if (absl::c_linear_search(body_names, attribute.name)) continue;
+    }
+    if (attribute.value) {
+      attributes.emplace(attribute.name, *std::move(attribute.value));
+    } else if (attribute.tensor && attribute.name == "value" &&
+               node.op_type == "ConstantOfShape" && node.inputs.size() == 1 &&
+               node.outputs.size() == 1) {
+      STRAKE_ASSIGN_OR_RETURN(Tensor fill, ToTensor(*attribute.tensor));
+      node.inputs.push_back(node.outputs[0] + " (fill value)");
+      builder.AddConstant(node.inputs.back(), std::move(fill));
+    } else if (is_supported) {
+      NoteUnsupported(absl::StrCat(node.op_type, ": attribute ", attribute.name,
+                                   " of this kind"),
+                      label);
+    }
+  }
+  if (!is_supported) return absl::OkStatus();
+
+  NodeOptions options = {.name = std::string(node.name)};
+  for (const std::string_view name : body_names) {
+    if (!bodies.contains(name)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(node.op_type, ": attribute ", name, " is required"));
+    }
+    options.bodies.push_back(std::move(bodies[name]));
+  }
+  Op op = ToOp(node, std::move(attributes), label);
+  builder.AddNode(std::move(op), std::move(node.inputs),
+                  std::move(node.outputs), std::move(options));
+  return absl::OkStatus();
+}
+
+Op Translator::ToOp(NodeMessage& node, Op::Attributes attributes,
+                    const std::string& label) {
+  std::string name(node.op_type);
+  const bool is_normalization = name == "BatchNormalization";
+  if (is_normalization || name == "MaxPool") {
+    while (node.outputs.size() > 1 && node.outputs.back().empty()) {
+      node.outputs.pop_back();
+    }
+    if (node.outputs.size() > 1) {
+      NoteUnsupported(
+          name + (is_normalization ? ": training mode is not supported"
+                                   : ": the indices output is not supported"),
+          label);
+    }
+  }
+  // Until opset 9 it had this attribute, and 1 is what remains.
+  if (const auto spatial = attributes.find("spatial");
+      is_normalization && spatial != attributes.end() &&
+      spatial->second == Op::Attribute(int64_t{1})) {
+    attributes.erase(spatial);
+  }
+
+  // One attribute at a time, to find every fault. A missing one is the
+  // builder's to report.
+  const absl::Status without_any = CheckGraphOp(Op(name));
+  for (const auto& attribute : attributes) {
+    const absl::Status status = CheckGraphOp(Op(name, {attribute}));
+    if (!status.ok() && status != without_any) {
+      NoteUnsupported(std::string(status.message()), label);
+    }
+  }
+  if (name == "Softmax" && opset_ < 13) name = "FlattenedSoftmax";
+  return Op(std::move(name), std::move(attributes));
+}
+
+absl::Status Translator::AddConstant(const NodeMessage& node,
+                                     const std::string& label,
+                                     GraphBuilder& builder) {
+  if (!node.inputs.empty() || node.outputs.size() != 1 ||
+      node.attributes.size() != 1) {
+    return absl::InvalidArgumentError(
+        "Constant: expected no input, one output and one attribute");
+  }
+  const AttributeMessage& attribute = node.attributes[0];
+  const Op::Attribute* value = attribute.value ? &*attribute.value : nullptr;
+  const std::string_view name = attribute.name;
+  absl::StatusOr<Tensor> tensor = Tensor();
+  if (name == "value" && attribute.tensor) {
+    tensor = ToTensor(*attribute.tensor);
+  } else if (name == "value_int" && std::get_if<int64_t>(value) != nullptr) {
+    tensor = MakeScalar(std::get<int64_t>(*value));
+  } else if (name == "value_float" && std::get_if<double>(value) != nullptr) {
+    tensor = MakeScalar(static_cast<float>(std::get<double>(*value)));
+  } else if (name == "value_ints" && std::get_if<Op::Ints>(value) != nullptr) {
+    tensor = MakeList(std::get<Op::Ints>(*value));
+  } else if (const auto* reals = std::get_if<Op::Reals>(value);
+             name == "value_floats" && reals != nullptr) {
+    tensor = MakeList(std::vector<float>(reals->begin(), reals->end()));
+  } else {
+    NoteUnsupported(absl::StrCat("Constant: attribute ", name), label);
+  }
+  STRAKE_RETURN_IF_ERROR(tensor.status());
+  builder.AddConstant(node.outputs[0], *std::move(tensor));
+  return absl::OkStatus();
+}
+
+}  // namespace strake::onnx_internal

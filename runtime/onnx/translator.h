@@ -1,0 +1,54 @@
+// From ONNX's messages to graphs and tensors. What Strake lacks is noted and
+// skipped, so that one error can list it all.
+
+#ifndef STRAKE_RUNTIME_ONNX_TRANSLATOR_H_
+#define STRAKE_RUNTIME_ONNX_TRANSLATOR_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "strake/backends/op.h"
+#include "strake/platform/dtype.h"
+#include "strake/runtime/graph.h"
+#include "strake/runtime/onnx/messages.h"
+#include "strake/tensor/tensor.h"
+
+namespace strake::onnx_internal {
+
+// Throws as the functions of messages.h do. Its results are placeholders unless
+// CheckSupported() is OK afterwards.
+class Translator {
+ public:
+  explicit Translator(int64_t opset) : opset_(opset) {}
+
+  // `depth` is 0 for the model's own graph.
+  absl::StatusOr<Graph> ToGraph(std::string_view bytes, int depth);
+  absl::StatusOr<Tensor> ToTensor(std::string_view bytes);
+
+  // `user` says which part of the model needs it, and may be empty.
+  void NoteUnsupported(std::string what, std::string user);
+  absl::Status CheckSupported() const;
+
+ private:
+  std::optional<DType> ToDType(int64_t number, const std::string& user);
+  DeclaredType ToDeclaredType(const ValueInfoMessage& info,
+                              std::string_view role);
+  absl::Status AddNode(NodeMessage node, const std::string& label, int depth,
+                       GraphBuilder& builder);
+  absl::Status AddConstant(const NodeMessage& node, const std::string& label,
+                           GraphBuilder& builder);
+  Op ToOp(NodeMessage& node, Op::Attributes attributes,
+          const std::string& label);
+
+  int64_t opset_;
+  std::map<std::string, std::string> unsupported_;  // With its first user.
+};
+
+}  // namespace strake::onnx_internal
+
+#endif  // STRAKE_RUNTIME_ONNX_TRANSLATOR_H_
