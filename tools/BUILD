@@ -18,6 +18,7 @@ strake_cc_library(
         "//tools/cli:convert_command",
         "//tools/cli:layout_command",
         "//tools/cli:platform_command",
+        "//tools/cli:run_command",
     ],
 )
 

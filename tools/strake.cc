@@ -6,6 +6,7 @@
 #include "strake/tools/cli/convert_command.h"
 #include "strake/tools/cli/layout_command.h"
 #include "strake/tools/cli/platform_command.h"
+#include "strake/tools/cli/run_command.h"
 
 int main(int argc, char** argv) {
   namespace cli = strake::cli;
@@ -23,7 +24,7 @@ int main(int argc, char** argv) {
 
                             cli::ConformanceCommand(),
 
-                            // run
+                            cli::RunModelCommand(),
                         },
                     .version = "strake 0.1.0"},
                    argc, argv);

@@ -1,0 +1,264 @@
+#include "strake/tools/cli/run_command.h"
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "strake/backends/backend.h"
+#include "strake/backends/loader.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/host_info.h"
+#include "strake/platform/internal/byte_size.h"
+#include "strake/platform/internal/file.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/platform_info.h"
+#include "strake/platform/thread_pool.h"
+#include "strake/runtime/executor.h"
+#include "strake/runtime/graph.h"
+#include "strake/runtime/internal/quoted.h"
+#include "strake/runtime/kernel_cache.h"
+#include "strake/runtime/kernel_provider.h"
+#include "strake/runtime/onnx/importer.h"
+#include "strake/tensor/layout.h"
+#include "strake/tensor/npy.h"
+#include "strake/tensor/tensor.h"
+#include "strake/tools/cli/command.h"
+#include "strake/tools/cli/plan_report.h"
+#include "strake/tools/cli/plugin_path.h"
+
+namespace strake::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A long loop would otherwise write a trace that no viewer opens.
+constexpr size_t kMaxTraceEvents = 500'000;
+
+struct Flags {
+  std::string model;
+  std::vector<std::string> inputs;
+  std::string output_dir;
+  std::string backends = "cpu";
+  std::optional<std::string> platform;
+  std::vector<std::string> plugin_path;
+  std::optional<std::string> kernel_cache;
+  std::optional<std::string> dot;
+  std::optional<std::string> trace;
+  std::optional<int64_t> memory_limit;
+  std::optional<int64_t> trip_limit;
+};
+
+absl::StatusOr<Tensor> ReadInput(const fs::path& path,
+                                 std::optional<DType> declared) {
+  const std::string extension =
+      absl::AsciiStrToLower(path.extension().string());
+  if (extension == ".pb") return ReadOnnxTensor(path);
+  if (extension != ".npy") {
+    return absl::InvalidArgumentError(
+        absl::StrCat(path.string(), ": expected a .npy or .pb file"));
+  }
+  const bool numpy_lacks_it =
+      declared && (declared == DType::kBF16 || BitWidth(*declared) == 4 ||
+                   (IsFloat(*declared) && BitWidth(*declared) == 8));
+  return ReadNpy(path, {.dtype = numpy_lacks_it ? declared : std::nullopt});
+}
+
+absl::StatusOr<std::vector<Tensor>> ReadInputs(const Flags& flags,
+                                               const Graph& graph) {
+  std::vector<Tensor> inputs;
+  for (size_t i = 0; i < flags.inputs.size(); ++i) {
+    const DeclaredType declared =
+        i < graph.inputs().size() ? graph.inputs()[i].type : DeclaredType();
+    STRAKE_ASSIGN_OR_RETURN(inputs.emplace_back(),
+                            ReadInput(flags.inputs[i], declared.dtype));
+    if (i < graph.inputs().size()) {
+      STRAKE_RETURN_IF_ERROR(WithContext(
+          graph.CheckInput(
+              i, {inputs[i].dtype(),
+                  {inputs[i].dims().begin(), inputs[i].dims().end()}}),
+          flags.inputs[i]));
+    }
+  }
+  return inputs;
+}
+
+absl::StatusOr<PlanOptions> LoadBackends(const Flags& flags) {
+  const HostInfo host = DetectHost();
+  PlanOptions options = {.parallel_for =
+                             std::make_shared<ThreadPool>(host.core_count)};
+  options.byte_limit = flags.memory_limit.value_or(options.byte_limit);
+  options.trip_limit = flags.trip_limit.value_or(options.trip_limit);
+  std::optional<PlatformInfo> chip;
+  if (flags.platform) {
+    STRAKE_ASSIGN_OR_RETURN(chip, PlatformInfo::Load(*flags.platform));
+  }
+  std::shared_ptr<KernelCache> cache;
+  if (flags.kernel_cache) {
+    STRAKE_ASSIGN_OR_RETURN(KernelCache opened,
+                            KernelCache::Open(*flags.kernel_cache));
+    cache = std::make_shared<KernelCache>(std::move(opened));
+  }
+
+  BackendLoader loader({.search_path = PluginSearchPath(flags.plugin_path),
+                        .parallel_for = options.parallel_for});
+  const auto add = [&](std::string_view name,
+                       std::optional<PlatformInfo> platform) -> absl::Status {
+    if (name.empty() || name == "builtin" || loader.Get(name).ok()) {
+      return absl::OkStatus();
+    }
+    if (name == "cpu" && !platform) {
+      STRAKE_ASSIGN_OR_RETURN(platform, PlatformInfo::Parse(host.ToText()));
+    }
+    STRAKE_ASSIGN_OR_RETURN(const std::shared_ptr<Backend> backend,
+                            loader.Load(name, {.platform = platform}));
+    options.backends.push_back({.kernels = std::make_shared<KernelProvider>(
+                                    backend->devices()[0], cache),
+                                .allow_f16 = name == "sim"});
+    return absl::OkStatus();
+  };
+  for (const std::string_view name : absl::StrSplit(flags.backends, ',')) {
+    STRAKE_RETURN_IF_ERROR(add(absl::StripAsciiWhitespace(name), chip));
+  }
+  STRAKE_RETURN_IF_ERROR(add("cpu", std::nullopt));
+  return options;
+}
+
+void PrintSummary(const Plan& plan, const std::vector<PlanStep>& steps,
+                  const ExecutionContext& context, std::ostream& out) {
+  std::map<std::string, int> narrowed;
+  for (const PlanStep& step : steps) {
+    if (step.kind == StepKind::kOperator && step.narrowed_to_f16) {
+      ++narrowed[step.backend];
+    }
+  }
+  for (const auto& [backend, count] : narrowed) {
+    out << backend << " computed " << count << " f32 operator"
+        << (count == 1 ? "" : "s")
+        << " in f16: about three digits, and nothing past 65504\n";
+  }
+  const PlanMemory& memory = plan.memory();
+  out << "Reordered " << context.reordered_bytes() << " bytes\n"
+      << "Activations take " << FormatByteSize(memory.activation_bytes) << " ("
+      << FormatByteSize(memory.summed_activation_bytes) << " without reuse)\n";
+}
+
+absl::Status WriteOutputs(const Graph& graph,
+                          const std::vector<Tensor>& outputs,
+                          const fs::path& folder, std::ostream& out) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) return absl::ErrnoToStatus(error.value(), folder.string());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const fs::path path = folder / absl::StrCat("output_", i, ".npy");
+    STRAKE_RETURN_IF_ERROR(WriteNpy(path, outputs[i]));
+    out << "Wrote " << path.string() << ": "
+        << Quoted(graph.value_names()[graph.outputs()[i]]) << " "
+        << outputs[i].dtype() << "[" << FormatDims(outputs[i].dims()) << "]\n";
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunModel(const Flags& flags, Console& console) {
+  if (flags.output_dir.empty()) return UsageError("--output-dir is empty");
+  if (flags.memory_limit.value_or(0) < 0 || flags.trip_limit.value_or(0) < 0) {
+    return UsageError("a limit is negative");
+  }
+  STRAKE_ASSIGN_OR_RETURN(const Graph graph, ReadOnnxModel(flags.model));
+  STRAKE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
+                          ReadInputs(flags, graph));
+  STRAKE_ASSIGN_OR_RETURN(const PlanOptions options, LoadBackends(flags));
+  const absl::StatusOr<Plan> plan = Plan::Prepare(graph, inputs, options);
+  STRAKE_RETURN_IF_ERROR(WithContext(plan.status(), flags.model));
+  absl::StatusOr<ExecutionContext> context = ExecutionContext::Create(*plan);
+  STRAKE_RETURN_IF_ERROR(WithContext(context.status(), flags.model));
+
+  std::vector<StepTiming> timings;
+  RunOptions run_options;
+  if (flags.trace) {
+    run_options.on_step = [&](const StepTiming& timing) {
+      if (timings.size() < kMaxTraceEvents) timings.push_back(timing);
+    };
+  }
+  const auto start = std::chrono::steady_clock::now();
+  STRAKE_RETURN_IF_ERROR(
+      WithContext(context->Run(inputs, run_options), flags.model));
+  const std::chrono::duration<double, std::milli> time =
+      std::chrono::steady_clock::now() - start;
+
+  const std::vector<PlanStep> steps = plan->DescribeSteps();
+  console.out << FormatPlanTable(steps);
+  PrintSummary(*plan, steps, *context, console.out);
+  console.out << absl::StrFormat("Ran in %.2f ms\n", time.count());
+  STRAKE_RETURN_IF_ERROR(
+      WriteOutputs(graph, context->outputs(), flags.output_dir, console.out));
+  if (flags.dot) {
+    STRAKE_RETURN_IF_ERROR(
+        WriteFileAtomically(*flags.dot, FormatPlanDot(steps)));
+  }
+  if (!flags.trace) return absl::OkStatus();
+  if (timings.size() == kMaxTraceEvents) {
+    console.err << "The trace holds only the first " << kMaxTraceEvents
+                << " steps\n";
+  }
+  return WriteFileAtomically(*flags.trace, FormatTrace(steps, timings));
+}
+
+}  // namespace
+
+Command RunModelCommand() {
+  auto flags = std::make_shared<Flags>();
+  const PlanOptions defaults;
+  return {
+      .name = "run",
+      .summary = "Runs an ONNX model, and tells where each operator ran.",
+      .example =
+          "strake run mnist.onnx digit.npy --output-dir out "
+          "--backends sim --dot plan.dot",
+      .arguments =
+          {
+              {"MODEL", "An ONNX file.", &flags->model, kRequired},
+              {"INPUT", ".npy or .pb files, in the model's order.",
+               &flags->inputs},
+              {"--output-dir DIR", "Gets output_0.npy, output_1.npy, ...",
+               &flags->output_dir, kRequired},
+              {"--backends A,B",
+               "Each operator goes to the first that takes it, or else to "
+               "cpu. sim may compute f32 in f16.",
+               &flags->backends},
+              {"--platform FILE", "The chip that those backends stand for.",
+               &flags->platform},
+              {"--plugin-path DIR", "Also look for backends here.",
+               &flags->plugin_path},
+              {"--kernel-cache DIR", "Keep compiled kernels here.",
+               &flags->kernel_cache},
+              {"--dot FILE", "Draw the plan, for Graphviz.", &flags->dot},
+              {"--trace FILE", "Time each step, for Perfetto.", &flags->trace},
+              {"--memory-limit BYTES",
+               absl::StrCat("The most that the model may allocate. Default: ",
+                            FormatByteSize(defaults.byte_limit), "."),
+               &flags->memory_limit},
+              {"--trip-limit N",
+               absl::StrCat("The most trips of all loops together. Default: ",
+                            defaults.trip_limit, "."),
+               &flags->trip_limit},
+          },
+      .run = [flags](Console& console) { return RunModel(*flags, console); }};
+}
+
+}  // namespace strake::cli
