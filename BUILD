@@ -10,6 +10,9 @@ plugin_folder(
     ] + select({
         "@strake_sdks//:has_opencl": ["//backends/opencl"],
         "//conditions:default": [],
+    }) + select({
+        "@strake_sdks//:has_onednn": ["//backends/onednn"],
+        "//conditions:default": [],
     }),
     visibility = ["//visibility:public"],
 )

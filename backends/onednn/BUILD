@@ -1,7 +1,85 @@
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
+load("//tools:plugin.bzl", "strake_plugin")
+
+strake_plugin(
+    name = "onednn",
+    srcs = ["onednn.cc"],
+    # OpenMP's threads outlive the backend.
+    nodelete = True,
+    visibility = PUBLIC,
+    deps = [
+        ":call",
+        ":call_times",
+        ":format",
+        "//backends:plugin_abi",
+        "//backends/internal/plugin",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@strake_sdks//:onednn",
+    ],
+)
+
+strake_cc_library(
+    name = "call",
+    srcs = ["call.cc"],
+    hdrs = ["call.h"],
+    copts = ["-fexceptions"],  # oneDNN's C++ interface throws.
+    implementation_deps = [
+        "//backends:op",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        ":format",
+        "//backends/internal/plugin",
+        "@abseil-cpp//absl/status:statusor",
+        "@strake_sdks//:onednn",
+    ],
+)
 
 strake_cc_library(
     name = "call_times",
     hdrs = ["call_times.h"],
     visibility = PUBLIC,
+)
+
+strake_cc_library(
+    name = "format",
+    srcs = ["format.cc"],
+    hdrs = ["format.h"],
+    implementation_deps = [
+        "//platform:dtype",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "//tensor:layout",
+        "@strake_sdks//:onednn",
+    ],
+)
+
+strake_cc_test(
+    name = "onednn_test",
+    srcs = ["onednn_test.cc"],
+    data = [":onednn"],
+    deps = [
+        ":call_times",
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//backends:reference",
+        "//backends/testing:expect_conformance",
+        "//platform:dtype",
+        "//platform/testing:status",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@strake_sdks//:runtime_path",
+    ],
 )

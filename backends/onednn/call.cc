@@ -1,0 +1,413 @@
+// Formats flow as oneDNN's guide to inference has them: a convolution chooses
+// its own, a product chooses that of constant weights, and every other
+// primitive keeps its input's. So a chain needs no reorder after its first.
+
+#include "strake/backends/onednn/call.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "oneapi/dnnl/dnnl.hpp"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/onednn/format.h"
+#include "strake/backends/op_geometry.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/status_macros.h"
+#include "strake/tensor/layout.h"
+
+namespace strake::onednn {
+namespace {
+
+using dnnl::algorithm;
+using plugin::Operation;
+
+constexpr auto kInference = dnnl::prop_kind::forward_inference;
+
+// Many of oneDNN's kernels keep sizes and byte offsets in an int.
+constexpr int64_t kMaxCount = std::numeric_limits<int32_t>::max() / 4;
+
+dnnl::primitive_attr Attributes() {
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  return attributes;
+}
+
+// Makes `layout` row-major, and describes it with 1s in front up to `rank`.
+Desc UseRowMajor(Layout& layout, size_t rank = 1) {
+  layout = RowMajorLike(layout);
+  Dims dims = DimsOf(layout);
+  if (dims.size() < rank) dims.insert(dims.begin(), rank - dims.size(), 1);
+  return RowMajorDesc(dims);
+}
+
+// Keeps `layout` if oneDNN can read it.
+Desc Keep(Layout& layout) {
+  const std::optional<Desc> desc = Describe(layout);
+  return desc ? *desc : UseRowMajor(layout);
+}
+
+// False, with no change, if no layout can stand for `desc`.
+bool Adopt(const Desc& desc, Layout& layout, int64_t groups = 1) {
+  std::optional<Layout> adopted = LayoutFor(desc, layout, groups);
+  if (adopted) layout = *std::move(adopted);
+  return adopted.has_value();
+}
+
+absl::Status UnnamedFormat() {
+  return absl::UnimplementedError("oneDNN chose a format that has no tag");
+}
+
+struct Windows {
+  Dims kernel;
+  Dims strides;
+  Dims gaps;  // oneDNN's dilation, which is 0 for adjacent taps.
+  Dims pad_begin;
+  Dims pad_end;
+};
+
+absl::StatusOr<Windows> WindowsOf(const std::vector<WindowAxis>& axes) {
+  Windows windows;
+  for (const WindowAxis& axis : axes) {
+    if (std::max({axis.stride, axis.kernel_size * axis.dilation, axis.pad_begin,
+                  axis.pad_end}) > kMaxCount) {
+      return absl::UnimplementedError("the window is too large");
+    }
+    windows.kernel.push_back(axis.kernel_size);
+    windows.strides.push_back(axis.stride);
+    windows.gaps.push_back(axis.dilation - 1);
+    windows.pad_begin.push_back(axis.pad_begin);
+    // oneDNN always rounds down, so ceil_mode becomes more padding.
+    windows.pad_end.push_back(axis.pad_end + axis.Overhang());
+  }
+  return windows;
+}
+
+absl::StatusOr<Call> Conv(const dnnl::engine& engine, Operation& operation) {
+  STRAKE_ASSIGN_OR_RETURN(const ConvGeometry conv,
+                          ResolveConv(operation.op, operation.input_types()));
+  STRAKE_ASSIGN_OR_RETURN(const Windows windows, WindowsOf(conv.axes));
+  std::vector<Layout>& operands = operation.operands;
+  const Desc bias = conv.has_bias ? UseRowMajor(operands[2]) : Desc();
+  dnnl::convolution_forward::primitive_desc primitive(
+      engine, kInference, algorithm::convolution_direct,
+      AnyDesc(DimsOf(operands[0])), AnyDesc(DimsOf(operands[1], conv.groups)),
+      bias, AnyDesc(DimsOf(operands.back())), windows.strides, windows.gaps,
+      windows.pad_begin, windows.pad_end, Attributes());
+  while (!Adopt(primitive.weights_desc(), operands[1], conv.groups) ||
+         !Adopt(primitive.src_desc(), operands[0]) ||
+         !Adopt(primitive.dst_desc(), operands.back())) {
+    if (!primitive.next_impl()) return UnnamedFormat();
+  }
+  Call call = {primitive,
+               {{DNNL_ARG_SRC, 0, primitive.src_desc()},
+                {DNNL_ARG_WEIGHTS, 1, primitive.weights_desc()},
+                {DNNL_ARG_DST, operation.input_count, primitive.dst_desc()}}};
+  if (conv.has_bias) call.bindings.push_back({DNNL_ARG_BIAS, 2, bias});
+  return call;
+}
+
+// oneDNN gives such a window another value than the reference does.
+bool MayMissTheInput(const WindowAxis& axis) {
+  const auto misses = [&](int64_t output_index) {
+    const WindowAxis::Taps taps = axis.TapsOnInput(output_index);
+    return taps.begin == taps.end;
+  };
+  return misses(0) || misses(axis.output_size - 1) ||
+         (axis.kernel_size > 1 && axis.dilation > axis.input_size);
+}
+
+absl::StatusOr<Call> Pool(const dnnl::engine& engine, Operation& operation) {
+  STRAKE_ASSIGN_OR_RETURN(const PoolGeometry pool,
+                          ResolvePool(operation.op, operation.input_types()));
+  STRAKE_ASSIGN_OR_RETURN(const Windows windows, WindowsOf(pool.axes));
+  for (const WindowAxis& axis : pool.axes) {
+    if (MayMissTheInput(axis)) {
+      return absl::UnimplementedError("a window may lie wholly in the padding");
+    }
+    if (pool.count_include_pad && axis.Overhang() > 0) {
+      return absl::UnimplementedError(
+          "oneDNN would count the taps that ceil_mode puts past the padding");
+    }
+  }
+  const algorithm kind =
+      operation.op.name() == "MaxPool" ? algorithm::pooling_max
+      : pool.count_include_pad         ? algorithm::pooling_avg_include_padding
+                                       : algorithm::pooling_avg_exclude_padding;
+  const Desc source = Keep(operation.operands[0]);
+  Layout& output = operation.operands[1];
+  const dnnl::pooling_forward::primitive_desc primitive(
+      engine, kInference, kind, source, AnyDesc(DimsOf(output)),
+      windows.strides, windows.kernel, windows.gaps, windows.pad_begin,
+      windows.pad_end, Attributes());
+  if (!Adopt(primitive.dst_desc(), output)) return UnnamedFormat();
+  return Call{
+      primitive,
+      {{DNNL_ARG_SRC, 0, source}, {DNNL_ARG_DST, 1, primitive.dst_desc()}}};
+}
+
+// Makes `layout` row-major, and describes it as `rank` axes that end in a
+// matrix of `rows` and `columns`.
+Desc UseMatrices(Layout& layout, size_t rank, int64_t rows, int64_t columns,
+                 bool transposed) {
+  layout = RowMajorLike(layout);
+  if (transposed) return RowMajorDesc({columns, rows}).permute_axes({1, 0});
+  Dims dims(rank, 1);
+  if (rank > 2 && layout.rank() > 2) {
+    std::ranges::copy_backward(layout.dims(), dims.end());
+  }
+  dims[rank - 2] = rows;
+  dims[rank - 1] = columns;
+  return RowMajorDesc(dims);
+}
+
+// Gemm's alpha, beta and C. oneDNN cannot scale what it adds, so the result is
+// beta * (alpha / beta * AB + C), in which C is a plain bias if they are equal.
+struct Epilogue {
+  dnnl::primitive_attr attributes = Attributes();
+  Desc bias;
+  std::optional<Binding> c;
+};
+
+absl::StatusOr<Epilogue> EpilogueOf(const MatMulGeometry& product,
+                                    Operation& operation) {
+  Epilogue epilogue;
+  dnnl::post_ops steps;
+  const auto scale = [&](double factor) {
+    if (factor == 1) return;
+    steps.append_eltwise(algorithm::eltwise_linear, static_cast<float>(factor),
+                         0);
+  };
+  const Desc c = product.has_c ? UseRowMajor(operation.operands[2], 2) : Desc();
+  if (!product.has_c || product.beta == 0) {
+    scale(product.alpha);
+  } else if (product.alpha == product.beta) {
+    epilogue.bias = c;
+    epilogue.c = {DNNL_ARG_BIAS, 2, c};
+    scale(product.beta);
+  } else if (const double ratio = std::abs(product.alpha / product.beta);
+             ratio > 1e-6 && ratio < 1e6) {
+    scale(product.alpha / product.beta);
+    epilogue.c = {DNNL_ARG_ATTR_MULTIPLE_POST_OP(steps.len()) | DNNL_ARG_SRC_1,
+                  2, c};
+    steps.append_binary(algorithm::binary_add, c);
+    scale(product.beta);
+  } else {
+    return absl::UnimplementedError("alpha and beta are too far apart");
+  }
+  epilogue.attributes.set_post_ops(steps);
+  return epilogue;
+}
+
+absl::StatusOr<Call> MatMul(const dnnl::engine& engine, Operation& operation) {
+  STRAKE_ASSIGN_OR_RETURN(MatMulGeometry product,
+                          ResolveMatMul(operation.op, operation.input_types()));
+  STRAKE_ASSIGN_OR_RETURN(const Epilogue epilogue,
+                          EpilogueOf(product, operation));
+  std::vector<Layout>& operands = operation.operands;
+  Dims result_dims = product.batch_dims;
+  if (operands[1].rank() <= 2) {  // One B for all: A's batch is more rows.
+    product.m = operands[0].element_count() / product.k;
+    result_dims.clear();
+  }
+  result_dims.insert(result_dims.end(), {product.m, product.n});
+  const size_t rank = result_dims.size();
+  const Desc a =
+      UseMatrices(operands[0], rank, product.m, product.k, product.transpose_a);
+  const Desc result = RowMajorDesc(result_dims);
+  operands.back() = RowMajorLike(operands.back());
+
+  const auto with_weights = [&](const Desc& b) {
+    const dnnl::matmul::primitive_desc primitive(engine, a, b, epilogue.bias,
+                                                 result, epilogue.attributes);
+    Call call = {primitive,
+                 {{DNNL_ARG_SRC, 0, a},
+                  {DNNL_ARG_WEIGHTS, 1, primitive.weights_desc()},
+                  {DNNL_ARG_DST, operation.input_count, result}}};
+    if (epilogue.c) call.bindings.push_back(*epilogue.c);
+    return call;
+  };
+  if (operation.constant_inputs.contains(1) && operands[1].rank() == 2) {
+    Call call = with_weights(AnyDesc({product.k, product.n}));
+    const Desc packed = call.bindings[1].desc;
+    if (Adopt(product.transpose_b ? packed.permute_axes({1, 0}) : packed,
+              operands[1])) {
+      return call;
+    }
+  }
+  return with_weights(UseMatrices(operands[1], rank, product.k, product.n,
+                                  product.transpose_b));
+}
+
+absl::StatusOr<Call> BatchNormalization(const dnnl::engine& engine,
+                                        Operation& operation) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const BatchNormalizationGeometry geometry,
+      ResolveBatchNormalization(operation.op, operation.input_types()));
+  std::vector<Layout>& operands = operation.operands;
+  if (operands[0].rank() < 2) {
+    return absl::UnimplementedError("the input has no axis of channels");
+  }
+  const auto epsilon = static_cast<float>(geometry.epsilon);
+  // The channels that pad a block have no variance, and must not become 0 / 0.
+  const Desc data = epsilon >= std::numeric_limits<float>::min()
+                        ? Keep(operands[0])
+                        : UseRowMajor(operands[0]);
+  operands.back() = operands[0];
+  using Flags = dnnl::normalization_flags;
+  return Call{dnnl::batch_normalization_forward::primitive_desc(
+                  engine, kInference, data, data, epsilon,
+                  Flags::use_global_stats | Flags::use_scale | Flags::use_shift,
+                  Attributes()),
+              {{DNNL_ARG_SRC, 0, data},
+               {DNNL_ARG_SCALE, 1, UseRowMajor(operands[1])},
+               {DNNL_ARG_SHIFT, 2, UseRowMajor(operands[2])},
+               {DNNL_ARG_MEAN, 3, UseRowMajor(operands[3])},
+               {DNNL_ARG_VARIANCE, 4, UseRowMajor(operands[4])},
+               {DNNL_ARG_DST, 5, data}},
+              InPlace::kYes};
+}
+
+absl::StatusOr<Call> Relu(const dnnl::engine& engine, Operation& operation) {
+  const Desc data = Keep(operation.operands[0]);
+  operation.operands[1] = operation.operands[0];
+  return Call{dnnl::eltwise_forward::primitive_desc(
+                  engine, kInference, algorithm::eltwise_relu, data, data,
+                  /*alpha=*/0.0F, /*beta=*/0.0F, Attributes()),
+              {{DNNL_ARG_SRC, 0, data}, {DNNL_ARG_DST, 1, data}},
+              InPlace::kYes};
+}
+
+// Gives one format to the output and to each input of the output's dims: that
+// of the input which it would cost most to convert. The others are row-major.
+std::vector<Desc> ShareFormat(Operation& operation) {
+  Layout shared = RowMajorLike(operation.operands.back());
+  int best = 0;
+  for (size_t i = 0; i < operation.input_count; ++i) {
+    const Layout& input = operation.operands[i];
+    const int weight = (operation.constant_inputs.contains(i) ? 1 : 3) +
+                       (input.is_opaque() ? 1 : 0);
+    if (weight > best && input.dims() == shared.dims() && Describe(input)) {
+      best = weight;
+      shared = input;
+    }
+  }
+  const Desc shared_desc = Keep(shared);
+  std::vector<Desc> descs;
+  for (Layout& layout : operation.operands) {
+    const bool is_full = layout.dims() == shared.dims();
+    if (is_full) layout = shared;
+    descs.push_back(is_full ? shared_desc : UseRowMajor(layout, shared.rank()));
+  }
+  return descs;
+}
+
+absl::StatusOr<Call> Add(const dnnl::engine& engine, Operation& operation) {
+  const std::vector<Desc> descs = ShareFormat(operation);
+  // oneDNN is quick to broadcast its second source only.
+  const size_t first = descs[0] == descs[2] ? 0 : 1;
+  const size_t second = 1 - first;
+  const bool alike = descs[0] == descs[1];
+  return Call{
+      dnnl::binary::primitive_desc(engine, algorithm::binary_add, descs[first],
+                                   descs[second], descs[2], Attributes()),
+      {{DNNL_ARG_SRC_0, first, descs[first]},
+       {DNNL_ARG_SRC_1, second, descs[second]},
+       {DNNL_ARG_DST, 2, descs[2]}},
+      alike ? InPlace::kCommuting : InPlace::kYes};
+}
+
+absl::StatusOr<Call> Sum(const dnnl::engine& engine, Operation& operation) {
+  std::vector<Desc> sources = ShareFormat(operation);
+  const Desc result = sources.back();
+  sources.pop_back();
+  std::vector<Binding> bindings = {{DNNL_ARG_DST, sources.size(), result}};
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i] != result) {
+      return absl::UnimplementedError("only a sum of two may broadcast");
+    }
+    bindings.push_back(
+        {DNNL_ARG_MULTIPLE_SRC + static_cast<int>(i), i, result});
+  }
+  return Call{dnnl::sum::primitive_desc(engine, result,
+                                        std::vector<float>(sources.size(), 1),
+                                        sources, Attributes()),
+              std::move(bindings)};
+}
+
+absl::StatusOr<Call> Reorder(const dnnl::engine& engine, Operation& operation) {
+  std::vector<Layout>& operands = operation.operands;
+  const int64_t groups = std::max(GroupsOf(operands[0]), GroupsOf(operands[1]));
+  std::vector<Desc> descs;
+  for (Layout& layout : operands) {
+    if (!layout.is_opaque() && !Describe(layout, groups)) UseRowMajor(layout);
+    const std::optional<Desc> desc = Describe(layout, groups);
+    if (!desc) {
+      return absl::UnimplementedError(
+          absl::StrCat("oneDNN has no format that leads from ", operands[0],
+                       " to ", operands[1]));
+    }
+    descs.push_back(*desc);
+  }
+  return Call{dnnl::reorder::primitive_desc(engine, descs[0], engine, descs[1],
+                                            Attributes()),
+              {{DNNL_ARG_FROM, 0, descs[0]}, {DNNL_ARG_TO, 1, descs[1]}}};
+}
+
+using Planner = absl::StatusOr<Call> (*)(const dnnl::engine&, Operation&);
+
+Planner FindPlanner(const Operation& operation) {
+  const std::string& name = operation.op.name();
+  if (name == "Add") return Add;
+  if (name == "BatchNormalization") return BatchNormalization;
+  if (name == "Conv") return Conv;
+  if (name == "Gemm" || name == "MatMul") return MatMul;
+  if (name == "AveragePool" || name == "GlobalAveragePool" ||
+      name == "MaxPool") {
+    return Pool;
+  }
+  if (name == "Relu") return Relu;
+  if (name == "Reorder") return Reorder;
+  if (name == "Sum") return operation.input_count == 2 ? Add : Sum;
+  return nullptr;
+}
+
+}  // namespace
+
+absl::StatusOr<Call> PlanCall(const dnnl::engine& engine,
+                              Operation& operation) {
+  const Planner plan = FindPlanner(operation);
+  if (plan == nullptr) {
+    return absl::UnimplementedError("it has no such operator");
+  }
+  for (const Layout& layout : operation.operands) {
+    if (layout.dtype() != DType::kF32) {
+      return absl::UnimplementedError(
+          absl::StrCat("an operand is ", layout.dtype(), ", expected f32"));
+    }
+    if (layout.empty() || layout.element_count() > kMaxCount) {
+      return absl::UnimplementedError(
+          absl::StrCat("an operand has ", layout.element_count(),
+                       " elements, expected 1 to ", kMaxCount));
+    }
+  }
+  try {
+    return plan(engine, operation);
+  } catch (const dnnl::error& error) {
+    return absl::Status(error.status == dnnl_out_of_memory
+                            ? absl::StatusCode::kResourceExhausted
+                            : absl::StatusCode::kUnimplemented,
+                        error.what());
+  }
+}
+
+}  // namespace strake::onednn

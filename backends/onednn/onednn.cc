@@ -1,0 +1,175 @@
+// The onednn backend: oneDNN's CPU primitives, synchronously, on host memory.
+// call.cc turns operators into primitives, and this file runs them.
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "oneapi/dnnl/dnnl.hpp"
+#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/onednn/call.h"
+#include "strake/backends/onednn/call_times.h"
+#include "strake/backends/onednn/format.h"
+#include "strake/backends/plugin_abi.h"
+#include "strake/platform/internal/status_macros.h"
+
+// Weak, so that they come from whichever OpenMP runtime oneDNN was linked with,
+// and are null if it has none.
+extern "C" [[gnu::weak]] int omp_get_max_threads();
+extern "C" [[gnu::weak]] void omp_set_num_threads(int count);
+
+namespace strake::onednn {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+// oneDNN takes its thread count from the calling thread's OpenMP setting, and
+// sizes a primitive's scratchpad by it. So it must be the same at every call,
+// whichever thread makes it.
+class ScopedThreadCount {
+ public:
+  explicit ScopedThreadCount(int count) {
+    if (omp_set_num_threads == nullptr) return;
+    previous_ = omp_get_max_threads();
+    omp_set_num_threads(count);
+  }
+  ScopedThreadCount(const ScopedThreadCount&) = delete;
+  ScopedThreadCount& operator=(const ScopedThreadCount&) = delete;
+  ~ScopedThreadCount() {
+    if (previous_ > 0) omp_set_num_threads(previous_);
+  }
+
+ private:
+  int previous_ = 0;
+};
+
+void* AddressOf(const StrakeArgument& argument) {
+  return static_cast<std::byte*>(argument.buffer) + argument.byte_offset;
+}
+
+class OneDnnKernel final : public plugin::Kernel {
+ public:
+  OneDnnKernel(Call call, int thread_count, std::atomic<int64_t>& total_ns)
+      : Kernel({.scratch_bytes = static_cast<int64_t>(
+                    call.primitive.scratchpad_desc().get_size()),
+                .in_place = call.in_place != InPlace::kNo,
+                .description = call.primitive.impl_info_str()}),
+        call_(std::move(call)),
+        engine_(call_.primitive.get_engine()),
+        primitive_(call_.primitive.get()),
+        scratchpad_(call_.primitive.scratchpad_desc()),
+        thread_count_(thread_count),
+        total_ns_(total_ns) {}
+
+  // oneDNN's memory objects and streams are not for threads to share, so each
+  // launch makes its own. They only wrap pointers.
+  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
+      const StrakeLaunch& launch, plugin::Queue* /*queue*/) override {
+    std::unordered_map<int, dnnl::memory> arguments;
+    for (const auto& [argument, operand, desc] : call_.bindings) {
+      arguments.try_emplace(argument, desc, engine_,
+                            AddressOf(*launch.arguments[operand]));
+    }
+    if (call_.in_place == InPlace::kCommuting &&
+        arguments[DNNL_ARG_SRC_1].get_data_handle() ==
+            arguments[DNNL_ARG_DST].get_data_handle()) {
+      std::swap(arguments[DNNL_ARG_SRC_0], arguments[DNNL_ARG_SRC_1]);
+    }
+    if (launch.scratch != nullptr) {
+      arguments.try_emplace(DNNL_ARG_SCRATCHPAD, scratchpad_, engine_,
+                            AddressOf(*launch.scratch));
+    }
+    const ScopedThreadCount threads(thread_count_);
+    dnnl::stream stream(engine_);
+
+    const auto start = std::chrono::steady_clock::now();
+    primitive_.execute(stream, arguments);
+    stream.wait();
+    const std::chrono::nanoseconds elapsed =
+        std::chrono::steady_clock::now() - start;
+    total_ns_.fetch_add(elapsed.count(), std::memory_order_relaxed);
+    return nullptr;
+  }
+
+ private:
+  Call call_;
+  dnnl::engine engine_;
+  dnnl::primitive primitive_;
+  Desc scratchpad_;
+  int thread_count_;
+  std::atomic<int64_t>& total_ns_;  // The device's.
+};
+
+class OneDnnDevice final : public plugin::Device {
+ public:
+  OneDnnDevice(const dnnl::version_t& version, int thread_count)
+      : Device({.name = "Host processor",
+                .driver = absl::StrCat("oneDNN ", version.major, ".",
+                                       version.minor, ".", version.patch)}),
+        thread_count_(thread_count) {}
+
+  absl::Status ChooseLayouts(plugin::Operation& operation) override {
+    const ScopedThreadCount threads(thread_count_);
+    return PlanCall(engine_, operation).status();
+  }
+
+  absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadKernel(
+      const plugin::KernelSpec& spec, std::string_view binary) override {
+    if (!spec.operation) return Compile(spec).status();
+    if (!binary.empty()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          spec.name, ": the binary has ", binary.size(), " bytes, expected 0"));
+    }
+    const ScopedThreadCount threads(thread_count_);
+    plugin::Operation operation = *spec.operation;
+    STRAKE_ASSIGN_OR_RETURN(Call call, PlanCall(engine_, operation));
+    return std::make_unique<OneDnnKernel>(
+        std::move(call), thread_count_,
+        spec.name == "Reorder" ? times_.reorder_ns : times_.compute_ns);
+  }
+
+  const void* FindExtension(std::string_view name) override {
+    return name == kCallTimesExtension ? &times_ : nullptr;
+  }
+
+ private:
+  dnnl::engine engine_{dnnl::engine::kind::cpu, 0};
+  int thread_count_;
+  CallTimes times_;
+};
+
+absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings) {
+  STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys({"threads"}));
+  STRAKE_ASSIGN_OR_RETURN(const std::optional<int64_t> option,
+                          settings.OptionCount("threads"));
+  const int64_t thread_count = option.value_or(
+      std::min(settings.parallel_for()->concurrency(), kMaxThreads));
+  if (thread_count < 1 || thread_count > kMaxThreads) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "option threads is ", thread_count, ", expected 1 to ", kMaxThreads));
+  }
+  plugin::Devices devices;
+  devices.push_back(std::make_unique<OneDnnDevice>(
+      *dnnl::version(), static_cast<int>(thread_count)));
+  return devices;
+}
+
+constexpr plugin::Definition kOneDnn = {kBackendName, "1.0", Create};
+
+}  // namespace
+}  // namespace strake::onednn
+
+const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
+                                        uint32_t /*host_abi_minor*/) {
+  return strake::plugin::Table<strake::onednn::kOneDnn>(host_abi_major);
+}
