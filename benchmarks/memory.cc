@@ -2,6 +2,7 @@
 //
 //   small_N  Allocate N bytes and free them.
 //   large_N  Allocate N MiB, write to each page, and free them.
+//   fresh_N  The same without a pool, so that each page is new.
 //   map, device_access  Begin and end one access to host memory.
 //
 //   tools/bazel run //benchmarks:memory
@@ -40,18 +41,19 @@ void Time(benchmark::State& state, Cycle cycle) {
   if (!ok) state.SkipWithError("a call failed");
 }
 
+bool WriteEachPage(const Buffer& buffer) {
+  const absl::StatusOr<HostMapping> mapping = buffer.Map(Access::kWrite);
+  if (mapping.ok()) WriteEachPage(mapping->mutable_bytes());
+  return mapping.ok();
+}
+
 template <bool kWrite>
 void UsePool(benchmark::State& state, int64_t byte_size) {
   MemoryPool pool = MemoryPool::Create(HostMemory()).value();
   Time(state, [&] {
     const absl::StatusOr<Buffer> buffer = pool.Allocate(byte_size);
     if (!buffer.ok() || buffer->byte_size() != byte_size) return false;
-    if constexpr (kWrite) {
-      const absl::StatusOr<HostMapping> mapping = buffer->Map(Access::kWrite);
-      if (!mapping.ok()) return false;
-      WriteEachPage(mapping->mutable_bytes());
-    }
-    return true;
+    return !kWrite || WriteEachPage(*buffer);
   });
   if (pool.stats().misses != 1) state.SkipWithError("the pool was not warm");
 }
@@ -82,7 +84,17 @@ void RegisterCases() {
   for (const int64_t bytes : {64, 1024, 16384}) {
     RegisterAllocation<false>(absl::StrCat("small_", bytes), bytes);
   }
-  RegisterAllocation<true>("large_64", int64_t{64} << 20);
+  constexpr int64_t kLargeBytes = int64_t{64} << 20;
+  RegisterAllocation<true>("large_64", kLargeBytes);
+
+  RegisterContender("fresh_64", "strake", 1, [](benchmark::State& state) {
+    Time(state, [] {
+      return WriteEachPage(Buffer::Allocate(HostMemory(), kLargeBytes).value());
+    });
+  });
+  RegisterContender("fresh_64", "malloc", 1, [](benchmark::State& state) {
+    UseMalloc<true>(state, kLargeBytes);
+  });
 
   RegisterContender("map", "strake", 1, [](benchmark::State& state) {
     const Buffer buffer = Buffer::Allocate(HostMemory(), 4096).value();

@@ -1,7 +1,9 @@
 // Blocks have the size that was first asked for, so a limit of three frames
 // holds three frames. Free ones wait in bins, four for each doubling of size,
 // and a request takes the best fit in its own bin. A miss replaces a block of
-// that bin that was too small, so growing requests leave no trail of them.
+// that bin that was too small, so growing requests leave no trail of them. A
+// bin lists its sizes in rising order, with a stack of blocks for each, so the
+// number of blocks does not slow a search.
 //
 // A block is itself the Allocation that its buffers share, so reuse needs no
 // heap call.
@@ -46,7 +48,9 @@ class MemoryPool::Block final : public memory_internal::Allocation {
   Block(std::shared_ptr<Blocks> pool, MemoryHandle handle, int64_t byte_size);
   ~Block() override { space()->Free(handle(), byte_size()); }
 
-  Block* next_in_bin = nullptr;
+  // While cached. Only the top of a stack has `next_larger`.
+  Block* next_alike = nullptr;
+  Block* next_larger = nullptr;
 
  private:
   void Dispose() override;
@@ -70,16 +74,9 @@ class MemoryPool::Blocks : public std::enable_shared_from_this<Blocks> {
   // Null if no cached block fits.
   Block* Reuse(int64_t byte_size) {
     const std::lock_guard lock(mutex_);
-    Block** best = nullptr;
-    for (Block** link = &bins_[BinOf(byte_size)]; *link != nullptr;
-         link = &(*link)->next_in_bin) {
-      const int64_t size = (*link)->byte_size();
-      if (size < byte_size) continue;
-      if (best == nullptr || size < (*best)->byte_size()) best = link;
-      if (size == byte_size) break;
-    }
+    Block*& best = BestFit(byte_size);
     if (best == nullptr) return nullptr;
-    Block* block = Unlink(*best);
+    Block* block = Unlink(best);
     ++stats_.hits;
     CountAsUsed(block->byte_size());
     return block;
@@ -122,8 +119,7 @@ class MemoryPool::Blocks : public std::enable_shared_from_this<Blocks> {
     const std::lock_guard lock(mutex_);
     stats_.used_bytes -= block->byte_size();
     if (closed_ || !reusable) return false;
-    stats_.cached_bytes += block->byte_size();
-    block->next_in_bin = std::exchange(bins_[BinOf(block->byte_size())], block);
+    Link(block);
     return true;
   }
 
@@ -157,19 +153,52 @@ class MemoryPool::Blocks : public std::enable_shared_from_this<Blocks> {
     for (;;) {
       std::unique_lock lock(mutex_);
       if (stats_.cached_bytes == 0 || !too_much(stats_)) return;
-      Block* largest =
-          Unlink(*std::find_if(bins_.rbegin(), bins_.rend(),
-                               [](Block* first) { return first != nullptr; }));
+      Block* largest = Unlink(Largest());
       lock.unlock();
       delete largest;
     }
   }
 
-  // These two require mutex_.
-  Block* Unlink(Block*& link) {
-    stats_.cached_bytes -= link->byte_size();
-    return std::exchange(link, link->next_in_bin);
+  // The rest require mutex_.
+
+  // The link to the smallest block of the bin that is large enough, or its end.
+  Block*& BestFit(int64_t byte_size) {
+    Block** link = &bins_[BinOf(byte_size)];
+    while (*link != nullptr && (*link)->byte_size() < byte_size) {
+      link = &(*link)->next_larger;
+    }
+    return *link;
   }
+
+  // Requires: a block is cached.
+  Block*& Largest() {
+    Block** link =
+        &*std::find_if(bins_.rbegin(), bins_.rend(),
+                       [](Block* first) { return first != nullptr; });
+    while ((*link)->next_larger != nullptr) link = &(*link)->next_larger;
+    return *link;
+  }
+
+  void Link(Block* block) {
+    stats_.cached_bytes += block->byte_size();
+    Block*& link = BestFit(block->byte_size());
+    const bool stacks =
+        link != nullptr && link->byte_size() == block->byte_size();
+    block->next_alike = stacks ? link : nullptr;
+    block->next_larger = stacks ? link->next_larger : link;
+    link = block;
+  }
+
+  Block* Unlink(Block*& link) {
+    Block* const block = link;
+    stats_.cached_bytes -= block->byte_size();
+    link = block->next_larger;
+    if (block->next_alike != nullptr) {
+      block->next_alike->next_larger = std::exchange(link, block->next_alike);
+    }
+    return block;
+  }
+
   void CountAsUsed(int64_t byte_size) {
     stats_.used_bytes += byte_size;
     stats_.peak_used_bytes =

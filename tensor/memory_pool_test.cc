@@ -127,6 +127,24 @@ TEST(MemoryPoolTest, TrimsTheLargestFirst) {
   EXPECT_EQ(sim->stats().live_bytes, 64);
 }
 
+TEST(MemoryPoolTest, TellsCloseSizesApart) {
+  MemoryPool pool = *MemoryPool::Create(HostMemory());
+  std::vector<Buffer> held;
+  for (const int64_t size : {1088, 1216, 1024, 1216, 1088, 1024}) {
+    held.push_back(*pool.Allocate(size));
+  }
+  held.clear();
+  pool.Trim(pool.stats().cached_bytes - 1);
+  EXPECT_EQ(pool.stats().cached_bytes, 2 * 1024 + 2 * 1088 + 1216);
+
+  for (const int64_t best_fit : {1024, 1024, 1088, 1088, 1216}) {
+    const int64_t used_before = pool.stats().used_bytes;
+    held.push_back(*pool.Allocate(1024));
+    EXPECT_EQ(pool.stats().used_bytes - used_before, best_fit);
+  }
+  EXPECT_EQ(pool.stats().hits, 5);
+}
+
 TEST(MemoryPoolTest, BuffersOutliveThePool) {
   const auto sim = *SimMemory::Create();
   MemoryPool pool = *MemoryPool::Create(sim, {.mode = CoherenceMode::kManual});
