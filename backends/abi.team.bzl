@@ -9,6 +9,26 @@ def targets():
         visibility = PUBLIC,
     )
 
+    strake_cc_test(
+        name = "plugin_abi_test",
+        srcs = ["plugin_abi_test.cc"],
+        data = [
+            "plugin_abi.h",
+            "//backends/testing:abi_1_0/plugin_abi.h",
+            "//backends/testing:journal_plugins",
+        ],
+        deps = [
+            ":backend",
+            ":loader",
+            ":plugin_abi",
+            "//platform/internal:file",
+            "//platform/testing:temp_dir",
+            "//tensor",
+            "//tensor:layout",
+            "@abseil-cpp//absl/strings",
+        ],
+    )
+
     strake_cc_library(
         name = "device",
         srcs = [

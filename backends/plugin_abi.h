@@ -6,21 +6,22 @@
 // strake_plugin_entry(), at the end of this file. These rules hold throughout.
 //
 // Growth. A struct begins with its size, set by whoever owns it, and later
-// minor versions add fields only at the end. Check STRAKE_HAS_FIELD before you
-// touch a field that is newer than 1.0 in the other side's struct. Lists of
-// such structs are arrays of pointers. Zero or null is always a field's
-// default. Ignore flags that you do not know, and refuse kinds that you do not
-// know with STRAKE_UNIMPLEMENTED.
+// minor versions add fields only beyond that size, never in its tail padding.
+// Check STRAKE_HAS_FIELD before you touch a field that is newer than 1.0 in the
+// other side's struct. Lists of such structs are arrays of pointers. Zero or
+// null is always a field's default. Ignore flags that you do not know, and
+// refuse kinds that you do not know with STRAKE_UNIMPLEMENTED.
 //
 // Errors. An entry that can fail returns STRAKE_OK or another status code, and
 // explains itself in a StrakeError. An entry that fails has made nothing that
 // needs releasing. No exception or longjmp may leave an entry.
 //
 // Lifetimes. Arguments, and all that they point to, are valid during the call
-// only, unless it says otherwise. Whoever allocates frees. The host releases
-// every event, kernel, queue and buffer before it calls destroy, and calls
-// destroy before it closes the library. Handles are the plugin's own: the host
-// passes them back and never reads through them.
+// only, unless it says otherwise. An array of no elements may be null. Whoever
+// allocates frees. The host releases every event, kernel, queue and buffer
+// before it calls destroy, and calls destroy before it closes the library.
+// Handles are the plugin's own: the host passes them back and never reads
+// through them.
 //
 // Threads. Any entry may be called from any thread, and several at once, also
 // for one kernel, buffer or event. Only calls on one queue never overlap.
@@ -397,7 +398,7 @@ typedef struct StrakeMemory {
   // Maps a range, and gives the address of the range's first byte. Bytes that
   // the host does not write keep their values, whatever `access` is. Several
   // mappings of one buffer may be live; each is ended once, with the same
-  // arguments and the address that it was given.
+  // arguments and the address that it was given, even if that call fails.
   StrakeStatus (*begin_host_access)(void* device, void* buffer,
                                     int64_t byte_offset, int64_t byte_size,
                                     uint32_t access, void** address,

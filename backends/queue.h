@@ -5,9 +5,9 @@
 // until it is known to have ended: until you wait for it, or for anything that
 // is ordered after it. Mapping its output any sooner is a conflict.
 //
-// When a launch fails on the device, so does everything ordered after it that
-// was launched before Wait() or Finish() returned the failure. So it is enough
-// to check the last event, and a queue can be used again afterwards.
+// When a launch fails on the device, so does everything ordered after it, so it
+// is enough to check the last event. A queue takes new work as usual once its
+// Finish(), or Wait() on an event of its own, has returned the failure.
 
 #ifndef STRAKE_BACKENDS_QUEUE_H_
 #define STRAKE_BACKENDS_QUEUE_H_

@@ -276,6 +276,14 @@ TEST_F(QueueTest, AFailureReachesAllThatIsOrderedAfterItAndThenClears) {
   STRAKE_EXPECT_OK(queue_->Finish());
 }
 
+TEST_F(QueueTest, AQueueFailsUntilItsOwnUserHasBeenTold) {
+  STRAKE_ASSERT_OK(
+      other_queue_->OrderAfter(*queue_->Launch(Build("fail"), {})));
+  EXPECT_THAT(other_queue_->Finish(), Faulted());
+  EXPECT_THAT(Increment(*queue_, x_, y_).Wait(), Faulted());
+  STRAKE_EXPECT_OK(Increment(*queue_, x_, y_).Wait());
+}
+
 TEST_F(QueueTest, FinishCoversAWaitThatNoLaunchFollowed) {
   STRAKE_ASSERT_OK(
       other_queue_->OrderAfter(*queue_->Launch(Build("fail"), {Out(y_)})));

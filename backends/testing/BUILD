@@ -25,50 +25,43 @@ strake_cc_library(
     ],
 )
 
-# Each plugin's name, its macros, and the libraries that it needs.
-JOURNAL_PLUGINS = [
-    (
-        "one",
-        ["HELPER_RESULT=1"],
-        [],
-    ),
-    (
-        "two",
-        ["HELPER_RESULT=2"],
-        [],
-    ),
-    (
-        "no_entry",
-        [
-            "HELPER_RESULT=3",
-            "strake_plugin_entry=another_name",
-        ],
-        [],
-    ),
-    (
-        "needs_library",
-        [],
-        [":libstrake_no_entry.so"],
-    ),
-    ("needs_symbol", [], []),
-]
+# The ABI header as it was released. It is never edited.
+strake_cc_library(
+    name = "abi_1_0",
+    hdrs = ["abi_1_0/plugin_abi.h"],
+)
+
+exports_files(["abi_1_0/plugin_abi.h"])
+
+# The macros of each plugin.
+JOURNAL_PLUGINS = {
+    "one": ["HELPER_RESULT=1"],
+    "two": ["HELPER_RESULT=2"],
+    "no_entry": [
+        "HELPER_RESULT=3",
+        "strake_plugin_entry=another_name",
+    ],
+    "needs_library": [],
+    "needs_symbol": [],
+}
 
 # Not strake_plugin(), which would hide their symbols.
 [
     strake_cc_binary(
         name = "libstrake_%s.so" % name,
-        srcs = ["journal_plugin.c"] + libraries,
+        srcs = ["journal_plugin.c"] +
+               ([":libstrake_no_entry.so"] if name == "needs_library" else []),
         copts = ["-Wno-unused-parameter"],
         linkshared = True,
         local_defines = ["NAME=" + name] + macros,
-        deps = ["//backends:plugin_abi"],
+        deps = [":abi_1_0"],
     )
-    for name, macros, libraries in JOURNAL_PLUGINS
+    for name, macros in JOURNAL_PLUGINS.items()
 ]
 
 filegroup(
     name = "journal_plugins",
-    srcs = [":libstrake_%s.so" % name for name, _, _ in JOURNAL_PLUGINS],
+    srcs = [":libstrake_%s.so" % name for name in JOURNAL_PLUGINS],
 )
 
 strake_cc_library(

@@ -1,11 +1,12 @@
 // A plugin that writes what happens to it into the file that its first option
 // names. A second option makes it fail to start. It is built once for each
 // NAME, and its device is called what helper() returns.
+//
+// It uses the header as released in 1.0, and stands for plugins built then.
 
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/testing/abi_1_0/plugin_abi.h"
 
 #define QUOTED(text) #text
 #define TEXT_OF(macro) QUOTED(macro)
@@ -103,6 +104,16 @@ static StrakeStatus LoadKernel(void* handle, const StrakeKernelSpec* spec,
 
 static StrakeStatus Launch(void* handle, const StrakeLaunch* launch,
                            void** event, StrakeError* error) {
+  if (launch->argument_count == 2) {  // A matrix and an int.
+    const StrakeLayout* matrix = launch->arguments[0]->layout;
+    char text[128];
+    snprintf(text, sizeof(text),
+             "launch dtype %d, dim %d, stride %d, scalar %d, work %d",
+             matrix->dtype, (int)matrix->dims[1], (int)matrix->strides[1],
+             *(const int*)launch->arguments[1]->value,
+             (int)launch->work_size[0]);
+    Write(text);
+  }
   *event = &device;
   return STRAKE_OK;
 }
