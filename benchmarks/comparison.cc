@@ -20,6 +20,9 @@ namespace {
 // Passes runs on to Google Benchmark's own reporter, and keeps the medians.
 class MedianReporter : public benchmark::BenchmarkReporter {
  public:
+  explicit MedianReporter(TimingFormatter format)
+      : format_(std::move(format)) {}
+
   bool ReportContext(const Context& context) override {
     return display_->ReportContext(context);
   }
@@ -42,7 +45,7 @@ class MedianReporter : public benchmark::BenchmarkReporter {
     std::vector<Timing> timings;
     timings.reserve(medians_.size());
     for (const auto& [order, timing] : medians_) timings.push_back(timing);
-    (to_console() ? std::cout : std::cerr) << '\n' << FormatRatios(timings);
+    (to_console() ? std::cout : std::cerr) << '\n' << format_(timings);
   }
 
   bool failed() const { return failed_; }
@@ -59,6 +62,7 @@ class MedianReporter : public benchmark::BenchmarkReporter {
                    benchmark::GetTimeUnitMultiplier(run.time_unit)};
   }
 
+  TimingFormatter format_;
   // Google Benchmark keeps ownership of it.
   BenchmarkReporter* display_ = benchmark::CreateDefaultDisplayReporter();
   std::map<std::pair<int64_t, int64_t>, Timing> medians_;  // As registered.
@@ -76,6 +80,10 @@ benchmark::internal::Benchmark* RegisterContender(
 }
 
 int RunComparison(int argc, char** argv) {
+  return RunComparison(argc, argv, FormatRatios);
+}
+
+int RunComparison(int argc, char** argv, TimingFormatter format) {
   // The user's flags come last, and so override these.
   std::vector<std::string> defaults = {
       "--benchmark_enable_random_interleaving=true",
@@ -87,7 +95,7 @@ int RunComparison(int argc, char** argv) {
   benchmark::Initialize(&count, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
 
-  MedianReporter reporter;
+  MedianReporter reporter(std::move(format));
   const size_t matched = benchmark::RunSpecifiedBenchmarks(&reporter);
   benchmark::Shutdown();
   if (matched == 0) return 2;

@@ -12,9 +12,12 @@
 #define STRAKE_BENCHMARKS_COMPARISON_H_
 
 #include <functional>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "benchmark/benchmark.h"
+#include "strake/benchmarks/ratio_table.h"
 
 namespace strake {
 
@@ -31,6 +34,10 @@ benchmark::internal::Benchmark* RegisterContender(
 // and no others; the defaults are 5 repetitions of at least 0.05 s. Returns the
 // exit code: 1 if a contender failed, 2 for a bad flag or if nothing matched.
 int RunComparison(int argc, char** argv);
+
+// The same, with a table of the caller's own.
+using TimingFormatter = std::function<std::string(std::span<const Timing>)>;
+int RunComparison(int argc, char** argv, TimingFormatter format);
 
 }  // namespace strake
 

@@ -55,12 +55,6 @@ std::optional<double> Speedup(const Row& row, const std::string& peer) {
   return theirs->second / ours->second;
 }
 
-std::string FormatTime(double seconds) {
-  if (seconds < 1e-6) return absl::StrFormat("%.1f ns", seconds * 1e9);
-  if (seconds < 1e-3) return absl::StrFormat("%.2f us", seconds * 1e6);
-  return absl::StrFormat("%.2f ms", seconds * 1e3);
-}
-
 std::string TimeCell(const Row& row, const std::string& contender) {
   const auto time = row.seconds.find(contender);
   if (time == row.seconds.end()) return "-";
@@ -99,7 +93,14 @@ std::vector<Group> GroupRows(const std::vector<Row>& rows) {
   return families.empty() ? all : families;
 }
 
-// The first line is the heading. All columns but the first align right.
+}  // namespace
+
+std::string FormatTime(double seconds) {
+  if (seconds < 1e-6) return absl::StrFormat("%.1f ns", seconds * 1e9);
+  if (seconds < 1e-3) return absl::StrFormat("%.2f us", seconds * 1e6);
+  return absl::StrFormat("%.2f ms", seconds * 1e3);
+}
+
 std::string FormatMarkdown(std::vector<Cells> lines) {
   std::vector<int> widths(lines.front().size());
   for (const Cells& cells : lines) {
@@ -123,8 +124,6 @@ std::string FormatMarkdown(std::vector<Cells> lines) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string FormatRatios(std::span<const Timing> timings) {
   std::vector<Row> rows;

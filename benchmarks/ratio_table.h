@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 namespace strake {
 
@@ -17,6 +18,12 @@ struct Timing {
 // of cases (find_100 and find_10000 are find_N), or over all cases if they have
 // no families. A mean covers the cases that both contenders ran.
 std::string FormatRatios(std::span<const Timing> timings);
+
+// "12.5 ns", "3.20 us" or "1.05 ms".
+std::string FormatTime(double seconds);
+
+// The first line is the heading. All columns but the first align right.
+std::string FormatMarkdown(std::vector<std::vector<std::string>> lines);
 
 }  // namespace strake
 

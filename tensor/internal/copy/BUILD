@@ -51,10 +51,28 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "nest",
+    srcs = ["nest.cc"],
+    hdrs = ["nest.h"],
+    implementation_deps = [
+        "//platform/internal:checked_math",
+        "@abseil-cpp//absl/types:span",
+    ],
+    visibility = [
+        "//benchmarks:__pkg__",
+        "//tensor:__pkg__",
+    ],
+    deps = [
+        "//tensor:layout",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+strake_cc_library(
     name = "program",
     srcs = [
         "converter.cc",
-        "nest.cc",
         "pass.cc",
         "program.cc",
         "route.cc",
@@ -63,7 +81,6 @@ strake_cc_library(
     ],
     hdrs = [
         "converter.h",
-        "nest.h",
         "pass.h",
         "program.h",
         "route.h",
@@ -71,19 +88,17 @@ strake_cc_library(
         "tiling.h",
     ],
     implementation_deps = [
-        "//platform/internal:checked_math",
         "//platform/internal:number",
         "@abseil-cpp//absl/strings",
-        "@abseil-cpp//absl/types:span",
     ],
     deps = [
         ":kernel_interface",
+        ":nest",
         ":simd_kernels",
         "//platform:dtype",
         "//platform:parallel_for",
         "//tensor:layout",
         "@abseil-cpp//absl/container:inlined_vector",
-        "@abseil-cpp//absl/functional:function_ref",
     ],
 )
 
