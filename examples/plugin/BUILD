@@ -24,9 +24,11 @@ strake_cc_test(
     data = [":starter"],
     tags = ["threads"],
     deps = [
+        ":starter_static",
         "//backends:backend",
         "//backends:loader",
         "//backends:op",
+        "//backends:plugin_abi",
         "//backends/testing:expect_conformance",
         "//platform:dtype",
         "//runtime:kernel_provider",

@@ -11,6 +11,7 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
+#include "strake/backends/plugin_abi.h"
 #include "strake/backends/testing/expect_conformance.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/status.h"
@@ -91,6 +92,12 @@ TEST_F(StarterTest, RunsAReadyMadeKernelWithAScalar) {
   EXPECT_THAT(Download(x), ElementsAre(2.5, 5, 7.5));
   EXPECT_THAT(queue->Run(scale, {Argument::InOut(x), Argument::Scalar(2.5)}),
               StatusIs(absl::StatusCode::kInvalidArgument, HasSubstr("f32")));
+}
+
+TEST_F(StarterTest, CanBeLinkedIntoTheProgramInstead) {
+  BackendLoader loader;
+  STRAKE_ASSERT_OK(loader.LoadLinked(strake_plugin_entry));
+  STRAKE_EXPECT_OK(loader.Get("starter"));
 }
 
 TEST_F(StarterTest, SaysWhyItRefusesAnOperator) {
