@@ -37,7 +37,7 @@ absl::StatusOr<DeviceProperties> Describe(cl_platform_id platform,
       .platform = platform,
       .id = id,
       .name = info.Text(CL_DEVICE_NAME),
-      .driver = absl::StrCat(platform_text, ", driver ",
+      .driver = absl::StrCat(platform_text, ", version ",
                              info.Text(CL_DRIVER_VERSION)),
       .is_cpu = (info.Value<cl_device_type>(CL_DEVICE_TYPE) &
                  CL_DEVICE_TYPE_CPU) != 0,
