@@ -60,3 +60,22 @@ def targets():
             "//platform/testing:subprocess",
         ],
     )
+
+    strake_cc_test(
+        name = "migrating_test",
+        srcs = ["migrating_test.cc"],
+        data = [
+            "//backends/cpu",
+            "//examples/platform:Kestrel2.ini",
+        ],
+        deps = [
+            "//backends:default_loader",
+            "//backends/builtin",
+            "//platform:platform_catalog",
+            "//runtime:kernel_registry",
+            "//tensor",
+            "//tensor:copy",
+            "//tensor:layout_manager",
+            "//tensor:sim_memory",
+        ],
+    )
