@@ -1,0 +1,61 @@
+load("//tools:defs.bzl", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+
+strake_cc_library(
+    name = "targets",
+    srcs = [
+        "cache_entry.cc",
+        "layouts.cc",
+        "npy.cc",
+        "onnx.cc",
+        "platform_text.cc",
+    ],
+    hdrs = ["targets.h"],
+    deps = [
+        "//backends:loader",
+        "//backends/cpu:cpu_static",
+        "//platform:platform_info",
+        "//platform/internal:status_macros",
+        "//runtime:executor",
+        "//runtime:graph",
+        "//runtime:kernel_provider",
+        "//runtime/internal:cache_entry",
+        "//runtime/onnx:importer",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:npy",
+        "@abseil-cpp//absl/log:absl_check",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+# These need --config=fuzz; see CONTRIBUTING.md.
+[
+    strake_cc_binary(
+        name = name + "_fuzzer",
+        srcs = ["libfuzzer_entry.cc"],
+        linkopts = ["-fsanitize=fuzzer"],
+        local_defines = ["STRAKE_FUZZ_TARGET=" + name.title().replace("_", "")],
+        tags = ["manual"],
+        deps = [":targets"],
+    )
+    for name in [
+        "cache_entry",
+        "layout_text",
+        "npy",
+        "onnx",
+        "platform_text",
+        "serialised_layout",
+    ]
+]
+
+strake_cc_test(
+    name = "corpus_test",
+    srcs = ["corpus_test.cc"],
+    data = glob(["corpus/**"]),
+    deps = [
+        ":targets",
+        "//platform/internal:file",
+        "@abseil-cpp//absl/strings",
+    ],
+)
