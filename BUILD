@@ -1,5 +1,7 @@
 load("//tools:plugin_folder.bzl", "plugin_folder")
 
+exports_files(["LICENSE"])
+
 # The plugins that Strake's own programs find; see tools/cli/plugin_path.h.
 plugin_folder(
     name = "plugins",

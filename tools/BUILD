@@ -1,4 +1,5 @@
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_binary", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:dist.bzl", "dist")
 
 exports_files(["plugin.lds"])
 
@@ -31,3 +32,51 @@ strake_cc_binary(
         "@strake_sdks//:runtime_path",
     ],
 )
+
+# The same program with no tie to this machine's SDKs.
+strake_cc_binary(
+    name = "relocatable_strake",
+    linkopts = ["-Wl,-rpath,$$ORIGIN/../lib"],
+    deps = [":strake_main"],
+)
+
+dist(
+    name = "dist",
+    folders = {
+        "//:LICENSE": ".",
+        "//backends:plugin_abi.h": "include/strake/backends",
+        "//backends/cpu": "lib/strake",
+        "//backends/sim": "lib/strake",
+        "//examples/platform:Kestrel2.ini": "share/strake",
+        "//examples/plugin:starter.c": "share/strake",
+        "@strake_licences": "licences",
+    },
+    program = ":relocatable_strake",
+    program_path = "bin/strake",
+    root = "strake-0.1.0",
+)
+
+[
+    strake_cc_test(
+        name = name,
+        srcs = ["dist_test.cc"],
+        args = ["--gtest_filter=" + suite + ".*"],
+        data = [":dist"],
+        tags = tags,
+        deps = [
+            "//platform/testing:public_data",
+            "//platform/testing:subprocess",
+            "//platform/testing:temp_dir",
+            "//tensor",
+            "//tensor:npy",
+        ],
+    )
+    for name, suite, tags in [
+        ("dist_test", "DistTest", []),
+        (
+            "dist_public_data_test",
+            "DistPublicDataTest",
+            ["public_data"],
+        ),
+    ]
+]
