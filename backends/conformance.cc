@@ -81,8 +81,9 @@ CheckResult ConformanceSuite::Run(std::string_view name) {
     }
     device_count = backend_->devices().size();
     const absl::Status status = check->run(context);
-    const std::string device =
-        device_count > 1 ? absl::StrCat("device ", index, ": ") : "";
+    const std::string device = device_count > 1 && !options_.device
+                                   ? absl::StrCat("device ", index, ": ")
+                                   : "";
     if (!status.ok()) return fail(absl::StrCat(device, status.message()));
     if (!context.skipped()) result.verdict = Verdict::kPassed;
     if (!context.note().empty()) {

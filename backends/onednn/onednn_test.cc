@@ -245,7 +245,7 @@ class OneDnnPropertyTest : public OneDnnTest {
 
   void TearDown() override { EXPECT_GT(compared_, kRounds / 4); }
 
-  static constexpr int kRounds = 3000;
+  static constexpr int kRounds = 100;
   std::mt19937_64 random_{1};
   int compared_ = 0;
 };

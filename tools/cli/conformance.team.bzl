@@ -29,7 +29,7 @@ def targets():
             ":plugin_path",
             "//backends:backend",
             "//backends:conformance",
-            "//backends:loader",
+            "//backends:default_loader",
             "//platform:platform_info",
             "//platform:thread_pool",
             "//platform/internal:status_macros",

@@ -23,7 +23,7 @@
 #include "absl/time/time.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/conformance.h"
-#include "strake/backends/loader.h"
+#include "strake/backends/default_loader.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/thread_pool.h"
@@ -98,7 +98,7 @@ void RunCheck(const Flags& flags, const BackendOptions& options,
               const std::string& name, const ParentLink& parent) {
   const auto threads = std::make_shared<ThreadPool>(kThreadCount);
   const auto open = [&] {
-    BackendLoader loader({PluginSearchPath(flags.plugin_path), threads});
+    DefaultLoader loader({PluginSearchPath(flags.plugin_path), threads});
     return NamesAFile(flags.plugin) ? loader.LoadFile(flags.plugin, options)
                                     : loader.Load(flags.plugin, options);
   };

@@ -110,6 +110,11 @@ TEST(ConformanceCommandTest, TakesANameAndAPlatform) {
   EXPECT_EQ(Conformance({kFaulty, "--platform", "absent.ini"}).exit_code, 1);
 }
 
+TEST(ConformanceCommandTest, TakesTheBuiltinBackend) {
+  EXPECT_THAT(Conformance({"builtin", "--check=backend"}).out,
+              HasSubstr("pass  backend/start: builtin"));
+}
+
 TEST(ConformanceCommandTest, BadUsageExitsWithTwo) {
   EXPECT_EQ(Conformance({}).exit_code, 2);
   for (const char* flag : {"--check=memo", "--option=fault", "--device=-1",
