@@ -14,14 +14,14 @@ def targets():
     strake_cc_library(
         name = "platform_spec",
         hdrs = ["platform_spec.h"],
-        visibility = PUBLIC,
+        visibility = ["//platform/internal/description:__pkg__"],
     )
 
     strake_cc_library(
         name = "platform_text",
         srcs = ["platform_text.cc"],
         hdrs = ["platform_text.h"],
-        visibility = PUBLIC,
+        visibility = ["//platform/internal/description:__pkg__"],
         implementation_deps = ["@abseil-cpp//absl/strings"],
     )
 
@@ -39,7 +39,7 @@ def targets():
         srcs = ["platform_catalog.cc"],
         hdrs = ["platform_catalog.h"],
         visibility = PUBLIC,
-        implementation_deps = ["//platform/internal/description:folder", "//platform/internal/description:near_names", "//platform/internal/description:values", "//platform/internal:status_macros", "@abseil-cpp//absl/strings"],
+        implementation_deps = ["//platform/internal/description:folder", "//platform/internal/description:near_names", "//platform/internal/description:values", "//platform/internal:file", "//platform/internal:status_macros", "@abseil-cpp//absl/strings"],
         deps = [":compile_options", ":platform_info", "@abseil-cpp//absl/status", "@abseil-cpp//absl/status:statusor"],
     )
 

@@ -19,6 +19,7 @@
 #include "strake/platform/internal/description/folder.h"
 #include "strake/platform/internal/description/near_names.h"
 #include "strake/platform/internal/description/values.h"
+#include "strake/platform/internal/file.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/platform_info.h"
 
@@ -29,6 +30,7 @@ namespace fs = std::filesystem;
 
 using absl::AsciiStrToLower;
 using platform_internal::Excerpt;
+using platform_internal::ListDescriptionFiles;
 
 constexpr int kMaxEdits = 2;
 constexpr size_t kMaxSuggestions = 8;
@@ -47,12 +49,25 @@ std::string JoinFirstNames(std::vector<std::string_view> names) {
   return JoinNames(names);
 }
 
+// People shorten names, as in "910B1", about as often as they mistype them.
+std::vector<std::string_view> Suggestions(
+    std::string_view name, const std::vector<std::string_view>& names) {
+  if (name.empty()) return {};
+  std::vector<std::string_view> near =
+      platform_internal::NearNames(name, names, kMaxEdits);
+  if (!near.empty()) return near;
+  for (const std::string_view longer : names) {
+    if (absl::StrContainsIgnoreCase(longer, name)) near.push_back(longer);
+  }
+  return near;
+}
+
 }  // namespace
 
 absl::StatusOr<PlatformCatalog> PlatformCatalog::Load(const fs::path& folder,
                                                       const Aliases& aliases) {
   STRAKE_ASSIGN_OR_RETURN(const std::vector<fs::path> files,
-                          platform_internal::ListDescriptionFiles(folder));
+                          ListDescriptionFiles(folder));
   PlatformCatalog catalog;
   catalog.folder_ = folder.string();
   catalog.aliases_["ascend910"] = "Ascend910A";
@@ -77,13 +92,16 @@ absl::StatusOr<PlatformCatalog> PlatformCatalog::Load(const fs::path& folder,
 
 absl::StatusOr<PlatformCatalog> PlatformCatalog::LoadBeside(
     const fs::path& binary, const fs::path& folder, const Aliases& aliases) {
+  STRAKE_RETURN_IF_ERROR(CheckPath(binary));
   std::error_code error;
   const fs::path target = fs::canonical(binary, error);
   if (error) return absl::ErrnoToStatus(error.value(), binary.string());
-  const fs::path beside_link = binary.parent_path() / folder;
-  return Load(fs::is_directory(beside_link, error)
-                  ? beside_link
-                  : target.parent_path() / folder,
+  const fs::path beside_link =
+      fs::absolute(binary, error).parent_path() / folder;
+  const absl::StatusOr<std::vector<fs::path>> files =
+      ListDescriptionFiles(beside_link);
+  return Load(files.ok() && !files->empty() ? beside_link
+                                            : target.parent_path() / folder,
               aliases);
 }
 
@@ -136,8 +154,7 @@ absl::Status PlatformCatalog::ExplainMiss(std::string_view name,
       members.push_back(platform.name());
     }
   }
-  const std::vector<std::string_view> near =
-      platform_internal::NearNames(alias_target, names, kMaxEdits);
+  const std::vector<std::string_view> near = Suggestions(alias_target, names);
 
   std::string message = absl::StrCat(folder_, ": ");
   if (name.empty()) {

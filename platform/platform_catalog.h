@@ -40,9 +40,9 @@ class PlatformCatalog {
   static absl::StatusOr<PlatformCatalog> Load(
       const std::filesystem::path& folder, const Aliases& aliases = {});
 
-  // Loads `folder`, taken from where a library or program lies. If `binary` is
-  // a symbolic link with no such folder beside it, looks beside its target, so
-  // "/proc/self/exe" stands for the running program.
+  // Loads `folder`, taken from where a library or program lies; "." is that
+  // place itself. If `binary` is a symbolic link and that finds no description,
+  // starts from its target, so "/proc/self/exe" stands for the running program.
   static absl::StatusOr<PlatformCatalog> LoadBeside(
       const std::filesystem::path& binary, const std::filesystem::path& folder,
       const Aliases& aliases = {});

@@ -32,6 +32,7 @@ auto Named(const std::string& name) {
 }
 
 // The example of docs/platform.md.
+//
 // How many blocks of s8 weights fit one core's L1 buffer.
 absl::StatusOr<int64_t> BlocksInL1(const std::filesystem::path& folder) {
   absl::StatusOr<PlatformCatalog> catalog = PlatformCatalog::Load(folder);
@@ -88,6 +89,13 @@ TEST_F(PlatformCatalogTest, ListsIniFilesByTheirSocName) {
   EXPECT_THAT(catalog.Find("2"), StatusIs(StatusCode::kNotFound));
 }
 
+TEST_F(PlatformCatalogTest, RefusesAPathThatTheSystemWouldMisread) {
+  EXPECT_THAT(PlatformCatalog::Load(""),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("empty")));
+  EXPECT_THAT(PlatformCatalog::Load(dir_.path().native() + '\0' + "/chips"),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("NUL")));
+}
+
 TEST_F(PlatformCatalogTest, FollowsAliases) {
   EXPECT_THAT(Load().Find("ascend910"), IsOkAndHolds(Named("Ascend910A")));
   const PlatformCatalog catalog = Load({{"Old", "Ascend910"},
@@ -112,6 +120,7 @@ TEST_F(PlatformCatalogTest, AMissSaysWhatThereIs) {
     return std::string(status.message());
   };
   EXPECT_THAT(miss("Wern1"), EndsWith("near names: Wren1, Wren"));
+  EXPECT_THAT(miss("910a"), EndsWith("near names: Ascend910A"));
   EXPECT_THAT(miss("BIRD"), EndsWith("the family of Finch, Wren"));
   EXPECT_THAT(miss("Albatross"),
               EndsWith("has Ascend910A, Finch, Wren, Wren1"));
@@ -173,6 +182,11 @@ TEST_F(PlatformCatalogTest, LoadsBesideABinaryOrItsTarget) {
   EXPECT_EQ(count(link), 4);
   dir_.Write("elsewhere/chips/a.ini", "[version]\nSoC_version=A");
   EXPECT_EQ(count(link), 1);
+
+  // The link's own folder always exists, and yet has no description.
+  Write("../beside.ini", "Crow");
+  EXPECT_THAT(PlatformCatalog::LoadBeside(link, ".").value().platforms(),
+              ElementsAre(Named("Crow")));
 
   EXPECT_THAT(PlatformCatalog::LoadBeside(library, "none"),
               StatusIs(StatusCode::kNotFound, HasSubstr("none")));

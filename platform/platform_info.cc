@@ -3,7 +3,6 @@
 
 #include "strake/platform/platform_info.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -44,14 +43,9 @@ std::optional<PlatformProblem> CheckSize(std::string_view text,
                               FormatByteSize(PlatformInfo::kMaxTextBytes))};
 }
 
-absl::Status FirstError(ProblemLog log) {
+absl::Status FirstError(const ProblemLog& log) {
   const int others = log.error_count() - 1;
-  const std::vector<PlatformProblem> problems = std::move(log).Finish();
-  const auto first = std::find_if(
-      problems.begin(), problems.end(), [](const PlatformProblem& problem) {
-        return problem.severity == PlatformProblem::Severity::kError;
-      });
-  std::string message = first->ToString();
+  std::string message = log.first_error().ToString();
   if (others > 0) {
     absl::StrAppend(&message, " (and ", others,
                     others == 1 ? " more error)" : " more errors)");
@@ -92,7 +86,7 @@ absl::StatusOr<PlatformInfo> PlatformInfo::Parse(std::string_view text,
   }
   ProblemLog log(file);
   auto description = std::make_shared<Description>(ParseDescription(text, log));
-  if (log.error_count() > 0) return FirstError(std::move(log));
+  if (log.error_count() > 0) return FirstError(log);
   description->file = file;
   description->warnings = std::move(log).Finish();
   return PlatformInfo(std::move(description));

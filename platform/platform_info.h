@@ -88,9 +88,10 @@ class PlatformInfo {
   absl::StatusOr<std::vector<std::string>> GetList(std::string_view section,
                                                    std::string_view key) const;
 
-  // Whether this core's intrinsic lists the type: in either spelling ("f16",
-  // "float16"), or as a signature of that type alone ("f16f16f16"). The name's
-  // "Intrinsic_" may be left out. False if the core has no such intrinsic.
+  // Whether this core's intrinsic lists the type: in either spelling ("s8",
+  // "int8"), or as all the operands of a signature ("s32s8s8"). The file or the
+  // caller may leave out the name's "Intrinsic_". False if the core has no such
+  // intrinsic.
   bool IntrinsicTakes(CoreType core, std::string_view intrinsic,
                       DType dtype) const;
 
@@ -108,7 +109,8 @@ class PlatformInfo {
   // that this one lacks, or a count outside what it is stated to have.
   absl::StatusOr<CompileOptions> Resolve(CompileOptions options) const;
 
-  // Text that parses to an equal value.
+  // Text that parses to an equal value, unless its blank lines and indices take
+  // it past kMaxTextBytes.
   std::string ToText() const;
 
   // Covers every stated value and is the same in every process and release.

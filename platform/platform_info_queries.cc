@@ -60,14 +60,19 @@ std::optional<std::vector<std::string>> ParseList(std::string_view text) {
   return std::vector<std::string>(items.begin(), items.end());
 }
 
+std::string OtherSpellingOf(std::string_view intrinsic) {
+  constexpr std::string_view kPrefix = "Intrinsic_";
+  return absl::StartsWithIgnoreCase(intrinsic, kPrefix)
+             ? std::string(intrinsic.substr(kPrefix.size()))
+             : absl::StrCat(kPrefix, intrinsic);
+}
+
 std::vector<std::string_view> ItemsOf(const PlatformInfo& platform,
                                       CoreType core,
                                       std::string_view intrinsic) {
   const std::string_view section = platform_internal::IntrinsicSectionOf(core);
   std::optional<std::string_view> items = platform.GetText(section, intrinsic);
-  if (!items) {
-    items = platform.GetText(section, absl::StrCat("Intrinsic_", intrinsic));
-  }
+  if (!items) items = platform.GetText(section, OtherSpellingOf(intrinsic));
   return SplitList(items.value_or("")).items;
 }
 
@@ -106,7 +111,7 @@ bool PlatformInfo::IntrinsicTakes(CoreType core, std::string_view intrinsic,
                                   DType dtype) const {
   const std::vector<std::string_view> items = ItemsOf(*this, core, intrinsic);
   return std::any_of(items.begin(), items.end(), [&](std::string_view item) {
-    return platform_internal::ItemMeans(item, dtype);
+    return platform_internal::ItemTakes(item, dtype);
   });
 }
 

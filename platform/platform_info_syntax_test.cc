@@ -171,6 +171,13 @@ TEST(PlatformSyntaxTest, OnlyTheNameIsRequired) {
               FailsWith("a.ini:3: SoC_version"));
 }
 
+TEST(PlatformSyntaxTest, TheFirstErrorIsTheCauseOfAMissingName) {
+  EXPECT_THAT(PlatformInfo::Parse("[version]\nSoC_version: Demo", "a.ini"),
+              FailsWith("a.ini:2: found 'SoC_version: Demo', expected key="));
+  EXPECT_THAT(PlatformInfo::Parse("[version]\nSoC_version=D\xE9mo", "a.ini"),
+              FailsWith("a.ini:2: found the byte 0xE9"));
+}
+
 TEST(PlatformSyntaxTest, OnlyUtf8IsText) {
   STRAKE_EXPECT_OK(ParseBody("a=\u00B5\u0800\uD7FF\uFFFD\U00010000\U0010FFFF"));
   EXPECT_THAT(ParseBody("a=1 # \xB5s"),
@@ -183,6 +190,11 @@ TEST(PlatformSyntaxTest, OnlyUtf8IsText) {
   }
   EXPECT_THAT(Texts(PlatformInfo::Check("\xFF\xFE[\0v\0\n\0a\0"sv, "a.ini")),
               ElementsAre(StartsWith("a.ini:1: found a NUL byte")));
+  EXPECT_THAT(PlatformInfo::Parse("[a]\rb=1\r\0"sv, "a.ini"),
+              FailsWith("a.ini:3: found a NUL byte"));
+  EXPECT_THAT(CheckBody("[SoCInfo]\n[Z\xE4hler]\nl2_size=many"),
+              ElementsAre(StartsWith("a.ini:4: found the byte 0xE4"),
+                          HasSubstr("it belongs in [SoCInfo]")));
 }
 
 TEST(PlatformSyntaxTest, ATypedValueMustParseWholeAndFit) {
@@ -255,6 +267,23 @@ TEST(PlatformSyntaxTest, QuotesInAKnownValueAreKeptWithAWarning) {
                           StartsWith("a.ini:7: warning: mul: found '\"f16")));
 }
 
+TEST(PlatformSyntaxTest, TwoQuotesAreAnEmptyListAndNoEmptyText) {
+  EXPECT_THAT(CheckBody("AIC_version=\"\"\n[SoCInfo]\ncore_type_list=\"\""),
+              ElementsAre(StartsWith("a.ini:3: warning: AIC_version: found")));
+}
+
+TEST(PlatformSyntaxTest, AnItemThatNoQueryCanMatchGetsAWarning) {
+  for (const char* item :
+       {"f32 s8", "f32\ts8", "f32;s8", "f32|s8", "f32\uFF0Cs8", "'s8'"}) {
+    EXPECT_THAT(
+        CheckBody(absl::StrCat("[AICoreintrinsicDtypeMap]\n0=add|f16,", item,
+                               "\n[SoCInfo]\ncore_type_list=", item)),
+        ElementsAre(StartsWith("a.ini:4: warning: add: found '"),
+                    StartsWith("a.ini:6: warning: core_type_list: found '")))
+        << item;
+  }
+}
+
 TEST(PlatformSyntaxTest, RefusesTextPastTheLimit) {
   std::string text(kHead);
   text.resize(PlatformInfo::kMaxTextBytes, ' ');
@@ -284,6 +313,20 @@ TEST(PlatformCheckTest, ReportsEveryProblemOnceAndInOrder) {
                           HasSubstr("did you mean Default?")));
   EXPECT_THAT(ParseBody(kBody).status().message(),
               HasSubstr("(and 2 more errors)"));
+}
+
+TEST(PlatformCheckTest, WarnsOfAFieldThatIsStatedOnlyInTheWrongSection) {
+  EXPECT_THAT(CheckBody("[Cores]\nai_core_cnt=4\nub_size=8\ncores=2\n[Cost]\n"
+                        "[VectorCoreSpec]\nub_size=16"),
+              ElementsAre("a.ini:4: warning: ai_core_cnt: known key in the "
+                          "unknown section [Cores]; it belongs in [SoCInfo]"));
+}
+
+TEST(PlatformCheckTest, WarnsOfAMatrixBlockThatNoTypeWillUse) {
+  EXPECT_THAT(CheckBody("[DtypeMKN]\nINT8=1,2,3\nDT_HALF=1,2,3\nDT_F16=1,2,3"),
+              ElementsAre(StartsWith("a.ini:4: warning: INT8: unknown key"),
+                          HasSubstr("DT_HALF: unknown key in [DtypeMKN]; no "
+                                    "type will use it")));
 }
 
 TEST(PlatformCheckTest, MessagesStayFewShortAndPrintable) {

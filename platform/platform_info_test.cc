@@ -118,6 +118,19 @@ TEST(PlatformInfoTest, IntrinsicsTakeTypesInEitherSpelling) {
   EXPECT_FALSE(info.IntrinsicTakes(kAiCore, "mmad", "s32s8"));
 }
 
+TEST(PlatformInfoTest, ASignatureTakesTheTypeOfAllItsOperands) {
+  const PlatformInfo info = Demo(
+      "[AICoreintrinsicDtypeMap]\n"
+      "0=mmad|s32s8s8,F32BF16BF16,s32u8s4,u16s16,bf16f16,f162f32");
+  std::vector<DType> taken;
+  for (const DType dtype : kAllDTypes) {
+    if (info.IntrinsicTakes(CoreType::kAiCore, "intrinsic_mmad", dtype)) {
+      taken.push_back(dtype);
+    }
+  }
+  EXPECT_THAT(taken, ElementsAre(DType::kS8, DType::kBF16));
+}
+
 TEST(PlatformInfoTest, AnUnlistedTypeUsesTheDefaultBlock) {
   const PlatformInfo info = Demo(
       "[DtypeMKN]\ndefault=1, 2, "

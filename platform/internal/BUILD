@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "INTERNAL", "strake_cc_library", "strake_cc_test")
 load(":copy.team.bzl", copy_targets = "targets")
 load(":platform.team.bzl", platform_targets = "targets")
 load(":registry.team.bzl", registry_targets = "targets")
@@ -35,6 +35,14 @@ strake_cc_library(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
     ],
+)
+
+strake_cc_library(
+    name = "printable",
+    srcs = ["printable.cc"],
+    hdrs = ["printable.h"],
+    implementation_deps = ["@abseil-cpp//absl/strings"],
+    visibility = INTERNAL,
 )
 
 strake_cc_library(

@@ -44,13 +44,6 @@ absl::Status RequireRegularFile(std::string_view path, mode_t mode) {
       ", expected a regular file"));
 }
 
-// The system would silently end the name at the NUL.
-absl::Status RequireNoNul(const fs::path& path) {
-  if (path.native().find('\0') == std::string::npos) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(path.c_str(), ": the path goes on past a NUL byte"));
-}
-
 // Where a chain of symbolic links ends, whether or not a file is there.
 absl::StatusOr<fs::path> FollowLinks(const fs::path& path) {
   constexpr int kMaxLinks = 40;  // As in Linux.
@@ -80,6 +73,13 @@ bool WriteAll(int descriptor,
 
 }  // namespace
 
+absl::Status CheckPath(const fs::path& path) {
+  if (path.empty()) return absl::InvalidArgumentError("the path is empty");
+  if (path.native().find('\0') == std::string::npos) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(path.c_str(), ": the path goes on past a NUL byte"));
+}
+
 InputFile::InputFile(std::string path, int descriptor)
     : path_(std::move(path)), descriptor_(descriptor) {}
 
@@ -93,7 +93,7 @@ InputFile::~InputFile() {
 }
 
 absl::StatusOr<InputFile> InputFile::Open(const fs::path& path) {
-  STRAKE_RETURN_IF_ERROR(RequireNoNul(path));
+  STRAKE_RETURN_IF_ERROR(CheckPath(path));
   // Opening a pipe would otherwise wait for a writer.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return SystemError(path.native(), "open");
@@ -140,7 +140,7 @@ absl::Status WriteFileAtomically(
     const fs::path& path,
     std::initializer_list<std::span<const std::byte>> pieces,
     const WriteOptions& options) {
-  STRAKE_RETURN_IF_ERROR(RequireNoNul(path));
+  STRAKE_RETURN_IF_ERROR(CheckPath(path));
   const std::string& name = path.native();
   fs::path target = path;
   std::optional<mode_t> permissions;
@@ -154,8 +154,9 @@ absl::Status WriteFileAtomically(
 
   // Not mkstemp, whose files ignore the umask and so cannot be shared.
   uint64_t suffix = 0;
-  if (getentropy(&suffix, sizeof suffix) != 0)
+  if (getentropy(&suffix, sizeof suffix) != 0) {
     return SystemError(name, "write");
+  }
   const fs::path temporary =
       target.parent_path() /
       absl::StrCat(kTemporaryFilePrefix, absl::Hex(suffix, absl::kZeroPad16));

@@ -17,6 +17,10 @@
 
 namespace strake {
 
+// Returns InvalidArgument for an empty path, and for one with a NUL byte, at
+// which the system would silently end it. The functions below check this.
+absl::Status CheckPath(const std::filesystem::path& path);
+
 // An open regular file, for readers that check a claimed size before they
 // allocate.
 class InputFile {

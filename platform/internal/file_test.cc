@@ -44,6 +44,7 @@ TEST(ReadFileTest, NamesWhatIsNoRegularFile) {
   EXPECT_THAT(ReadFile(dir.path(), 9), StatusIs(_, HasSubstr("is a folder")));
   EXPECT_THAT(ReadFile(dir.Write("a", "").native() + '\0' + "b", 9),
               StatusIs(_, HasSubstr("NUL")));
+  EXPECT_THAT(ReadFile("", 9), StatusIs(_, "the path is empty"));
 }
 
 TEST(InputFileTest, ReportsAnEarlyEnd) {

@@ -13,6 +13,7 @@ def targets():
             "//backends:default_loader",
             "//platform:platform_info",
             "//platform/internal:byte_size",
+            "//platform/internal:printable",
             "//platform/internal:status_macros",
             "//tensor:memory",
             "@abseil-cpp//absl/status",

@@ -11,12 +11,12 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "nlohmann/json.hpp"
 #include "strake/backends/backend.h"
 #include "strake/backends/default_loader.h"
 #include "strake/platform/internal/byte_size.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/platform_info.h"
 #include "strake/tensor/memory.h"
@@ -44,16 +44,6 @@ std::string_view MemoryKindName(const Device& device) {
   const MemoryKind kind = device.memory()->kind();
   if (kind == MemoryKind::kHost) return "host";
   return kind == MemoryKind::kShared ? "shared" : "device";
-}
-
-// Names come from files and drivers, and must not steer the terminal.
-std::string Printable(std::string_view text) {
-  std::string printable;
-  for (const char& c : text) {
-    const bool is_control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
-    printable += is_control ? absl::CHexEscape({&c, 1}) : std::string(1, c);
-  }
-  return printable;
 }
 
 void Print(const Finding& found, std::ostream& out) {

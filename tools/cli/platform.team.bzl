@@ -26,6 +26,7 @@ def targets():
         implementation_deps = [
             "//platform:fingerprint",
             "//platform/internal:byte_size",
+            "//platform/internal:printable",
             "//platform/internal/description:field_value",
             "//platform/internal/description:schema",
             "//platform/internal/description:values",

@@ -55,8 +55,11 @@ struct ShowOptions {
 absl::Status Show(const ShowOptions& options, Console& console) {
   STRAKE_ASSIGN_OR_RETURN(const PlatformInfo platform,
                           LoadAndWarn(options.source, console));
-  console.out << (options.json ? FormatPlatformJson(platform)
-                               : FormatPlatform(platform));
+  if (options.json) {
+    WritePlatformJson(platform, console.out);
+  } else {
+    console.out << FormatPlatform(platform);
+  }
   return absl::OkStatus();
 }
 

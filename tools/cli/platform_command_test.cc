@@ -55,20 +55,22 @@ TEST_F(PlatformCommandTest, ShowGivesUnitsAndEscapesControlCharacters) {
   const std::string file = Write(
       "a.ini", "Wren",
       "[SoCInfo]\nl2_size=1572864\nmemory_size=\nmemory_type=1\n"
+      "core_type_list=\"\"\n"
       "note=\x1B[2J\n[AICoreintrinsicDtypeMap]\n0=add|f16,,s8\n1=nop|\"\"");
   EXPECT_THAT(
       Platform({"show", file}),
       FieldsAre(0,
                 AllOf(StartsWith("Wren, fingerprint "),
                       EndsWith("[SoCInfo]\n"
-                               "  l2_size      1.5 MiB (1572864)\n"
-                               "  memory_size  not stated\n"
-                               "  memory_type  HBM\n"
-                               "  note         \\x1b[2J\n"
+                               "  l2_size         1.5 MiB (1572864)\n"
+                               "  memory_size     not stated\n"
+                               "  memory_type     HBM\n"
+                               "  core_type_list  no items\n"
+                               "  note            \\x1b[2J\n"
                                "\n[AICoreintrinsicDtypeMap]\n"
                                "  add  f16, s8\n"
                                "  nop  no items\n")),
-                StartsWith("a.ini:9: warning: add: dropped an empty item")));
+                StartsWith("a.ini:10: warning: add: dropped an empty item")));
 }
 
 TEST_F(PlatformCommandTest, JsonHasBothViews) {

@@ -3,7 +3,9 @@
 
 #include "strake/tools/cli/platform_json.h"
 
+#include <iomanip>
 #include <optional>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -71,7 +73,7 @@ Json TypedView(const PlatformSpec& spec) {
 
 }  // namespace
 
-std::string FormatPlatformJson(const PlatformInfo& platform) {
+void WritePlatformJson(const PlatformInfo& platform, std::ostream& out) {
   Json json;
   json["name"] = platform.name();
   json["typed"] = TypedView(platform.spec());
@@ -89,7 +91,7 @@ std::string FormatPlatformJson(const PlatformInfo& platform) {
     }
   }
   // The parser has refused anything but UTF-8, so this cannot throw.
-  return json.dump(2) + "\n";
+  out << std::setw(2) << json << "\n";
 }
 
 }  // namespace strake::cli

@@ -1,14 +1,14 @@
 #ifndef STRAKE_TOOLS_CLI_PLATFORM_JSON_H_
 #define STRAKE_TOOLS_CLI_PLATFORM_JSON_H_
 
-#include <string>
+#include <ostream>
 
 #include "strake/platform/platform_info.h"
 
 namespace strake::cli {
 
 // What `strake platform show --json` prints; docs/platform.md has the shape.
-std::string FormatPlatformJson(const PlatformInfo& platform);
+void WritePlatformJson(const PlatformInfo& platform, std::ostream& out);
 
 }  // namespace strake::cli
 

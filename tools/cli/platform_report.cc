@@ -21,13 +21,13 @@
 #include "strake/platform/internal/description/field_value.h"
 #include "strake/platform/internal/description/schema.h"
 #include "strake/platform/internal/description/values.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/platform_info.h"
 
 namespace strake::cli {
 namespace {
 
 using platform_internal::Kind;
-using platform_internal::Printable;
 using platform_internal::SchemaOf;
 using platform_internal::SectionSchema;
 using platform_internal::SplitList;
@@ -70,11 +70,11 @@ bool HoldsIntrinsics(const SectionSchema& schema) {
 std::string FormatValue(const SectionSchema& schema, std::string_view key,
                         std::optional<std::string_view> text) {
   if (!text) return "not stated";
-  if (HoldsIntrinsics(schema)) {
-    return text->empty() ? "no items"
-                         : absl::StrJoin(SplitList(*text).items, ", ");
-  }
   const std::optional<Kind> kind = schema.KindOf(key);
+  if (HoldsIntrinsics(schema) || kind == Kind::kWords) {
+    const std::vector<std::string_view> items = SplitList(*text).items;
+    return items.empty() ? "no items" : absl::StrJoin(items, ", ");
+  }
   if (!kind) return std::string(*text);
   const Value value = *ParseValue(*kind, *text);
   std::string shown = DisplayText(*kind, value);

@@ -36,6 +36,8 @@ strake_cc_library(
     srcs = ["folder.cc"],
     hdrs = ["folder.h"],
     implementation_deps = [
+        "//platform/internal:file",
+        "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
@@ -146,6 +148,9 @@ strake_cc_library(
     name = "values",
     srcs = ["values.cc"],
     hdrs = ["values.h"],
-    implementation_deps = ["@abseil-cpp//absl/strings"],
+    implementation_deps = [
+        "//platform/internal:printable",
+        "@abseil-cpp//absl/strings",
+    ],
     visibility = INTERNAL,
 )

@@ -150,8 +150,6 @@ std::string DisplayText(Kind kind, const Value& value) {
   switch (kind) {
     case Kind::kName:
       return std::get<std::string>(value);
-    case Kind::kWords:
-      return absl::StrJoin(std::get<Words>(value), ", ");
     case Kind::kTrueOrFalse:
     case Kind::kZeroOrOne:
       return std::get<bool>(value) ? "yes" : "no";

@@ -9,6 +9,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
+#include "strake/platform/internal/file.h"
+#include "strake/platform/internal/status_macros.h"
 
 namespace strake::platform_internal {
 
@@ -16,6 +18,7 @@ namespace fs = std::filesystem;
 
 absl::StatusOr<std::vector<fs::path>> ListDescriptionFiles(
     const fs::path& folder) {
+  STRAKE_RETURN_IF_ERROR(CheckPath(folder));
   std::vector<fs::path> files;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;

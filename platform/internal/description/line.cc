@@ -77,8 +77,9 @@ Line ReadLine(std::string_view text) {
   Line line;
   if (!comment.empty()) {
     line = ReadStatement(Trim(valid.substr(0, comment.data() - valid.data())));
-  } else if (valid.size() == text.size()) {
-    line = ReadStatement(Trim(text));
+  } else if (valid.size() == text.size() || Trim(valid).starts_with('[')) {
+    // A broken heading still ends the section above it.
+    line = ReadStatement(Trim(valid));
   }
   if (valid.size() != text.size()) {
     line.error = absl::StrFormat(

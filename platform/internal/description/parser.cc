@@ -14,6 +14,7 @@
 #include <variant>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -46,6 +47,16 @@ uint64_t MeaningOfItems(const List& list) {
     if (seen.insert(fingerprint).second) sum += fingerprint;
   }
   return sum;
+}
+
+bool IsQuoted(std::string_view text) {
+  return text.starts_with('"') || text.starts_with('\'');
+}
+
+// Such an item matches no query. A Chinese keyboard types the wide comma.
+bool IsSeveralWords(std::string_view item) {
+  return item.find_first_of(" \t;|") != std::string_view::npos ||
+         absl::StrContains(item, "\uFF0C");
 }
 
 class Parser {
@@ -100,8 +111,11 @@ class Parser {
       log_.Error(line_number_, key, FoundAndExpected(text, Expectation(kind)));
       return;
     }
-    WarnOfQuotes(key, text);
-    if (kind == Kind::kWords) WarnOfEmptyItem(key, SplitList(text));
+    if (kind == Kind::kWords) {
+      WarnOfItems(key, SplitList(text));
+    } else {
+      WarnOfQuotes(key, text);
+    }
     if (!Add(key, text, Fingerprint(CanonicalText(kind, *value)))) return;
     if (field != nullptr) {
       field->set(result_.spec, *value);
@@ -121,8 +135,7 @@ class Parser {
     const std::string_view name = Trim(text.substr(0, bar));
     const List list = SplitList(Trim(text.substr(bar + 1)));
     WarnOfQuotes(index, text);
-    if (!list.items.empty()) WarnOfQuotes(name, list.items.front());
-    WarnOfEmptyItem(name, list);
+    WarnOfItems(name, list);
     Add(name, absl::StrJoin(list.items, ","), MeaningOfItems(list));
   }
 
@@ -142,13 +155,24 @@ class Parser {
 
   // Other INI dialects drop quotes. Here they would become part of a name.
   void WarnOfQuotes(std::string_view key, std::string_view text) {
-    if (text != "\"\"" && (text.starts_with('"') || text.starts_with('\''))) {
+    if (IsQuoted(text)) {
       log_.Warning(line_number_, key,
                    FoundAndExpected(text, "no quotes; they are kept as text"));
     }
   }
 
-  void WarnOfEmptyItem(std::string_view key, const List& list) {
+  void WarnOfItems(std::string_view key, const List& list) {
+    if (const auto quoted = std::ranges::find_if(list.items, IsQuoted);
+        quoted != list.items.end()) {
+      WarnOfQuotes(key, *quoted);
+    }
+    if (const auto joined = std::ranges::find_if(list.items, IsSeveralWords);
+        joined != list.items.end()) {
+      log_.Warning(line_number_, key,
+                   FoundAndExpected(*joined,
+                                    "commas between items; this is "
+                                    "kept as one"));
+    }
     if (list.had_empty_item) {
       log_.Warning(line_number_, key, "dropped an empty item from the list");
     }
@@ -178,7 +202,9 @@ class Parser {
 Description ParseDescription(std::string_view text, ProblemLog& log) {
   // A program or a UTF-16 file gets one error, and not one for each line.
   if (const size_t nul = text.find('\0'); nul != std::string_view::npos) {
-    const auto line = 1 + std::count(text.begin(), text.begin() + nul, '\n');
+    const std::string_view before = text.substr(0, nul);
+    const auto line = 1 + std::max(std::ranges::count(before, '\n'),
+                                   std::ranges::count(before, '\r'));
     log.Error(static_cast<int>(line), "",
               "found a NUL byte, as in a binary or UTF-16 file; expected UTF-8 "
               "text");

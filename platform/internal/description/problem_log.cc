@@ -36,6 +36,13 @@ void ProblemLog::Add(Severity severity, int count, int line,
   }
 }
 
+const PlatformProblem& ProblemLog::first_error() const {
+  return *std::find_if(problems_.begin(), problems_.end(),
+                       [](const PlatformProblem& problem) {
+                         return problem.severity == Severity::kError;
+                       });
+}
+
 std::vector<PlatformProblem> ProblemLog::Finish() && {
   std::stable_sort(problems_.begin(), problems_.end(),
                    [](const PlatformProblem& a, const PlatformProblem& b) {

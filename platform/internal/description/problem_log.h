@@ -23,6 +23,10 @@ class ProblemLog {
   // This includes the errors that were left out.
   int error_count() const { return error_count_; }
 
+  // The first that was logged, which may have caused one on an earlier line.
+  // Requires: error_count() > 0.
+  const PlatformProblem& first_error() const;
+
   // In line order.
   std::vector<PlatformProblem> Finish() &&;
 

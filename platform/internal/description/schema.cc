@@ -199,7 +199,7 @@ constexpr SectionSchema kSections[] = {
     {"VectorCoreSpec", kVectorCore},
     {"VectorCoreMemoryRates", kVectorCoreRates},
     {"CPUCache", kCpuCache},
-    {"Host", kHost},
+    {kHostSection, kHost},
     {"DtypeMKN", {}, Content::kMatrixBlocks},
     {kIntrinsicSections[0], {}, Content::kIntrinsics},
     {kIntrinsicSections[1], {}, Content::kIntrinsics},

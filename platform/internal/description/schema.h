@@ -40,6 +40,7 @@ struct SectionSchema {
 };
 
 inline constexpr std::string_view kVersionSection = "version";
+inline constexpr std::string_view kHostSection = "Host";
 inline constexpr std::string_view kSocNameKey = "SoC_version";
 inline constexpr std::string_view kDefaultBlockKey = "Default";
 inline constexpr std::string_view kTypedBlockPrefix = "DT_";

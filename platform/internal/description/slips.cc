@@ -23,9 +23,11 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
-// Short names get one edit only: vendors' `bt_size` is two from `ub_size`.
+// The shorter the name, the more honest neighbours it has: vendors' `bt_size`
+// is two edits from `ub_size`, and `Cost` is one from `Host`.
 std::optional<std::string_view> Nearest(std::string_view name,
                                         const Names& known) {
+  if (name.size() < 5) return std::nullopt;
   const Names near = NearNames(name, known, name.size() < 9 ? 1 : 2);
   if (near.empty()) return std::nullopt;
   return near.front();
@@ -51,25 +53,59 @@ Names SectionsThatHave(std::string_view key) {
   return sections;
 }
 
-void CheckKeys(const PlatformSection& section, const SectionSchema& schema,
-               ProblemLog& log) {
+std::string BelongsIn(const Names& sections) {
+  return absl::StrCat("it belongs in [", absl::StrJoin(sections, "] or ["),
+                      "]");
+}
+
+// What to say of a key that a known section lacks. Empty if it may well be new.
+std::string AdviceOn(std::string_view key, const SectionSchema& schema,
+                     const Names& known) {
+  if (const Names homes = SectionsThatHave(key); !homes.empty()) {
+    return BelongsIn(homes);
+  }
+  if (const std::optional<std::string_view> nearest = Nearest(key, known)) {
+    return absl::StrCat("did you mean ", *nearest, "?");
+  }
+  if (schema.content == SectionSchema::Content::kMatrixBlocks) {
+    return "no type will use it, expected Default or a key such as DT_FLOAT16";
+  }
+  return "";
+}
+
+void CheckKnownSection(const PlatformSection& section,
+                       const SectionSchema& schema, ProblemLog& log) {
   const Names known = KeysOf(schema);
+  const bool holds_blocks =
+      schema.content == SectionSchema::Content::kMatrixBlocks;
   for (const PlatformEntry& entry : section.entries) {
     const bool is_known =
         std::any_of(known.begin(), known.end(), [&](std::string_view key) {
           return absl::EqualsIgnoreCase(key, entry.key);
         });
-    if (is_known || DTypeOfBlockKey(entry.key)) continue;
-    if (const Names homes = SectionsThatHave(entry.key); !homes.empty()) {
-      log.Warning(
-          entry.line, entry.key,
-          absl::StrCat("unknown key in [", schema.name, "]; it belongs in [",
-                       absl::StrJoin(homes, "] or ["), "]"));
-    } else if (const auto nearest = Nearest(entry.key, known)) {
+    if (is_known || (holds_blocks && DTypeOfBlockKey(entry.key))) continue;
+    if (const std::string advice = AdviceOn(entry.key, schema, known);
+        !advice.empty()) {
       log.Warning(entry.line, entry.key,
-                  absl::StrCat("unknown key in [", schema.name,
-                               "]; did you mean ", *nearest, "?"));
+                  absl::StrCat("unknown key in [", schema.name, "]; ", advice));
     }
+  }
+}
+
+// A vendor's own section may reuse a known key, so that is a slip only if the
+// field is left unstated. Nobody types the host's keys.
+void CheckOwnSection(const PlatformSection& section, const EntryTable& entries,
+                     ProblemLog& log) {
+  for (const PlatformEntry& entry : section.entries) {
+    const Names homes = SectionsThatHave(entry.key);
+    const bool is_accounted_for =
+        std::any_of(homes.begin(), homes.end(), [&](std::string_view home) {
+          return home == kHostSection || entries.Find(home, entry.key).meaning;
+        });
+    if (homes.empty() || is_accounted_for) continue;
+    log.Warning(entry.line, entry.key,
+                absl::StrCat("known key in the unknown section [",
+                             Excerpt(section.name), "]; ", BelongsIn(homes)));
   }
 }
 
@@ -84,11 +120,13 @@ void WarnOfSlips(const EntryTable& entries, ProblemLog& log) {
     if (section.is_intrinsic_map) continue;
     const SectionSchema& schema = SchemaOf(section.name);
     if (!schema.name.empty()) {
-      CheckKeys(section, schema, log);
+      CheckKnownSection(section, schema, log);
     } else if (const auto nearest = Nearest(section.name, known)) {
       log.Warning(section.line, "",
                   absl::StrCat("unknown section [", Excerpt(section.name),
                                "]; did you mean [", *nearest, "]?"));
+    } else {
+      CheckOwnSection(section, entries, log);
     }
   }
 }

@@ -6,8 +6,9 @@
 
 namespace strake::platform_internal {
 
-// Warns of each unknown name that is nearly a known one, and of each known key
-// that stands in the wrong known section. Either would leave a field unstated.
+// Warns of each unknown name that is nearly a known one, each known key in the
+// wrong section, and each matrix block that is for no type. Any of them would
+// leave a field unstated.
 void WarnOfSlips(const EntryTable& entries, ProblemLog& log);
 
 }  // namespace strake::platform_internal

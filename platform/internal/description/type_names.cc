@@ -37,13 +37,16 @@ std::span<const std::string_view> CustomaryBlockKeys() {
   return kCustomaryBlockKeys;
 }
 
-bool ItemMeans(std::string_view item, DType dtype) {
+bool ItemTakes(std::string_view item, DType dtype) {
   const std::string_view name = DTypeName(dtype);
   std::string_view rest = item;
-  while (absl::StartsWithIgnoreCase(rest, name)) {
-    rest.remove_prefix(name.size());
-    if (rest.empty()) return true;
+  int repeats = 0;
+  for (; repeats < 2 && absl::EndsWithIgnoreCase(rest, name); ++repeats) {
+    rest.remove_suffix(name.size());
   }
+  if (repeats > 0 && rest.empty()) return true;
+  // Two names alone, as in "u8s8", may be two operands and no result.
+  if (repeats == 2) return ParseDType(rest).ok();
   const absl::StatusOr<DType> named = ParseDType(item);
   return named.ok() && *named == dtype;
 }

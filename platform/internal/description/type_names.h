@@ -18,8 +18,9 @@ std::optional<DType> DTypeOfBlockKey(std::string_view key);
 // The keys of `DtypeMKN` as vendors write them.
 std::span<const std::string_view> CustomaryBlockKeys();
 
-// Whether an intrinsic's item names the type, or is a signature of it alone.
-bool ItemMeans(std::string_view item, DType dtype);
+// Whether an intrinsic's item names the type, or is a signature whose operands
+// all have it.
+bool ItemTakes(std::string_view item, DType dtype);
 
 }  // namespace strake::platform_internal
 

@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "strake/platform/internal/printable.h"
 
 namespace strake::platform_internal {
 namespace {
@@ -88,18 +89,6 @@ List SplitList(std::string_view text) {
     }
   }
   return list;
-}
-
-std::string Printable(std::string_view text) {
-  std::string printable;
-  for (const char c : text) {
-    if (absl::ascii_iscntrl(c)) {
-      absl::StrAppend(&printable, "\\x", absl::Hex(c, absl::kZeroPad2));
-    } else {
-      printable += c;
-    }
-  }
-  return printable;
 }
 
 std::string Excerpt(std::string_view text) {

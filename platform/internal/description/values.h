@@ -34,10 +34,7 @@ struct List {
 // Splits at commas. Nothing at all, or `""`, is an empty list.
 List SplitList(std::string_view text);
 
-// `text` with its control characters escaped, so that it is safe to print.
-std::string Printable(std::string_view text);
-
-// The same, cut short if it is long. Takes constant time.
+// Printable(text), cut short if it is long. Takes constant time.
 std::string Excerpt(std::string_view text);
 
 // "found 'TEXT', expected EXPECTED", with an excerpt of the text.
