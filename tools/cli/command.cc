@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -102,6 +103,14 @@ std::pair<const Command*, std::string> Chosen(const Command& command,
   return {&command, command.name};
 }
 
+absl::Status Run(const Command& command, Console& console) {
+  try {
+    return command.run(console);
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  }
+}
+
 absl::Status ParseAndRun(const Command& command, CLI::App& app,
                          const std::vector<std::string>& arguments,
                          Console& console) {
@@ -114,7 +123,7 @@ absl::Status ParseAndRun(const Command& command, CLI::App& app,
     return UsageError(error.what());
   }
   const Command& chosen = *Chosen(command, app).first;
-  if (chosen.run) return chosen.run(console);
+  if (chosen.run) return Run(chosen, console);
   std::string message = "no command given, expected one of:";
   for (const Command& subcommand : chosen.subcommands) {
     absl::StrAppend(&message, " ", subcommand.name);

@@ -1,6 +1,7 @@
 #include "strake/tools/cli/command.h"
 
 #include <cstdint>
+#include <new>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -53,6 +54,15 @@ TEST_F(CommandTest, StoresEveryKindOfArgument) {
   EXPECT_EQ(level_, -10);
   EXPECT_EQ(scale_, 0.5);
   EXPECT_TRUE(json_);
+}
+
+TEST_F(CommandTest, RunningOutOfMemoryIsAnErrorAndNoCrash) {
+  const CommandResult result = RunCommand(
+      {.name = "tool",
+       .run = [](Console&) -> absl::Status { throw std::bad_alloc(); }},
+      {});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_EQ(result.err, "tool: out of memory\n");
 }
 
 TEST_F(CommandTest, BadUsageExitsWithTwoAndNamesTheCause) {
