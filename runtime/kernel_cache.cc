@@ -61,9 +61,7 @@ absl::StatusOr<std::vector<std::byte>> ReadBinary(const fs::path& path,
 
 absl::StatusOr<KernelCache> KernelCache::Open(
     const fs::path& folder, const KernelCacheOptions& options) {
-  if (folder.empty()) {
-    return absl::InvalidArgumentError("the kernel cache's path is empty");
-  }
+  STRAKE_RETURN_IF_ERROR(WithContext(CheckPath(folder), "kernel cache"));
   if (options.max_bytes <= 0) {
     return absl::InvalidArgumentError(
         absl::StrCat("the kernel cache's max_bytes is ", options.max_bytes,

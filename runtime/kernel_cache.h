@@ -54,7 +54,8 @@ class KernelCache {
  public:
   // Writes nothing: the folder is created when a store needs it, so a read-only
   // cache can be opened. A relative path is resolved now. Returns
-  // InvalidArgument for an empty path or a limit that is not positive.
+  // InvalidArgument for a path that is empty or has a NUL byte, or a limit that
+  // is not positive.
   static absl::StatusOr<KernelCache> Open(
       const std::filesystem::path& folder,
       const KernelCacheOptions& options = {});
@@ -71,7 +72,8 @@ class KernelCache {
 
   // Adds the entry or replaces it, atomically. Returns ResourceExhausted if it
   // alone is over the limit, and the system's error if the disk is full or
-  // read-only.
+  // read-only. If older entries cannot be evicted, that is an error too, and
+  // the new one stays.
   absl::Status Store(std::string_view key, std::span<const std::byte> binary);
 
   // Deletes the entry, if there is one: for a binary that the driver rejects.

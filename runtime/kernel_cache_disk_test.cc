@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstddef>
 #include <filesystem>
@@ -133,6 +134,19 @@ TEST_F(KernelCacheDiskTest, AReadOnlyFolderStillServesHits) {
     ExpectHarmless(Attempt(), "Permission denied");
   }
   fs::permissions(dir_.path(), fs::perms::owner_all);
+}
+
+TEST_F(KernelCacheDiskTest, FindingAnotherUsersEntryCountsAsAUse) {
+  const fs::path entry = dir_.path() / files_[0];
+  const auto long_ago = fs::last_write_time(entry) - std::chrono::hours(1);
+  fs::last_write_time(entry, long_ago);
+  fs::permissions(entry, fs::perms{0666});
+  if (chown(entry.c_str(), geteuid() + 1, getegid()) != 0) {
+    GTEST_SKIP() << "only the superuser can give a file away";
+  }
+  const ScopedOrdinaryUser user;
+  STRAKE_ASSERT_OK(cache_.Find("old"));
+  EXPECT_TRUE(fs::last_write_time(entry) > long_ago + std::chrono::minutes(30));
 }
 
 TEST_F(KernelCacheDiskTest, TheDiskFillsAtAnyByte) {

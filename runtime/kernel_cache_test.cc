@@ -282,6 +282,9 @@ TEST_F(KernelCacheTest, CarriesOnAfterItsFolderIsDeleted) {
 
 TEST_F(KernelCacheTest, RefusesBadArguments) {
   EXPECT_THAT(KernelCache::Open(""), StatusIs(StatusCode::kInvalidArgument));
+  // Cut at the NUL, every entry's path would name the user's own file.
+  EXPECT_THAT(KernelCache::Open(dir_.Write("mine", "").native() + '\0'),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("NUL")));
   EXPECT_THAT(KernelCache::Open(dir_.path(), {.max_bytes = 0}),
               StatusIs(StatusCode::kInvalidArgument, HasSubstr("max_bytes")));
   EXPECT_THAT(KernelCache::Open(dir_.Write("file", "")).value().Store("a", {}),

@@ -89,7 +89,7 @@ class KernelRegistry {
   // Adopts a kernel that you have loaded, and returns the first reference. If
   // the name is live with an equal binary, returns that kernel; with another
   // binary, returns AlreadyExists. In both cases the new handle is unloaded: it
-  // is never yours after this call.
+  // is never yours after this call, so each call needs a load of its own.
   absl::StatusOr<KernelRef> Store(std::string_view name, LoadedKernel kernel);
 
   // Stores all the kernels in one step, and returns references in their order.

@@ -6,6 +6,7 @@
 
 #include "strake/runtime/internal/cache_folder.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -113,8 +114,10 @@ fs::path CacheFolder::EntryPath(std::string_view key) const {
 
 void CacheFolder::MarkUsed(const fs::path& entry) {
   // The file system's own clock ticks too seldom to order quick uses.
-  std::error_code ignored;
-  fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
+  std::error_code error;
+  fs::last_write_time(entry, fs::file_time_type::clock::now(), error);
+  // Only its owner may choose a file's time, but any writer may touch it.
+  if (error) utimensat(AT_FDCWD, entry.c_str(), nullptr, 0);
 }
 
 absl::Status CacheFolder::MakeRoomFor(const fs::path& entry,

@@ -27,7 +27,7 @@ class CacheFolder {
   // Keys with one fingerprint share a file, and take turns in it.
   std::filesystem::path EntryPath(std::string_view key) const;
 
-  // Does nothing on a read-only disk.
+  // Does nothing if the file is read-only.
   static void MarkUsed(const std::filesystem::path& entry);
 
   // Call after writing `entry`. Deletes the other entries that were used

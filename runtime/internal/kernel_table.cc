@@ -38,7 +38,7 @@ void RetainOrRevive(const KernelEntry* entry) {
 absl::Status ClashError(const KernelEntry& stored, const KernelEntry& given) {
   return absl::AlreadyExistsError(absl::StrCat(
       QuoteKernel(given.name), ": the binary given (", given.binary.size(),
-      " bytes) differs from the one already stored under that name (",
+      " bytes) differs from an earlier one of that name (",
       stored.binary.size(), " bytes)"));
 }
 

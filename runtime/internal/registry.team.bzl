@@ -81,7 +81,7 @@ def targets():
         name = "cache_entry",
         srcs = ["cache_entry.cc"],
         hdrs = ["cache_entry.h"],
-        visibility = INTERNAL,
+        visibility = ["//runtime:__pkg__"],
         deps = [
             "//platform:fingerprint",
             "@abseil-cpp//absl/status",
