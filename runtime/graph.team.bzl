@@ -1,6 +1,6 @@
 """Targets."""
 
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 def targets():
     strake_cc_library(
@@ -23,6 +23,19 @@ def targets():
         ],
         visibility = PUBLIC,
         deps = [
+            "//backends:op",
+            "//platform:dtype",
+            "//tensor",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+        ],
+    )
+
+    strake_cc_test(
+        name = "graph_test",
+        srcs = ["graph_test.cc"],
+        deps = [
+            ":graph",
             "//backends:op",
             "//platform:dtype",
             "//tensor",
@@ -77,5 +90,33 @@ def targets():
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
             "@abseil-cpp//absl/types:span",
+        ],
+    )
+
+    strake_cc_test(
+        name = "executor_test",
+        srcs = [
+            "executor_backends_test.cc",
+            "executor_control_test.cc",
+            "executor_test.cc",
+        ],
+        data = ["//:plugins"],
+        tags = ["threads"],
+        deps = [
+            ":executor",
+            ":graph",
+            ":kernel_provider",
+            "//backends:backend",
+            "//backends:op",
+            "//platform:dtype",
+            "//platform/internal:status_macros",
+            "//runtime/testing:graph_runs",
+            "//tensor",
+            "//tensor:layout",
+            "//tensor:memory",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/types:span",
+            "@strake_sdks//:runtime_path",
         ],
     )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 strake_cc_library(
     name = "translator",
@@ -51,5 +51,46 @@ strake_cc_library(
         "//runtime:graph",
         "//tensor",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "importer_test",
+    srcs = ["importer_test.cc"],
+    data = ["//:plugins"],
+    deps = [
+        ":importer",
+        "//platform/testing:temp_dir",
+        "//runtime:executor",
+        "//runtime:graph",
+        "//runtime/testing:graph_runs",
+        "//runtime/testing:onnx_writer",
+        "//tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "public_models_test",
+    size = "medium",
+    srcs = ["public_models_test.cc"],
+    data = ["//:plugins"],
+    tags = ["public_data"],
+    deps = [
+        ":importer",
+        "//backends:loader",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//platform/testing:public_data",
+        "//runtime:executor",
+        "//runtime:graph",
+        "//runtime/testing:graph_runs",
+        "//tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@strake_sdks//:runtime_path",
     ],
 )

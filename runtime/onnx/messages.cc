@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -127,7 +128,7 @@ AttributeMessage DecodeAttribute(std::string_view bytes) {
   enum Kind { kReal = 1, kInt, kText, kTensor, kGraph, kReals, kInts, kTexts };
   AttributeMessage attribute;
   int64_t declared_kind = 0;
-  int64_t found_kind = 0;
+  std::set<int64_t> found_kinds;
   bool is_reference = false;
   int64_t integer = 0;
   double real = 0;
@@ -145,7 +146,7 @@ AttributeMessage DecodeAttribute(std::string_view bytes) {
     if (field.IsInteger(20)) declared_kind = field.integer();
     if (field.IsBytes(21)) is_reference = !field.bytes().empty();
     if (field.tag() > kReal && field.tag() <= kTexts + 1) {
-      found_kind = field.tag() - 1;
+      found_kinds.insert(field.tag() - 1);
     }
     field.ForEachNumber(kReal + 1, WireType::fixed32,
                         [&](uint64_t bits) { real = to_real(bits); });
@@ -159,8 +160,12 @@ AttributeMessage DecodeAttribute(std::string_view bytes) {
     if (field.IsBytes(kTexts + 1)) texts.emplace_back(field.bytes());
   });
   // A value may be left out if it is zero or empty, but not be of another kind.
-  const int64_t kind = declared_kind != 0 ? declared_kind : found_kind;
-  if (is_reference || (found_kind != 0 && found_kind != kind)) return attribute;
+  const int64_t kind = declared_kind == 0 && found_kinds.size() == 1
+                           ? *found_kinds.begin()
+                           : declared_kind;
+  if (is_reference || !(found_kinds.empty() || found_kinds.contains(kind))) {
+    return attribute;
+  }
   if (kind == kReal) attribute.value = real;
   if (kind == kInt) attribute.value = integer;
   if (kind == kText) attribute.value = std::string(text);

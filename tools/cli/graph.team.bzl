@@ -1,6 +1,6 @@
 """Targets."""
 
-load("//tools:defs.bzl", "INTERNAL", "UNOPTIMISED", "strake_cc_library")
+load("//tools:defs.bzl", "INTERNAL", "UNOPTIMISED", "strake_cc_library", "strake_cc_test")
 
 def targets():
     strake_cc_library(
@@ -49,4 +49,20 @@ def targets():
         ],
         visibility = INTERNAL,
         deps = [":command"],
+    )
+
+    strake_cc_test(
+        name = "run_command_test",
+        srcs = ["run_command_test.cc"],
+        data = ["//:plugins"],
+        deps = [
+            ":run_command",
+            "//platform/testing:temp_dir",
+            "//runtime/testing:graph_runs",
+            "//runtime/testing:onnx_writer",
+            "//tensor",
+            "//tensor:npy",
+            "//tools/cli/testing:run_command",
+            "@nlohmann_json//:json",
+        ],
     )

@@ -26,14 +26,14 @@
 #include "strake/runtime/internal/quoted.h"
 #include "strake/runtime/plan_step.h"
 #include "strake/tensor/copy.h"
+#include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake::plan_internal {
 namespace {
 
-// Far more than any list of axes or scales. A constant that was broadcast may
-// claim any length.
+// Far more than any list of scales. A broadcast constant may claim any length.
 constexpr int64_t kMaxKnownElements = int64_t{1} << 24;
 
 InputSet SetOfInput(size_t index) {
@@ -301,9 +301,10 @@ absl::StatusOr<std::optional<Op::Ints>> Lowering::IntegerList(
     return Invalid(op.name(), ": ", name, " is an input and an attribute");
   }
   if (!IsSignedInteger(builder_.DTypeOf(input)) ||
-      builder_.DimsOf(input).size() > 1) {
+      builder_.DimsOf(input).size() > 1 ||
+      builder_.LayoutOf(input).element_count() > kMaxRank) {
     return Invalid(op.name(), ": ", name, " is ", builder_.TypeOf(input),
-                   ", expected a list of integers");
+                   ", expected a list of at most ", kMaxRank, " integers");
   }
   STRAKE_ASSIGN_OR_RETURN(Op::Ints list, KnownIntegers(input, name));
   return list;

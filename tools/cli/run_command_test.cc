@@ -1,0 +1,106 @@
+#include "strake/tools/cli/run_command.h"
+
+#include <string>
+#include <vector>
+
+#include "nlohmann/json.hpp"
+#include "strake/platform/testing/status.h"
+#include "strake/platform/testing/temp_dir.h"
+#include "strake/runtime/testing/graph_runs.h"
+#include "strake/runtime/testing/onnx_writer.h"
+#include "strake/tensor/npy.h"
+#include "strake/tensor/tensor.h"
+#include "strake/tools/cli/testing/run_command.h"
+
+namespace strake::onnx_writer {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class RunCommandTest : public ::testing::Test {
+ protected:
+  RunCommandTest() {
+    WriteModel("product");
+    STRAKE_EXPECT_OK(WriteNpy(Path("a.npy"), MakeTensor("f32[1x2]", {1, 2})));
+    folder_.Write("b.pb", TensorHeader(kFloat, {2, 1}) + Floats(4, {3, 4}));
+  }
+
+  void WriteModel(const std::string& node_name) {
+    folder_.Write(
+        "m.onnx",
+        Model(Input("a", kFloat, {"N", "2"}) + Input("b", kFloat, {"2", "1"}) +
+              Node("MatMul", {"a", "b"}, {"c"}, Bytes(3, node_name)) +
+              Node("Sub", {"c", "a"}, {"d"}) + Output("d") + Output("c")));
+  }
+
+  std::string Path(const std::string& name) const {
+    return folder_.path() / name;
+  }
+
+  cli::CommandResult Run(std::vector<std::string> flags,
+                         const std::string& second_input = "b.pb") {
+    flags.insert(
+        flags.begin(),
+        {Path("m.onnx"), Path("a.npy"), Path(second_input), "--output-dir",
+         Path("out/new"), "--plugin-path", std::string(kPluginFolder)});
+    return cli::RunCommand(cli::RunModelCommand(), flags);
+  }
+
+  TempDir folder_;
+};
+
+TEST_F(RunCommandTest, WritesTheOutputsAndSaysWhatRanWhere) {
+  const cli::CommandResult result = Run({"--backends", "sim"});
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_THAT(result.out, AllOf(ContainsRegex("MatMul +sim +f16.* product\n"),
+                                ContainsRegex("Sub +cpu +f32"),
+                                HasSubstr("sim computed 1 f32 operator in f16"),
+                                ContainsRegex("Reordered [1-9][0-9]* bytes")));
+  const std::vector<Tensor> outputs = {
+      ReadNpy(Path("out/new/output_0.npy")).value(),
+      ReadNpy(Path("out/new/output_1.npy")).value()};
+  EXPECT_EQ(Show(outputs), "f32[1x2] 10 9; f32[1x1] 11");
+  EXPECT_THAT(Run({}).out, AllOf(ContainsRegex("MatMul +cpu"),
+                                 HasSubstr("Reordered 0 bytes")));
+}
+
+TEST_F(RunCommandTest, NamesStayText) {
+  WriteModel("\"];\\N&lt;\n\x1bé\xff");
+  const cli::CommandResult result =
+      Run({"--dot", Path("plan.dot"), "--trace", Path("trace.json")});
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_THAT(result.out, Not(HasSubstr("\x1b")));
+  EXPECT_THAT(folder_.Read("plan.dot"),
+              AllOf(HasSubstr(R"(label="MatMul on cpu\n\"];\\N&amp;lt;  é)"
+                              "\uFFFD\\n"),
+                    HasSubstr("step2 -> step3;")));
+  const auto trace = nlohmann::json::parse(folder_.Read("trace.json"));
+  const auto& event = trace["traceEvents"][2];
+  EXPECT_EQ(event["name"], "\"];\\N&lt;\n\x1bé\uFFFD");
+  EXPECT_EQ(event["ph"], "X");
+  EXPECT_GT(event["ts"], 0);
+}
+
+TEST_F(RunCommandTest, BadInputNamesItsCauseAndWritesNothing) {
+  const auto error_of = [](const cli::CommandResult& result) {
+    EXPECT_EQ(result.exit_code, 1);
+    return result.err;
+  };
+  EXPECT_THAT(error_of(Run({}, "a.npy")),
+              HasSubstr("a.npy: input \"b\" is f32[1x2], expected f32[2x1]"));
+  EXPECT_THAT(error_of(Run({}, "b.txt")), HasSubstr("b.txt: expected a .npy"));
+  EXPECT_THAT(error_of(Run({"--backends", "npu"})), HasSubstr("npu"));
+  EXPECT_THAT(error_of(Run({"--memory-limit", "10"})),
+              HasSubstr("memory limit"));
+  EXPECT_EQ(Run({"--trip-limit", "-1"}).exit_code, 2);
+  folder_.Write("m.onnx", Model(Node("Erf", {"a"}, {"b"})));
+  EXPECT_THAT(error_of(Run({})), AllOf(HasSubstr("m.onnx"), HasSubstr("Erf")));
+  EXPECT_THAT(folder_.List(), Not(Contains("out")));
+}
+
+}  // namespace
+}  // namespace strake::onnx_writer
