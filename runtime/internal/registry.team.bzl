@@ -81,7 +81,7 @@ def targets():
         name = "cache_entry",
         srcs = ["cache_entry.cc"],
         hdrs = ["cache_entry.h"],
-        visibility = ["//runtime:__pkg__"],
+        visibility = ["//runtime:__subpackages__", "//tools/fuzz:__pkg__"],
         deps = [
             "//platform:fingerprint",
             "@abseil-cpp//absl/status",
