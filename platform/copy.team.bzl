@@ -7,6 +7,7 @@ def targets():
         name = "thread_pool",
         srcs = ["thread_pool.cc"],
         hdrs = ["thread_pool.h"],
+        implementation_deps = ["//platform/internal:usable_cores"],
         linkopts = ["-pthread"],
         visibility = PUBLIC,
         deps = [
@@ -18,6 +19,7 @@ def targets():
     strake_cc_test(
         name = "thread_pool_test",
         srcs = ["thread_pool_test.cc"],
+        tags = ["threads"],
         deps = [
             ":thread_pool",
             "//platform/testing:heap_counter",

@@ -9,7 +9,6 @@
 #include "strake/platform/thread_pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,10 +18,10 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "strake/platform/internal/usable_cores.h"
 
 namespace strake {
 namespace {
@@ -31,14 +30,6 @@ using Task = absl::FunctionRef<void(int64_t)>;
 
 // About what it costs to put a thread to sleep and wake it again.
 constexpr std::chrono::microseconds kSpinTime(50);
-
-int UsableCpuCount() {
-#ifdef __linux__
-  cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof(cpus), &cpus) == 0) return CPU_COUNT(&cpus);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
 
 void RelaxCpu() {
 #if defined(__x86_64__)
@@ -218,7 +209,7 @@ class ThreadPool::Workers {
   std::atomic<bool> stopping_ = false;
 };
 
-ThreadPool::ThreadPool() : ThreadPool(UsableCpuCount()) {}
+ThreadPool::ThreadPool() : ThreadPool(UsableCoreCount()) {}
 
 ThreadPool::ThreadPool(int thread_count)
     : workers_(std::make_unique<Workers>(

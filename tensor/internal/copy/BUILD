@@ -12,6 +12,7 @@ strake_cc_library(
     name = "vectors",
     hdrs = [
         "simd_targets.h",
+        "transpose_block-inl.h",
         "vector_memory-inl.h",
         "vector_numbers-inl.h",
     ],
@@ -26,6 +27,7 @@ strake_cc_library(
 SIMD_SOURCES = [
     "channel_kernels.cc",
     "number_kernels.cc",
+    "ragged_kernels.cc",
     "run_kernels.cc",
     "transpose_kernels.cc",
 ]

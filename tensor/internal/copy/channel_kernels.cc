@@ -19,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
 namespace {
 
-// The columns are the channels, and the rows are the pixels.
+// The columns and the padding are the channels, and the rows are the pixels.
 template <typename T, int kChannels>
 void InterleaveChannels(const Tile& tile, const std::byte* from,
                         std::byte* to) {
@@ -28,7 +28,8 @@ void InterleaveChannels(const Tile& tile, const std::byte* from,
   constexpr hn::ScalableTag<T> kTag;
   const int64_t stride = tile.columns.from_stride;
   const Extent planes = tile.planes;
-  const Hints hints = tile.hints;
+  const int64_t data_channels = tile.columns.count;
+  const auto padding = Repeat(kTag, tile.padding_pattern);
   for (int64_t z = 0; z < planes.count; ++z) {
     for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
       const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
@@ -37,8 +38,7 @@ void InterleaveChannels(const Tile& tile, const std::byte* from,
       hn::Vec<decltype(kTag)> v[kChannels];
       HWY_UNROLL(4)
       for (int c = 0; c < kChannels; ++c) {
-        PrefetchNext(hints, in + c * stride, out + c * kVectorBytes);
-        v[c] = LoadVector(kTag, in + c * stride);
+        v[c] = c < data_channels ? LoadVector(kTag, in + c * stride) : padding;
       }
       T* const pixels = reinterpret_cast<T*>(out);
       if constexpr (kChannels == 2) {
@@ -54,10 +54,11 @@ void InterleaveChannels(const Tile& tile, const std::byte* from,
 
 template <typename T>
 void Interleave(const Tile& tile, const std::byte* from, std::byte* to) {
-  if (tile.rows.to_stride != tile.columns.count * int64_t{sizeof(T)}) {
+  const int64_t channels = tile.columns.count + tile.padding;
+  if (tile.rows.to_stride != channels * int64_t{sizeof(T)}) {
     return MoveStrided(tile, from, to);  // A last tile, with fewer channels.
   }
-  switch (tile.columns.count) {
+  switch (channels) {
     case 2:
       return InterleaveChannels<T, 2>(tile, from, to);
     case 3:
@@ -81,7 +82,6 @@ void DeinterleaveChannels(const Tile& tile, const std::byte* from,
   if (plane_bytes < kVectorBytes) return MoveStrided(tile, from, to);
   constexpr hn::ScalableTag<T> kTag;
   const Extent planes = tile.planes;
-  const Hints hints = tile.hints;
   for (int64_t z = 0; z < planes.count; ++z) {
     for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
       const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
@@ -99,9 +99,7 @@ void DeinterleaveChannels(const Tile& tile, const std::byte* from,
       HWY_UNROLL(4)
       for (int c = 0; c < kPitch; ++c) {
         if (c >= channels.count) break;
-        std::byte* const place = out + c * channels.to_stride;
-        PrefetchNext(hints, in + c * kVectorBytes, place);
-        StoreVector(v[c], place);
+        StoreVector(v[c], out + c * channels.to_stride);
       }
     }
   }

@@ -219,7 +219,7 @@ void Converter::RunKernels(const Loop& line, const Loop& lines,
                DType::kF32,
                to_,
                destination_step(start + offsets),
-               {.to_ahead = hints.to_ahead, .stream = hints.stream}},
+               {.stream = hints.stream}},
               floats, to + offsets.to);
     }
   }

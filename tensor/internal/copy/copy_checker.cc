@@ -11,6 +11,7 @@
 #include <random>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -167,19 +168,22 @@ absl::Status CheckCopy(const CopyCheck& check) {
   std::vector<std::byte> wanted(plan.destination_bytes(), kUntouched);
   ReferenceCopy(check.from, check.to, options, source, wanted);
 
-  for (const auto end : {GuardedBytes::End::kFront, GuardedBytes::End::kBack}) {
-    const GuardedBytes from(plan.source_bytes(), end);
-    const GuardedBytes to(plan.destination_bytes(), end);
-    std::copy_n(source.begin(), from.bytes().size(), from.bytes().begin());
+  using enum GuardedBytes::End;
+  for (const auto& [end, skew] :
+       {std::pair(kFront, 0), std::pair(kBack, 0),
+        std::pair(kFront, 1 + int(check.seed % 63))}) {
+    const GuardedBytes from_pages(plan.source_bytes() + skew, end);
+    const GuardedBytes to_pages(plan.destination_bytes() + skew, end);
+    const std::span<std::byte> from = from_pages.bytes().subspan(skew);
+    const std::span<std::byte> to = to_pages.bytes().subspan(skew);
+    std::ranges::copy(source, from.begin());
     for (const std::string_view target : CopyPlan::SimdTargets()) {
       options.simd_target = target;
       STRAKE_ASSIGN_OR_RETURN(plan,
                               CopyPlan::Create(check.from, check.to, options));
-      std::ranges::fill(to.bytes(), kUntouched);
-      STRAKE_RETURN_IF_ERROR(
-          plan.Run(from.bytes(), to.bytes(), check.parallel_for));
-      if (absl::Status status = Compare(check, to.bytes(), wanted);
-          !status.ok()) {
+      std::ranges::fill(to, kUntouched);
+      STRAKE_RETURN_IF_ERROR(plan.Run(from, to, check.parallel_for));
+      if (absl::Status status = Compare(check, to, wanted); !status.ok()) {
         return WithContext(status,
                            absl::StrCat(check.from, " to ", check.to, ", seed ",
                                         check.seed, "\n", plan.Describe()));

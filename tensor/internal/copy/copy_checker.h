@@ -51,9 +51,9 @@ struct CopyCheck {
   ParallelFor* parallel_for = nullptr;
 };
 
-// Runs the copy on every SIMD target, with each span against each of its guard
-// pages, which also varies the alignment. Returns the first difference from the
-// reference in any bit of the destination's span, NaN payloads aside.
+// Runs the copy on every SIMD target: with the spans against their first guard
+// pages, against their second, and at an arbitrary byte. Returns the first
+// difference from the reference in the destination's span, NaN payloads aside.
 absl::Status CheckCopy(const CopyCheck& check);
 
 }  // namespace strake::copy_internal

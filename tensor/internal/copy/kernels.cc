@@ -33,6 +33,7 @@ KernelTable MakeTable() {
     kernels.target = hwy::TargetName(target);
     AddRunKernels(target, kernels);
     AddTransposeKernels(target, kernels);
+    AddRaggedKernels(target, kernels);
     AddChannelKernels(target, kernels);
     AddNumberKernels(target, kernels);
   }

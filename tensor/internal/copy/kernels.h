@@ -1,5 +1,5 @@
 // The kernels of the copy engine. Each handles one tile, of any extents; what
-// to tile and in which order is the business of pass.h and walk.h.
+// to tile and in which order is the business of tiling.h.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_KERNELS_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_KERNELS_H_
@@ -16,21 +16,11 @@ namespace strake::copy_internal {
 
 inline constexpr int64_t kLineBytes = 64;
 
-// Whether `count` cache lines that lie `stride` bytes apart are too many for
-// the sets of the first-level cache that they fall in. Such a cache repeats
-// every 4 KiB and has at least 8 ways.
-constexpr bool CrowdsCacheSets(int64_t count, int64_t stride) {
-  constexpr int64_t kWayBytes = 4096;
-  const int64_t bits = stride | kWayBytes;
-  return count * (bits & -bits) > 8 * kWayBytes;
-}
-
 // Advice on memory traffic, which a kernel is free to ignore.
 struct Hints {
-  // Bytes from this tile to the next one, which is worth prefetching; or 0.
+  // Bytes to the next tile's source, which is worth prefetching; or 0.
   int64_t from_ahead = 0;
-  int64_t to_ahead = 0;
-  // The tile writes whole cache lines, which should go straight to memory.
+  // The copy outgrows the caches. Whole lines should go straight to memory.
   bool stream = false;
 };
 
@@ -51,8 +41,16 @@ struct Tile {
   // Elements of padding to write after the columns of each row.
   int64_t padding = 0;
   uint64_t padding_pattern = 0;  // One element, repeated.
+  // How far from the tile's first element the source may be loaded.
+  int64_t readable_bytes = 0;
   Hints hints;
 };
+
+// Whether each plane lengthens the destination's rows.
+inline bool PlanesContinueRows(const Tile& tile) {
+  return tile.padding == 0 && tile.planes.count > 1 &&
+         tile.planes.to_stride == tile.columns.count * tile.element_bytes;
+}
 
 using MoveKernel = void (*)(const Tile& tile, const std::byte* from,
                             std::byte* to);
@@ -102,6 +100,7 @@ struct Kernels {
   MoveKernel broadcast;
   BySize reverse;
   BySize transpose;
+  BySize ragged_transpose;
   BySize interleave;
   BySize deinterleave;
   ByDType decode;  // To f32, then the source step.
@@ -117,6 +116,7 @@ void FinishStreaming();
 // Each source of SIMD kernels fills in its own, for one Highway target.
 void AddRunKernels(int64_t target, Kernels& kernels);
 void AddTransposeKernels(int64_t target, Kernels& kernels);
+void AddRaggedKernels(int64_t target, Kernels& kernels);
 void AddChannelKernels(int64_t target, Kernels& kernels);
 void AddNumberKernels(int64_t target, Kernels& kernels);
 

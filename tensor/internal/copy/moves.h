@@ -31,13 +31,13 @@ inline Move ChooseMove(const Kernels& kernels, const Tile& tile) {
                              : Move{kernels.padded_runs, "padded runs"};
   }
   const bool transposes = rows.from_stride == element && rows.count > 1;
+  const int64_t width = columns.count + tile.padding;
+  if (transposes && width > 1 && width <= kMaxChannels &&
+      rows.to_stride == width * element && rows.count > kMaxChannels) {
+    return {kernels.interleave[size], "interleave"};
+  }
   if (tile.padding == 0) {
     if (columns.from_stride == 0) return {kernels.broadcast, "broadcast"};
-    if (transposes && columns.count > 1 && columns.count <= kMaxChannels &&
-        rows.to_stride == columns.count * element &&
-        rows.count > kMaxChannels) {
-      return {kernels.interleave[size], "interleave"};
-    }
     const int64_t pitch = columns.from_stride >> size;
     if ((transposes || rows.count == 1) && pitch > 1 && pitch <= kMaxChannels &&
         pitch * element == columns.from_stride && rows.count <= pitch &&
@@ -48,7 +48,17 @@ inline Move ChooseMove(const Kernels& kernels, const Tile& tile) {
       return {kernels.reverse[size], "reverse"};
     }
   }
-  return transposes ? Move{kernels.transpose[size], "transpose"} : kStrided;
+  if (!transposes) return kStrided;
+  // A block is 16 bytes of each column, and 16, 32 or 64 of each row.
+  const int64_t row_bytes = width * element;
+  const bool narrow =
+      row_bytes < 16 ||
+      (row_bytes < 32 && (PlanesContinueRows(tile) ||
+                          (row_bytes > 16 && rows.to_stride == row_bytes)));
+  if (tile.padding != 0 || rows.count * element < 16 || narrow) {
+    return {kernels.ragged_transpose[size], "ragged transpose"};
+  }
+  return {kernels.transpose[size], "transpose"};
 }
 
 }  // namespace strake::copy_internal

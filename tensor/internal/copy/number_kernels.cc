@@ -87,28 +87,71 @@ struct VaryingDestinationStep {
   const int32_t* zero_points;
 };
 
+// The types that fill tensors. The others are not worth an unrolled loop.
+constexpr bool IsCommon(DType dtype) {
+  using enum DType;
+  return dtype == kF32 || dtype == kF16 || dtype == kBF16 || dtype == kS8 ||
+         dtype == kU8 || dtype == kS16;
+}
+
+// The elements to convert with ordinary stores before streaming can begin; or
+// `length` if it should not.
+template <DType kTo>
+HWY_INLINE int64_t StreamingStart(const std::byte* line, int64_t length) {
+  constexpr int64_t kBytes = kStoredBytes<kTo>;
+  const int64_t head = -BytesPastLine(line) & (kLineBytes - 1);
+  if (head == 0 && length * kBytes % kLineBytes == 0) return 0;
+  return head % kBytes == 0 && length * kBytes >= kStreamedRunBytes
+             ? head / kBytes
+             : length;
+}
+
 template <DType kFrom, DType kTo, class Step>
 HWY_INLINE void ConvertLines(const Lines& job, const std::byte* from,
                              std::byte* to) {
   constexpr int64_t kStep = kLanes<FloatTag>;
+  constexpr int64_t kFromBytes = kStoredBytes<kFrom>;
+  constexpr int64_t kToBytes = kStoredBytes<kTo>;
   const int64_t length = job.length;
   const Extent lines = job.lines;
   const Factors factors = job.factors;
-  Hints hints = job.hints;
-  hints.stream &= kStep * kStoredBytes<kTo> >= 16;
-  hints = ForStreamingKernel(hints);
+  const Hints hints = job.hints;
+  Step step(factors, 0);
   for (int64_t y = 0; y < lines.count; ++y) {
-    const Step step(factors, y * factors.across);
-    const std::byte* const from_line = from + y * lines.from_stride;
-    std::byte* const to_line = to + y * lines.to_stride;
-    for (int64_t next = 0; next < length; next += kStep) {
-      const int64_t x = PulledBack(next, kStep, length);
-      const std::byte* const in = from_line + x * kStoredBytes<kFrom>;
-      std::byte* const out = to_line + x * kStoredBytes<kTo>;
-      PrefetchNext(hints, in, out);
-      const Floats v = step.Apply(LoadFloats<kFrom>(in), x);
-      StoreVector(FromFloats<kTo>(v, step.ZeroPoints(x)), out, hints.stream);
+    if (factors.across != 0) step = Step(factors, y * factors.across);
+    const std::byte* const in = from + y * lines.from_stride;
+    std::byte* const out = to + y * lines.to_stride;
+    const auto convert = [&](int64_t x) HWY_ATTR {
+      return FromFloats<kTo>(
+          step.Apply(LoadFloats<kFrom>(in + x * kFromBytes), x),
+          step.ZeroPoints(x));
+    };
+    const auto convert_singly = [&](int64_t begin, int64_t end) HWY_ATTR {
+      for (int64_t next = begin; next < end; next += kStep) {
+        const int64_t x = PulledBack(next, kStep, length);
+        StoreNarrowed<kTo>(convert(x), out + x * kToBytes);
+      }
+    };
+    int64_t x = 0;
+    if constexpr (IsCommon(kFrom) && IsCommon(kTo)) {
+      bool streams = false;
+      if (HWY_UNLIKELY(hints.stream)) {
+        const int64_t start = StreamingStart<kTo>(out, length);
+        streams = start < length;
+        if (streams) convert_singly(0, x = start);
+      }
+      for (; x + 4 * kStep <= length; x += 4 * kStep) {
+        HWY_UNROLL(2)
+        for (int64_t k = 0; k < 4 * kStep * kFromBytes; k += kLineBytes) {
+          Prefetch(in + x * kFromBytes, hints.from_ahead + k);
+        }
+        const decltype(convert(x)) vectors[] = {convert(x), convert(x + kStep),
+                                                convert(x + 2 * kStep),
+                                                convert(x + 3 * kStep)};
+        StoreNarrowed<kTo>(vectors, out + x * kToBytes, streams);
+      }
     }
+    convert_singly(x, length);
   }
 }
 

@@ -77,7 +77,8 @@ void AppendLoop(std::string& text, const Loop& loop) {
 Pass::Pass(const Elements& elements, Nest& nest, Reach reach)
     : is_fill_(nest.is_fill),
       tiling_(elements, nest, reach),
-      route_(elements, tiling_.largest, nest.padding, tiling_.buffers) {}
+      route_(elements, tiling_.largest, tiling_.start, nest.padding,
+             tiling_.buffers) {}
 
 void Pass::RunWalk(const std::byte* from, std::byte* to,
                    ParallelFor* parallel_for) const {
@@ -101,8 +102,7 @@ void Pass::RunWalk(const std::byte* from, std::byte* to,
 
 void Pass::RunTiles(int64_t begin, int64_t end, const std::byte* from,
                     std::byte* to) const {
-  const bool streams =
-      tiling_.streams && reinterpret_cast<uintptr_t>(to) % kLineBytes == 0;
+  const bool streams = tiling_.streams;
   Cursor cursor(tiling_, begin);
   for (int64_t tile = begin; tile < end; ++tile) {
     TilePlace place = cursor.Place();
@@ -110,7 +110,6 @@ void Pass::RunTiles(int64_t begin, int64_t end, const std::byte* from,
     place.hints.stream = streams;
     if (tiling_.prefetches && tile + 1 < end) {
       place.hints.from_ahead = cursor.start().from - place.start.from;
-      place.hints.to_ahead = cursor.start().to - place.start.to;
     }
     route_.Run(place, from, to);
   }

@@ -24,7 +24,7 @@ class Pass {
   // element.
   void Run(const std::byte* from, std::byte* to,
            ParallelFor* parallel_for) const {
-    if (tiling_.walk.empty()) return RunAt(tiling_.start, from, to);
+    if (tiling_.walk.empty()) return route_.RunWhole(tiling_.start, from, to);
     RunWalk(from, to, parallel_for);
   }
 

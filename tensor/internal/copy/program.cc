@@ -34,25 +34,46 @@ uint64_t PaddingPattern(DType dtype, double value) {
   return pattern;
 }
 
-// Rewrites a nest of four-bit elements as one of bytes, if they move in pairs.
-bool TryPairing(Nest& nest) {
+// Rewrites the nest for elements that are `group` of its own, a power of two,
+// if they always move together.
+bool TryGrouping(Nest& nest, int64_t group) {
   Loop& line = nest.loops[0];
-  int64_t odd = nest.start.from | nest.start.to | line.count | nest.padding;
+  int64_t all = nest.start.from | nest.start.to | line.count | nest.padding;
   for (size_t i = 1; i < nest.loops.size(); ++i) {
-    odd |= nest.loops[i].step.from | nest.loops[i].step.to;
+    all |= nest.loops[i].step.from | nest.loops[i].step.to;
   }
-  if (odd % 2 != 0 || line.step.to != 1 ||
+  if (all % group != 0 || line.step.to != 1 ||
       line.step.from != (nest.is_fill ? 0 : 1)) {
     return false;
   }
-  nest.start = {nest.start.from / 2, nest.start.to / 2};
-  nest.padding /= 2;
-  line.count /= 2;
+  nest.start = {nest.start.from / group, nest.start.to / group};
+  nest.padding /= group;
+  line.count /= group;
   for (size_t i = 1; i < nest.loops.size(); ++i) {
-    nest.loops[i].step.from /= 2;
-    nest.loops[i].step.to /= 2;
+    nest.loops[i].step.from /= group;
+    nest.loops[i].step.to /= group;
+  }
+  if (line.count == 1 && nest.padding == 0 && nest.loops.size() > 1) {
+    nest.loops.erase(nest.loops.begin());
   }
   return true;
+}
+
+// The widest type in which the nest can move elements of `dtype`. Four-bit ones
+// may pair up, and a run of up to eight bytes may be one element.
+DType Widen(DType dtype, Nest& nest) {
+  if (BitWidth(dtype) == 4) {
+    if (!TryGrouping(nest, 2)) return dtype;
+    dtype = DType::kU8;
+  }
+  if (nest.padding != 0 || nest.loops.size() == 1) return dtype;
+  for (const DType wider : {DType::kU16, DType::kU32, DType::kU64}) {
+    const int64_t group = BitWidth(wider) / BitWidth(dtype);
+    if (group > 1 && nest.loops[0].count == group && TryGrouping(nest, group)) {
+      return wider;
+    }
+  }
+  return dtype;
 }
 
 }  // namespace
@@ -72,9 +93,9 @@ struct Program::Irregular {
 Program::Program(const Kernels& kernels, const LayoutPair& layouts,
                  const Conversion& conversion, double padding_value,
                  Reach reach)
-    : elements_{&kernels, nullptr, conversion.from, conversion.to, 0} {
+    : elements_{&kernels, nullptr, conversion.from, conversion.to, 0, 0} {
   if (layouts.to.empty()) return;
-  source_bytes_ = SpanBytes(layouts.from, layouts.origin.from);
+  elements_.source_bytes = SpanBytes(layouts.from, layouts.origin.from);
   destination_bytes_ = SpanBytes(layouts.to, layouts.origin.to);
   if (layouts.to.has_padding()) {
     elements_.padding_pattern = PaddingPattern(conversion.to, padding_value);
@@ -99,11 +120,10 @@ void Program::AddPass(Nest& nest, Reach reach) {
   Elements elements = elements_;
   if (nest.is_fill) {
     elements.converter = nullptr;
-    elements.from = elements.to;
+    elements.source_bytes = sizeof(elements.padding_pattern);
   }
-  if (elements.converter == nullptr && BitWidth(elements.to) == 4 &&
-      TryPairing(nest)) {
-    elements.from = elements.to = DType::kU8;
+  if (elements.converter == nullptr) {
+    elements.from = elements.to = Widen(elements.to, nest);
   }
   passes_.emplace_back(elements, nest, reach);
 }

@@ -40,7 +40,7 @@ struct Program {
   }
 
   const Kernels& kernels() const { return *elements_.kernels; }
-  int64_t source_bytes() const { return source_bytes_; }
+  int64_t source_bytes() const { return elements_.source_bytes; }
   int64_t destination_bytes() const { return destination_bytes_; }
 
   std::string Describe() const;
@@ -56,7 +56,6 @@ struct Program {
     return reinterpret_cast<const std::byte*>(&elements_.padding_pattern);
   }
 
-  int64_t source_bytes_ = 0;
   int64_t destination_bytes_ = 0;
   Elements elements_;
   std::unique_ptr<const Irregular> irregular_;

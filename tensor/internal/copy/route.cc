@@ -1,9 +1,11 @@
 #include "strake/tensor/internal/copy/route.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <iterator>
 #include <limits>
 #include <string>
 #include <utility>
@@ -95,13 +97,35 @@ bool HasGoodLines(const Elements& elements, const TileLoops& loops,
 
 AxisOrder ChooseOrder(const Elements& elements, const TileLoops& loops,
                       Buffers buffers) {
-  if (buffers.destination && !buffers.source) return SourceOrder(loops);
+  if (elements.converter == nullptr ||
+      (buffers.destination && !buffers.source)) {
+    return SourceOrder(loops);
+  }
   const AxisOrder order = DestinationOrder(loops);
-  if (!buffers.destination || elements.converter == nullptr ||
-      HasGoodLines(elements, loops, order, buffers)) {
+  if (!buffers.destination || HasGoodLines(elements, loops, order, buffers)) {
     return order;
   }
   return OrderBy(loops, [](const Loop& loop) { return -loop.count; });
+}
+
+// Whether a transpose would lose the source's lines between its four visits to
+// each. The first-level cache repeats every 4 KiB and has 8 ways or a few more.
+bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops) {
+  constexpr int64_t kSets = 64;
+  constexpr int64_t kWays = 8;
+  const int64_t count =
+      std::min(loops[kColumns].count, kLineBytes / elements.from_size());
+  const int64_t stride = std::abs(loops[kColumns].step.from);
+  if (count <= kWays || stride < kWays * kLineBytes ||
+      loops[kRows].step.from != elements.from_size() ||
+      loops[kRows].count * elements.from_size() < kLineBytes) {
+    return false;
+  }
+  std::array<uint8_t, kSets> lines_in_set = {};
+  for (int64_t x = 0; x < count; ++x) {
+    if (++lines_in_set[x * stride / kLineBytes % kSets] == kWays) return true;
+  }
+  return false;
 }
 
 Extent ExtentOf(const Loop& loop) {
@@ -111,20 +135,19 @@ Extent ExtentOf(const Loop& loop) {
 }  // namespace
 
 Buffers ChooseBuffers(const Elements& elements, const TileLoops& loops,
-                      int64_t padding) {
+                      int64_t padding, bool avoids_crowding) {
   constexpr Buffers kBoth = {true, true};
   const bool needs_gather = IsPacked(elements.from);
   const bool needs_scatter = IsPacked(elements.to) || padding != 0;
-  if (elements.converter == nullptr) {
-    return {needs_gather, false};
-  }
+  const bool crowded = avoids_crowding && CrowdsCacheSets(elements, loops);
+  if (elements.converter == nullptr) return {needs_gather || crowded, false};
   const auto works = [&](Buffers buffers) {
     return (buffers.source || !needs_gather) &&
            (buffers.destination || !needs_scatter) &&
            HasGoodLines(elements, loops, ChooseOrder(elements, loops, buffers),
                         buffers);
   };
-  const bool narrows = elements.to_size() < elements.from_size();
+  const bool narrows = elements.to_size() < elements.from_size() || crowded;
   for (const Buffers buffers :
        {Buffers{}, Buffers{!narrows, narrows}, Buffers{narrows, !narrows}}) {
     if (works(buffers)) return buffers;
@@ -132,8 +155,8 @@ Buffers ChooseBuffers(const Elements& elements, const TileLoops& loops,
   return kBoth;
 }
 
-Route::Route(const Elements& elements, const TileLoops& loops, int64_t padding,
-             Buffers buffers)
+Route::Route(const Elements& elements, const TileLoops& loops,
+             const Offsets& start, int64_t padding, Buffers buffers)
     : elements_(elements),
       buffers_(buffers),
       is_one_move_(elements.converter == nullptr && !buffers.source &&
@@ -141,6 +164,7 @@ Route::Route(const Elements& elements, const TileLoops& loops, int64_t padding,
   scatter_.tile.padding = padding;
   scatter_.tile.padding_pattern = elements.padding_pattern;
   if (is_one_move_) {
+    scatter_.tile.readable_bytes = elements.source_bytes - start.from;
     PlanMove(loops, kColumns, elements.to_size(), scatter_);
     return;
   }
@@ -184,14 +208,14 @@ void Route::RunStages(const TilePlace& place, const std::byte* from,
                       std::byte* to) const {
   alignas(kLineBytes) std::byte buffer[kBufferBytes + kLineBytes];
   const Hints reading = {.from_ahead = place.hints.from_ahead};
-  const Hints writing = {.to_ahead = place.hints.to_ahead,
-                         .stream = place.hints.stream};
+  const Hints writing = {.stream = place.hints.stream};
+  int64_t readable_bytes = elements_.source_bytes - place.start.from;
 
   const std::byte* data = buffer;
   if (!buffers_.source) {
     data = from + place.start.from;
   } else {
-    Tile tile = gather_.TileAt(place);
+    Tile tile = gather_.TileAt(place, readable_bytes);
     tile.hints = reading;
     if (IsPacked(elements_.from)) {
       UnpackNibbles(tile, from, place.start.from,
@@ -199,6 +223,7 @@ void Route::RunStages(const TilePlace& place, const std::byte* from,
     } else {
       gather_.move.kernel(tile, from + place.start.from, buffer);
     }
+    readable_bytes = std::ssize(buffer);
   }
 
   if (elements_.converter != nullptr) {
@@ -211,9 +236,10 @@ void Route::RunStages(const TilePlace& place, const std::byte* from,
                                            kLineBytes * kLineBytes;
     Convert(place, hints, data, result);
     data = result;
+    readable_bytes = std::end(buffer) - result;
   }
 
-  Tile tile = scatter_.TileAt(place);
+  Tile tile = scatter_.TileAt(place, readable_bytes);
   tile.hints = writing;
   if (IsPacked(elements_.to)) {
     PackNibbles(tile, data, to, place.start.to);

@@ -27,6 +27,7 @@ struct Elements {
   const Converter* converter;  // Null if the bits stay as they are.
   DType from;
   DType to;
+  int64_t source_bytes;
   uint64_t padding_pattern;  // One destination element, repeated.
 
   // From here on, offsets count bytes, or half bytes on a four-bit side. Either
@@ -45,6 +46,7 @@ struct Buffers {
   bool source = false;
   bool destination = false;
 
+  bool any() const { return source || destination; }
   int64_t BytesPerElement(const Elements& elements) const {
     return (source ? elements.from_size() : 0) +
            (destination ? elements.to_size() : 0);
@@ -52,12 +54,13 @@ struct Buffers {
 };
 
 // What a route's buffers hold in all.
-inline constexpr int64_t kBufferBytes = 32 << 10;
+inline constexpr int64_t kBufferBytes = 36 << 10;
 
 // The cheapest way for tiles cut from `loops`. If one transpose is needed, it
-// is done in the narrower type.
+// is done in the narrower type. With `avoids_crowding`, it reads from a buffer
+// if the source's columns would evict each other from the cache.
 Buffers ChooseBuffers(const Elements& elements, const TileLoops& loops,
-                      int64_t padding);
+                      int64_t padding, bool avoids_crowding);
 
 // One tile of a pass.
 struct TilePlace {
@@ -69,17 +72,28 @@ struct TilePlace {
 
 class Route {
  public:
-  // For tiles up to the size of `loops`, which must fit the buffers.
-  Route(const Elements& elements, const TileLoops& loops, int64_t padding,
-        Buffers buffers);
+  // For tiles up to the size of `loops`, which must fit the buffers. The first
+  // is at `start`.
+  Route(const Elements& elements, const TileLoops& loops, const Offsets& start,
+        int64_t padding, Buffers buffers);
 
   // `from` and `to` are the starts of the two spans.
   void Run(const TilePlace& place, const std::byte* from, std::byte* to) const {
-    if (is_one_move_) {
-      return scatter_.move.kernel(scatter_.TileAt(place),
-                                  from + place.start.from, to + place.start.to);
+    if (!is_one_move_) return RunStages(place, from, to);
+    scatter_.move.kernel(
+        scatter_.TileAt(place, elements_.source_bytes - place.start.from),
+        from + place.start.from, to + place.start.to);
+  }
+
+  // Run() for a first tile that is the whole of `loops`, with less to work out.
+  void RunWhole(const Offsets& start, const std::byte* from,
+                std::byte* to) const {
+    if (!is_one_move_) {
+      return RunStages(
+          {{middle_[0].count, middle_[1].count, middle_[2].count}, start}, from,
+          to);
     }
-    RunStages(place, from, to);
+    scatter_.move.kernel(scatter_.tile, from + start.from, to + start.to);
   }
 
   std::string Describe() const;
@@ -92,12 +106,13 @@ class Route {
     AxisOrder axes;  // Which of the pass's axes the kernel sees as which.
     Tile tile;
 
-    Tile TileAt(const TilePlace& place) const {
+    Tile TileAt(const TilePlace& place, int64_t readable_bytes) const {
       Tile part = tile;
       part.columns.count = place.counts[axes[kColumns]];
       part.rows.count = place.counts[axes[kRows]];
       part.planes.count = place.counts[axes[kPlanes]];
       part.padding = place.ends_rows ? tile.padding : 0;
+      part.readable_bytes = readable_bytes;
       part.hints = place.hints;
       return part;
     }

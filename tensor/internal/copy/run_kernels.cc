@@ -19,94 +19,131 @@ HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
 namespace {
 
-// From here on, the C library's copy is as fast as any and may avoid reading
-// the lines that it overwrites.
-constexpr int64_t kLongRunBytes = 8192;
-
 template <int64_t kBytes>
 using ByteVector = hn::CappedTag<uint8_t, kBytes>;
 
-// Copies rows in pieces of kBytes, or of the largest size below that fits.
+// A power of two bytes, up to a cache line.
 template <int64_t kBytes>
-HWY_INLINE void CopyRowsInPieces(const Tile& tile, const std::byte* from,
-                                 std::byte* to, int64_t row_bytes) {
+HWY_INLINE void CopyPiece(const std::byte* from, std::byte* to,
+                          bool stream = false) {
+  if constexpr (kBytes < 16) {
+    std::memcpy(to, from, kBytes);
+  } else {
+    using D = ByteVector<kBytes>;
+    hn::Vec<D> vectors[kBytes / kLanes<D>];
+    HWY_UNROLL(4)
+    for (int64_t i = 0; i < kBytes / kLanes<D>; ++i) {
+      vectors[i] = LoadVector(D(), from + i * kLanes<D>);
+    }
+    StoreVectors(vectors, to, stream);
+  }
+}
+
+// Rows of less than two cache lines, as one piece or two that overlap.
+template <int64_t kBytes>
+HWY_INLINE void CopyShortRows(const Tile& tile, const std::byte* from,
+                              std::byte* to, int64_t row_bytes) {
   if constexpr (kBytes > 1) {
     if (row_bytes < kBytes) {
-      return CopyRowsInPieces<kBytes / 2>(tile, from, to, row_bytes);
+      return CopyShortRows<kBytes / 2>(tile, from, to, row_bytes);
     }
   }
-  const Hints hints = ForStreamingKernel(tile.hints);
-  const auto piece = [&](const std::byte* in, std::byte* out) HWY_ATTR {
-    if constexpr (kBytes < 16) {
-      std::memcpy(out, in, kBytes);
-    } else {
-      constexpr ByteVector<kBytes> kTag;
-      HWY_UNROLL(4)
-      for (int64_t x = 0; x < kBytes; x += kLanes<ByteVector<kBytes>>) {
-        StoreVector(LoadVector(kTag, in + x), out + x, hints.stream);
-      }
-    }
-  };
   const int64_t last = row_bytes - kBytes;
+  const int64_t ahead = tile.hints.from_ahead;
+  const bool streams = last == 0 && CanStream(tile, to);
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
-    if constexpr (kBytes == kLineBytes) {
-      for (int64_t x = 0; x < last; x += kBytes) {
-        PrefetchNext(hints, in + x, out + x);
-        piece(in + x, out + x);
-      }
-    } else if (last != 0) {
-      piece(in, out);
+    if constexpr (kBytes >= 16) Prefetch(in, ahead);
+    CopyPiece<kBytes>(in, out, streams);
+    if (last != 0) CopyPiece<kBytes>(in + last, out + last);
+  });
+}
+
+// Stores whole lines of the destination, and a piece at each unaligned end.
+template <bool kStream>
+HWY_INLINE void CopyLongRows(const Tile& tile, const std::byte* from,
+                             std::byte* to, int64_t row_bytes) {
+  const int64_t last = row_bytes - kLineBytes;
+  const int64_t ahead = tile.hints.from_ahead;
+  ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
+    int64_t x = -BytesPastLine(out) & (kLineBytes - 1);
+    if (x != 0) CopyPiece<kLineBytes>(in, out);
+    for (; x <= last; x += kLineBytes) {
+      Prefetch(in + x, ahead);
+      CopyPiece<kLineBytes>(in + x, out + x, kStream);
     }
-    PrefetchNext(hints, in + last, out + last);
-    piece(in + last, out + last);
+    if (x != row_bytes) CopyPiece<kLineBytes>(in + last, out + last);
   });
 }
 
 void CopyRuns(const Tile& tile, const std::byte* from, std::byte* to) {
   const int64_t row_bytes = tile.columns.count * tile.element_bytes;
-  if (row_bytes < kLongRunBytes || tile.hints.stream) {
-    return CopyRowsInPieces<kLineBytes>(tile, from, to, row_bytes);
+  if (row_bytes < 2 * kLineBytes) {
+    CopyShortRows<kLineBytes>(tile, from, to, row_bytes);
+  } else if (tile.hints.stream &&
+             (row_bytes >= kStreamedRunBytes ||
+              (row_bytes % kLineBytes == 0 && CanStream(tile, to)))) {
+    CopyLongRows<true>(tile, from, to, row_bytes);
+  } else {
+    CopyLongRows<false>(tile, from, to, row_bytes);
   }
-  ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
-    std::memcpy(out, in, row_bytes);
-  });
 }
 
 // Builds each vector of a row from data, padding or both, and stores it once.
+// The vector in which the data ends is loaded whole wherever later rows show
+// that it lies within the source.
 template <int64_t kBytes>
 HWY_INLINE void PadRowsInPieces(const Tile& tile, const std::byte* from,
                                 std::byte* to) {
   const int64_t data_bytes = tile.columns.count * tile.element_bytes;
   const int64_t row_bytes = data_bytes + tile.padding * tile.element_bytes;
   if (row_bytes % kBytes != 0) {
-    if constexpr (kBytes > 8) {
+    if constexpr (kBytes > 4) {
       return PadRowsInPieces<kBytes / 2>(tile, from, to);
     } else {
       return MoveStrided(tile, from, to);
     }
   }
-  constexpr ByteVector<kBytes> kTag;
-  const auto padding = Repeat(kTag, tile.padding_pattern);
-  const Hints hints = ForStreamingKernel(tile.hints);
-  const auto mixed = [&](const std::byte* in, int64_t count) HWY_ATTR {
-    return hn::LoadNOr(padding, kTag, reinterpret_cast<const uint8_t*>(in),
-                       count);
-  };
-  if (row_bytes == kBytes) {
-    return ForEachRow(tile, from, to,
-                      [&](const std::byte* in, std::byte* out) HWY_ATTR {
-                        PrefetchNext(hints, in, out);
-                        StoreVector(mixed(in, data_bytes), out, hints.stream);
-                      });
-  }
-  ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
-    for (int64_t x = 0; x < row_bytes; x += kBytes) {
-      const bool has_data = x < data_bytes;
-      PrefetchNext(hints, has_data ? in + x : in, out + x);
-      StoreVector(has_data ? mixed(in + x, data_bytes - x) : padding, out + x,
-                  hints.stream);
+  using D = ByteVector<kBytes>;
+  const auto padding = hn::ResizeBitCast(
+      D(), Repeat(hn::ScalableTag<uint8_t>(), tile.padding_pattern));
+  const int64_t whole_bytes = data_bytes / kBytes * kBytes;
+  const int64_t rest = data_bytes - whole_bytes;
+  const auto is_data = hn::FirstN(D(), rest);
+  const Extent rows = tile.rows;
+  const int64_t roomy_rows =
+      rows.from_stride <= 0
+          ? 0
+          : rows.count - 1 - (kBytes - rest - 1) / rows.from_stride;
+  const bool streams = CanStream(tile, to);
+  for (int64_t z = 0; z < tile.planes.count; ++z) {
+    const std::byte* const in = from + z * tile.planes.from_stride;
+    std::byte* const out = to + z * tile.planes.to_stride;
+    int64_t y = 0;
+    if (row_bytes == kBytes && !streams) {
+      HWY_UNROLL(4)
+      for (; y < roomy_rows; ++y) {
+        const auto data = LoadVector(D(), in + y * rows.from_stride);
+        StoreVector(hn::IfThenElse(is_data, data, padding),
+                    out + y * rows.to_stride);
+      }
     }
-  });
+    for (; y < rows.count; ++y) {
+      const std::byte* const row = in + y * rows.from_stride;
+      for (int64_t x = 0; x < row_bytes; x += kBytes) {
+        hn::Vec<D> vector[1] = {padding};
+        if (x < whole_bytes) {
+          vector[0] = LoadVector(D(), row + x);
+        } else if (x == whole_bytes && y < roomy_rows) {
+          vector[0] =
+              hn::IfThenElse(is_data, LoadVector(D(), row + x), padding);
+        } else if (x == whole_bytes) {
+          vector[0] = hn::LoadNOr(
+              padding, D(), reinterpret_cast<const uint8_t*>(row + x), rest);
+        }
+        StoreVectors(vector, out + (y * rows.to_stride + x), streams);
+      }
+    }
+  }
 }
 
 void CopyPaddedRuns(const Tile& tile, const std::byte* from, std::byte* to) {
@@ -125,14 +162,12 @@ HWY_INLINE void BroadcastInPieces(const Tile& tile, const std::byte* from,
       return MoveStrided(tile, from, to);
     }
   }
-  const Hints hints = ForStreamingKernel(tile.hints);
+  const bool streams = row_bytes % kBytes == 0 && CanStream(tile, to);
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
-    const auto vector =
-        Repeat(ByteVector<kBytes>(), RepeatElement(in, element_bytes));
+    const hn::Vec<ByteVector<kBytes>> vector[] = {
+        Repeat(ByteVector<kBytes>(), RepeatElement(in, element_bytes))};
     for (int64_t x = 0; x < row_bytes; x += kBytes) {
-      std::byte* const place = out + PulledBack(x, kBytes, row_bytes);
-      PrefetchNext(hints, in, place);
-      StoreVector(vector, place, hints.stream);
+      StoreVectors(vector, out + PulledBack(x, kBytes, row_bytes), streams);
     }
   });
 }
@@ -146,14 +181,14 @@ void Reverse(const Tile& tile, const std::byte* from, std::byte* to) {
   const int64_t row_bytes = tile.columns.count * int64_t{sizeof(T)};
   if (row_bytes < kVectorBytes) return MoveStrided(tile, from, to);
   constexpr hn::ScalableTag<T> kTag;
-  const Hints hints = ForStreamingKernel(tile.hints);
+  const bool streams = row_bytes % kVectorBytes == 0 && CanStream(tile, to);
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
     for (int64_t next = 0; next < row_bytes; next += kVectorBytes) {
       const int64_t x = PulledBack(next, kVectorBytes, row_bytes);
       const std::byte* const last = in + sizeof(T) - kVectorBytes - x;
-      PrefetchNext(hints, last, out + x);
-      StoreVector(hn::Reverse(kTag, LoadVector(kTag, last)), out + x,
-                  hints.stream);
+      const hn::Vec<decltype(kTag)> vector[] = {
+          hn::Reverse(kTag, LoadVector(kTag, last))};
+      StoreVectors(vector, out + x, streams);
     }
   });
 }

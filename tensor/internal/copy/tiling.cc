@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <limits>
 
 #include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/kernels.h"
@@ -16,15 +15,18 @@
 namespace strake::copy_internal {
 namespace {
 
-// The bytes of a tile on its wider side.
-constexpr int64_t kTileBytes = 16 << 10;
+// The bytes of a tile on its wider side: enough to make up for the walk's cost.
+constexpr int64_t kTileBytes = 32 << 10;
+
+// What a tile puts in buffers, which must stay in the first-level cache.
+constexpr int64_t kBufferedBytes = 16 << 10;
 
 // A remainder shorter than this would waste its vectors, so it joins the tile
 // before it, if that is at least twice as long.
 constexpr int64_t kLeastRemainder = 16;
 
 // Remainders can thus lengthen two axes by half.
-constexpr int64_t kBufferedTileBytes = kBufferBytes * 4 / 9;
+static_assert(kBufferedBytes * 9 / 4 <= kBufferBytes);
 
 using LoopIndices = std::array<size_t, 3>;
 constexpr size_t kNoLoop = kMaxLoops;
@@ -75,18 +77,35 @@ int64_t Fit(int64_t count, int64_t limit) {
   return static_cast<int64_t>(std::bit_floor<uint64_t>(limit | 1));
 }
 
+// The columns of a transposed tile, whose rows are runs of the destination. Two
+// lines at a time suit the caches; buffers and main memory want longer runs.
+int64_t BandWidth(const Elements& elements, Buffers buffers, Reach reach) {
+  const int64_t lines = reach == Reach::kMemory ? 8 : (buffers.any() ? 4 : 2);
+  const int64_t moved_size = buffers.source && !buffers.destination
+                                 ? elements.from_size()
+                                 : elements.to_size();
+  return std::max(lines * kLineBytes / elements.to_size(),
+                  kLineBytes / moved_size);
+}
+
 TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
-                        int64_t padding, Buffers buffers) {
+                        int64_t padding, Buffers buffers, Reach reach) {
+  const auto& [columns, rows, planes] = loops;
+  const bool transposes = Transposes(columns, rows);
   int64_t budget =
       kTileBytes / std::max(elements.from_size(), elements.to_size());
-  if (const int64_t bytes = buffers.BytesPerElement(elements); bytes != 0) {
-    budget = std::min(budget, kBufferedTileBytes / bytes);
+  if (buffers.any()) {
+    budget =
+        std::min(budget, kBufferedBytes / buffers.BytesPerElement(elements));
   }
-  const auto& [columns, rows, planes] = loops;
   int64_t width = budget;
-  if (Transposes(columns, rows)) {
-    const int64_t side = budget >= 64 * 64 ? 64 : 16;
-    width = budget / Fit(rows.count, side);
+  if (transposes) {
+    // A tile reads whole lines, and is wider if the rows are too few to fill
+    // it.
+    const int64_t least_height =
+        std::min(rows.count, kLineBytes / elements.from_size());
+    width = std::clamp(BandWidth(elements, buffers, reach), budget / rows.count,
+                       budget / least_height);
   }
   width = Fit(columns.count, width);
   const int64_t row_size = std::min(width + padding, budget);
@@ -100,22 +119,6 @@ bool KeepsBytesWhole(const Nest& nest) {
          std::all_of(nest.loops.begin() + 1, nest.loops.end(),
                      [](const Loop& loop) { return loop.step.to % 2 == 0; }) &&
          nest.loops[0].step.to == 1;
-}
-
-// Whether every tile's runs in the destination begin on a cache line.
-bool KeepsLinesWhole(const Tiling& tiling, int64_t padding, int64_t to_size) {
-  int64_t steps = tiling.start.to;
-  int64_t run_bytes = to_size;
-  for (const TileAxis axis : {kColumns, kRows, kPlanes}) {
-    const Loop& loop = tiling.largest[axis];
-    if (loop.step.to == run_bytes) {
-      run_bytes *= tiling.counts[axis] + (axis == kColumns ? padding : 0);
-    } else if (loop.count > 1) {
-      steps |= loop.step.to;
-    }
-  }
-  for (const WalkLoop& walk : tiling.walk) steps |= walk.loop.step.to;
-  return (steps | run_bytes) % kLineBytes == 0;
 }
 
 }  // namespace
@@ -135,12 +138,19 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach) {
   for (const TileAxis axis : {kColumns, kRows, kPlanes}) {
     if (chosen[axis] != kNoLoop) largest[axis] = nest.loops[chosen[axis]];
   }
-  buffers = ChooseBuffers(elements, largest, nest.padding);
-  counts = last_counts = ChooseCounts(elements, largest, nest.padding, buffers);
+  buffers =
+      ChooseBuffers(elements, largest, nest.padding, reach != Reach::kMemory);
+  counts = last_counts =
+      ChooseCounts(elements, largest, nest.padding, buffers, reach);
   tile_bytes = counts[kRows] * counts[kPlanes] *
                (counts[kColumns] * elements.from_size() +
                 (counts[kColumns] + nest.padding) * elements.to_size());
 
+  // The walk follows the destination, unless the kernel's own prefetching is
+  // not enough to hide a jump to other columns of the source.
+  const bool transposes = Transposes(largest[kColumns], largest[kRows]);
+  const bool follows_source =
+      transposes && (reach == Reach::kMemory || buffers.any());
   for (size_t i = 0; i < nest.loops.size(); ++i) {
     WalkLoop next = {nest.loops[i]};
     for (const TileAxis axis : {kColumns, kRows, kPlanes}) {
@@ -157,12 +167,17 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach) {
       next = {{tiles, next.loop.step * size}, axis};
     }
     if (next.loop.count == 1) continue;
-    walk.push_back(next);
+    const bool leads = follows_source && next.axis == kRows;
+    walk.insert(leads ? walk.begin() : walk.end(), next);
     tile_count *= next.loop.count;
   }
-  prefetches = reach != Reach::kCoreCache;
-  streams = reach == Reach::kMemory &&
-            KeepsLinesWhole(*this, nest.padding, elements.to_size());
+  // From a cache, the hardware prefetches well enough, unless it has to follow
+  // many columns at once.
+  streams = reach == Reach::kMemory;
+  prefetches =
+      streams || (reach == Reach::kSharedCache && transposes &&
+                  std::abs(largest[kColumns].step.from) > 2 * kLineBytes &&
+                  largest[kRows].count * elements.from_size() >= kLineBytes);
 }
 
 }  // namespace strake::copy_internal

@@ -38,16 +38,33 @@ HWY_INLINE hn::Vec<D> LoadVector(D d, const std::byte* from) {
                      hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(from)));
 }
 
-template <class V>
-HWY_INLINE void StoreVector(V vector, std::byte* to, bool stream = false) {
+// To stream, `to` must be aligned to the vector.
+template <bool kStream = false, class V>
+HWY_INLINE void StoreVector(V vector, std::byte* to) {
   const hn::Repartition<uint8_t, hn::DFromV<V>> bytes;
   auto* const address = reinterpret_cast<uint8_t*>(to);
-  if constexpr (kLanes<decltype(bytes)> >= 16) {
-    if (stream && hn::IsAligned(bytes, address)) {
-      return hn::Stream(hn::BitCast(bytes, vector), bytes, address);
-    }
+  if constexpr (kStream && kLanes<decltype(bytes)> >= 16) {
+    hn::Stream(hn::BitCast(bytes, vector), bytes, address);
+  } else {
+    hn::StoreU(hn::BitCast(bytes, vector), bytes, address);
   }
-  hn::StoreU(hn::BitCast(bytes, vector), bytes, address);
+}
+
+// One after another.
+template <class V, size_t kCount>
+HWY_INLINE void StoreVectors(const V (&vectors)[kCount], std::byte* to,
+                             bool stream) {
+  constexpr size_t kBytes = hn::DFromV<V>().MaxBytes();
+  if (HWY_UNLIKELY(stream)) {
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < kCount; ++i) {
+      StoreVector<true>(vectors[i], to + i * kBytes);
+    }
+  } else {
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < kCount; ++i)
+      StoreVector(vectors[i], to + i * kBytes);
+  }
 }
 
 // Eight bytes, repeated.
@@ -63,18 +80,28 @@ HWY_INLINE void Prefetch(const std::byte* base, int64_t offset) {
       reinterpret_cast<uintptr_t>(base) + static_cast<uintptr_t>(offset)));
 }
 
-// For a kernel that streams: a prefetch would fetch what it is to overwrite.
-HWY_INLINE Hints ForStreamingKernel(Hints hints) {
-  if (hints.stream) hints.to_ahead = 0;
-  return hints;
+HWY_INLINE int64_t BytesPastLine(const std::byte* address) {
+  return static_cast<int64_t>(reinterpret_cast<uintptr_t>(address) %
+                              kLineBytes);
 }
 
-// Asks for the places in the next tile that match `from` and `to`.
-HWY_INLINE void PrefetchNext(const Hints& hints, const std::byte* from,
-                             const std::byte* to) {
-  if (hints.from_ahead != 0) Prefetch(from, hints.from_ahead);
-  if (hints.to_ahead != 0) Prefetch(to, hints.to_ahead);
+// Whether the tile asks for streaming, and writes nothing but whole lines.
+HWY_INLINE bool CanStream(const Tile& tile, const std::byte* to) {
+  if (!tile.hints.stream) return false;
+  int64_t run_bytes = (tile.columns.count + tile.padding) * tile.element_bytes;
+  int64_t starts = BytesPastLine(to);
+  for (const Extent& extent : {tile.rows, tile.planes}) {
+    if (extent.to_stride == run_bytes) {
+      run_bytes *= extent.count;
+    } else if (extent.count > 1) {
+      starts |= extent.to_stride;
+    }
+  }
+  return (starts | run_bytes) % kLineBytes == 0;
 }
+
+// A run this long is worth streaming between its unaligned ends.
+inline constexpr int64_t kStreamedRunBytes = 2048;
 
 // Calls `row(from, to)` with the start of each row of the tile.
 template <class Row>

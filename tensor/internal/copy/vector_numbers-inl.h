@@ -141,31 +141,68 @@ HWY_INLINE Ints RoundAndSaturate(Floats v, Ints zero_point) {
       hn::Add(BitsOf(sum), hn::Sub(zero_point, BitsOf(anchor))));
 }
 
-// Gives f32, s32 or any narrower type, as a vector of as many lanes. Only the
-// narrower integers take a zero point.
+// Whether FromFloats() gives one element in each 32-bit lane, to be narrowed.
+template <DType kTo>
+inline constexpr bool kIsNarrowedAsInteger =
+    BitWidth(kTo) < 32 && !(kTo == DType::kF16 && kHasF16Instructions);
+
+// The integer that such a lane fits.
+template <DType kTo>
+using Narrowed = std::conditional_t<kTo == DType::kBF16, int16_t, Stored<kTo>>;
+
+// Gives f32, s32 or any narrower type. Only the narrower integers take a zero
+// point.
 template <DType kTo>
 HWY_INLINE auto FromFloats(Floats v, [[maybe_unused]] Ints zero_point) {
-  [[maybe_unused]] const hn::Rebind<Stored<kTo>, IntTag> stored;
   if constexpr (kTo == DType::kF32) {
     return v;
   } else if constexpr (kTo == DType::kS32) {
     return hn::NearestInt(hn::IfThenElseZero(hn::Eq(v, v), v));
   } else if constexpr (kTo == DType::kBool) {
-    return hn::DemoteTo(stored, hn::Min(BitsOf(hn::Abs(v)), Int(1)));
+    return hn::Min(BitsOf(hn::Abs(v)), Int(1));
   } else if constexpr (IsInteger(kTo)) {
-    return hn::DemoteTo(stored, RoundAndSaturate<kTo>(v, zero_point));
+    return RoundAndSaturate<kTo>(v, zero_point);
   } else if constexpr (kTo == DType::kBF16) {
     const Ints bits = BitsOf(v);
     const Ints odd = hn::And(hn::ShiftRight<16>(bits), Int(1));
-    const Ints rounded = hn::IfThenElse(
-        hn::RebindMask(kInts, hn::Eq(v, v)),
-        hn::Add(hn::Add(bits, Int(0x7FFF)), odd), Int(0x7FC00000));
-    return hn::DemoteTo(hn::Rebind<int16_t, IntTag>(),
-                        hn::ShiftRight<16>(rounded));
+    // All ones is a NaN.
+    return hn::ShiftRight<16>(
+        hn::Or(hn::Add(hn::Add(bits, Int(0x7FFF)), odd),
+               BitsOf(hn::VecFromMask(kFloats, hn::IsNaN(v)))));
   } else if constexpr (kTo == DType::kF16 && kHasF16Instructions) {
     return hn::DemoteTo(hn::Rebind<hwy::float16_t, FloatTag>(), v);
   } else {
-    return hn::DemoteTo(stored, SmallFloat<kTo>::Encode(v));
+    return SmallFloat<kTo>::Encode(v);
+  }
+}
+
+// Stores one result of FromFloats().
+template <DType kTo, class V>
+HWY_INLINE void StoreNarrowed(V v, std::byte* to) {
+  if constexpr (kIsNarrowedAsInteger<kTo>) {
+    StoreVector(hn::DemoteTo(hn::Rebind<Narrowed<kTo>, IntTag>(), v), to);
+  } else {
+    StoreVector(v, to);
+  }
+}
+
+// Stores four, as whole vectors.
+template <DType kTo, class V>
+HWY_INLINE void StoreNarrowed(const V (&v)[4], std::byte* to, bool stream) {
+  [[maybe_unused]] const hn::ScalableTag<Narrowed<kTo>> narrow;
+  if constexpr (!kIsNarrowedAsInteger<kTo>) {
+    StoreVectors(v, to, stream);
+  } else if constexpr (BitWidth(kTo) == 16) {
+    const hn::Vec<decltype(narrow)> pairs[] = {
+        hn::OrderedDemote2To(narrow, v[0], v[1]),
+        hn::OrderedDemote2To(narrow, v[2], v[3])};
+    StoreVectors(pairs, to, stream);
+  } else {
+    const hn::ScalableTag<int16_t> shorts;
+    const hn::Vec<decltype(narrow)> all[] = {
+        hn::OrderedDemote2To(narrow, hn::OrderedDemote2To(shorts, v[0], v[1]),
+                             hn::OrderedDemote2To(shorts, v[2], v[3]))};
+    StoreVectors(all, to, stream);
   }
 }
 

@@ -1,0 +1,190 @@
+// Transposes tiles that do not divide into whole blocks. A block takes its
+// columns from a list of addresses, which allows four things:
+//
+// - Padding is a column like any other.
+// - Short rows that continue in the next plane count as one long row.
+// - Short columns are loaded past their end, and the surplus rows are dropped.
+// - Short rows that adjoin are stored past their end, and the next row
+//   overwrites the surplus.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+
+#include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/scalar_moves.h"
+#include "strake/tensor/internal/copy/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tensor/internal/copy/ragged_kernels.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "strake/tensor/internal/copy/transpose_block-inl.h"
+#include "strake/tensor/internal/copy/vector_memory-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace strake::copy_internal::HWY_NAMESPACE {
+namespace {
+
+// The list of columns is made anew for each strip of rows.
+constexpr int64_t kStripBytes = 256;
+
+// A tile's columns and padding, with its planes folded in if they continue
+// them.
+class Columns {
+ public:
+  explicit Columns(const Tile& tile)
+      : inner_(tile.columns),
+        outer_(PlanesContinueRows(tile) ? tile.planes : Extent()),
+        data_count_(inner_.count * outer_.count),
+        count_(data_count_ + tile.padding) {}
+
+  int64_t count() const { return count_; }
+  bool folds_planes() const { return outer_.count > 1; }
+
+  // Lists the columns from `first` on, and returns the highest of their
+  // offsets.
+  template <size_t kCount>
+  HWY_INLINE int64_t List(int64_t first, const std::byte* from,
+                          const std::byte* padding,
+                          const std::byte* (&list)[kCount]) const {
+    if (!folds_planes()) {
+      const int64_t stride = inner_.from_stride;
+      const int64_t data = std::min<int64_t>(data_count_ - first, kCount);
+      int64_t k = 0;
+      HWY_UNROLL(4)
+      for (; k < data; ++k) list[k] = from + (first + k) * stride;
+      for (; k < std::ssize(list); ++k) list[k] = padding;
+      return std::max(first * stride, (first + data - 1) * stride);
+    }
+    int64_t highest = 0;
+    int64_t x = first % inner_.count;
+    int64_t z = first / inner_.count;
+    for (const std::byte*& column : list) {
+      const int64_t offset = x * inner_.from_stride + z * outer_.from_stride;
+      column = z < outer_.count ? from + offset : padding;
+      highest = std::max(highest, offset);
+      if (++x == inner_.count) {
+        x = 0;
+        ++z;
+      }
+    }
+    return highest;
+  }
+
+ private:
+  Extent inner_;
+  Extent outer_;
+  int64_t data_count_;
+  int64_t count_;
+};
+
+// The first `rows` rows of one plane, of whose source `readable_bytes` exist.
+template <typename T, int64_t kWidthBytes>
+HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
+                                 int64_t rows, int64_t readable_bytes,
+                                 const std::byte* from, std::byte* to) {
+  using TileBlock = Block<T, kWidthBytes>;
+  constexpr int64_t kBytes = sizeof(T);
+  constexpr int64_t kRows = TileBlock::kRows;
+  constexpr int64_t kColumns = TileBlock::kColumns;
+  uint64_t padding[kStripBytes / sizeof(uint64_t)];
+  std::fill(std::begin(padding), std::end(padding), tile.padding_pattern);
+  const int64_t width = std::max(columns.count(), kColumns);
+  const int64_t height = std::min(rows, kRows);
+  const int64_t to_stride = tile.rows.to_stride;
+
+  // Short columns alone need no list, until the source is about to end.
+  int64_t first = 0;
+  if (const int64_t stride = tile.columns.from_stride;
+      height < kRows && stride > 0 && !columns.folds_planes()) {
+    for (; first + kColumns <= tile.columns.count &&
+           (first + kColumns - 1) * stride + kPieceBytes <= readable_bytes;
+         first += kColumns) {
+      TileBlock block;
+      block.Load(from + first * stride, stride);
+      block.Store(to + first * kBytes, to_stride, height);
+    }
+  }
+
+  for (int64_t next_top = 0; next_top < rows;
+       next_top += kStripBytes / kBytes) {
+    const int64_t top = PulledBack(next_top, height, rows);
+    const int64_t last = std::min(kStripBytes / kBytes, rows - top) - height;
+    for (int64_t left = first; left < width; left += kColumns) {
+      const int64_t x = PulledBack(left, kColumns, width);
+      const std::byte* list[kColumns];
+      const int64_t highest =
+          columns.List(x, from + top * kBytes,
+                       reinterpret_cast<const std::byte*>(padding), list);
+      std::byte spare[kColumns][kPieceBytes];
+      if (HWY_UNLIKELY(height < kRows &&
+                       highest + kPieceBytes > readable_bytes)) {
+        for (int64_t k = 0; k < kColumns; ++k) {
+          std::fill(std::copy_n(list[k], height * kBytes, spare[k]),
+                    std::end(spare[k]), std::byte{0});
+          list[k] = spare[k];
+        }
+      }
+      for (int64_t y = 0;; y = std::min(y + kRows, last)) {
+        TileBlock block;
+        block.Load(list, y * kBytes);
+        block.Store(to + ((top + y) * to_stride + x * kBytes), to_stride,
+                    height);
+        if (y == last) break;
+      }
+    }
+  }
+}
+
+template <typename T>
+void TransposeRagged(const Tile& tile, const std::byte* from, std::byte* to) {
+  constexpr int64_t kBytes = sizeof(T);
+  const Columns columns(tile);
+  const int64_t row_bytes = columns.count() * kBytes;
+  const bool adjoin = tile.rows.to_stride == row_bytes;
+  const bool wide =
+      row_bytes >= kBlockVectorBytes || (adjoin && row_bytes > kPieceBytes);
+  const int64_t surplus = (wide ? kBlockVectorBytes : kPieceBytes) - row_bytes;
+  // The last rows have too few after them to take their surplus.
+  const int64_t rows =
+      tile.rows.count - (surplus > 0 ? 1 + (surplus - 1) / row_bytes : 0);
+  if (rows <= 0 || (surplus > 0 && !adjoin)) return MoveStrided(tile, from, to);
+
+  const int64_t planes = columns.folds_planes() ? 1 : tile.planes.count;
+  for (int64_t z = 0; z < planes; ++z) {
+    const int64_t start = z * tile.planes.from_stride;
+    (wide ? TransposePlane<T, kBlockVectorBytes>
+          : TransposePlane<T, kPieceBytes>)(tile, columns, rows,
+                                            tile.readable_bytes - start,
+                                            from + start,
+                                            to + z * tile.planes.to_stride);
+  }
+  if (rows == tile.rows.count) return;
+  Tile rest = tile;
+  rest.rows.count -= rows;
+  MoveStrided(rest, from + rows * kBytes, to + rows * row_bytes);
+}
+
+void AddKernels(Kernels& kernels) {
+  kernels.ragged_transpose = {
+      TransposeRagged<uint8_t>, TransposeRagged<uint16_t>,
+      TransposeRagged<uint32_t>, TransposeRagged<uint64_t>};
+}
+
+}  // namespace
+}  // namespace strake::copy_internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace strake::copy_internal {
+
+HWY_EXPORT(AddKernels);
+
+void AddRaggedKernels(int64_t target, Kernels& kernels) {
+  ForTarget(HWY_DISPATCH_TABLE(AddKernels), target)(kernels);
+}
+
+}  // namespace strake::copy_internal
+#endif  // HWY_ONCE
