@@ -144,14 +144,14 @@ TEST(CopyPlanTest, KeepsTheOtherHalfOfAByte) {
 }
 
 TEST(CopyPlanTest, CopiesBetweenBlocksThatNeverLineUp) {
-  const Layout from = L("f32[250x250] AB7a7b");
-  const Layout to = L("s8[250x250] BA41b41a");
+  const Layout from = L("f32[40x40x40] ABC3a3b3c");
+  const Layout to = L("s8[40x40x40] CBA7c7b7a");
   EXPECT_THAT(CopyPlan::Create(from, to)->Describe(),
               HasSubstr("one element at a time"));
   STRAKE_EXPECT_OK(CheckCopy(
       {from,
        to,
-       {.source_scaling = SourceScaling{.scales = Iota<float>(250), .axis = 1},
+       {.source_scaling = SourceScaling{.scales = Iota<float>(40), .axis = 1},
         .padding_value = 9}}));
 }
 
