@@ -157,6 +157,9 @@ TEST(ControlTest, ALoopWhoseShapesGrowIsUnrolled) {
   options.unroll_limit = 50;
   EXPECT_THAT(Outcome(graph, {Count(1e9), Real(1)}, options),
               HasSubstr("limit of 50 operators"));
+  options.trip_limit = 2;
+  EXPECT_THAT(Outcome(graph, {Count(3), Real(1)}, options),
+              HasSubstr("limit of 2 trips"));
 }
 
 TEST(ControlTest, LimitsTripsAndWhatTheyEmit) {

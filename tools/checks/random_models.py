@@ -54,7 +54,7 @@ def _attribute(name: str, value: Attribute) -> bytes:
 
 def _windows(x: Array, size: int, stride: int, pad: int, fill: float) -> Array:
     padded = np.pad(x, [(0, 0)] * 2 + [(pad, pad)] * 2, constant_values=fill)
-    view = np.lib.stride_tricks.sliding_window_view(padded, (size, size), (2, 3))  # type: ignore[call-overload]
+    view = np.lib.stride_tricks.sliding_window_view(padded, (size, size), (2, 3))
     return np.asarray(view[:, :, ::stride, ::stride])
 
 

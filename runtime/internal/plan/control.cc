@@ -25,6 +25,7 @@
 #include "strake/runtime/internal/plan/lowering.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
+#include "strake/runtime/plan_options.h"
 #include "strake/runtime/plan_step.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
@@ -260,7 +261,7 @@ absl::StatusOr<ValueRefs> Lowering::UnrolledLoop(const Call& call,
                                                  ValueRef condition) {
   ++unrolling_depth_;
   const absl::Cleanup leave = [&] { --unrolling_depth_; };
-  const int64_t limit = builder_.program().options.unroll_limit;
+  const PlanOptions& options = builder_.program().options;
   std::vector<int64_t> count = {std::numeric_limits<int64_t>::max()};
   if (call.Input(0) != kNone) {
     STRAKE_ASSIGN_OR_RETURN(count,
@@ -274,9 +275,14 @@ absl::StatusOr<ValueRefs> Lowering::UnrolledLoop(const Call& call,
       STRAKE_ASSIGN_OR_RETURN(const bool goes_on, KnownCondition(state[0]));
       if (!goes_on) break;
     }
-    if (++unrolled_operators_ > limit) {
+    if (trip == options.trip_limit) {
       return absl::ResourceExhaustedError(absl::StrCat(
-          "Loop: unrolling it passes the limit of ", limit, " operators"));
+          "Loop: it has not ended within the limit of ", trip, " trips"));
+    }
+    if (++unrolled_operators_ > options.unroll_limit) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("Loop: unrolling it passes the limit of ",
+                       options.unroll_limit, " operators"));
     }
     STRAKE_ASSIGN_OR_RETURN(const ValueRef number,
                             IntegerConstant(TypeOfParameter(call, 0), trip));
@@ -291,6 +297,7 @@ absl::StatusOr<ValueRefs> Lowering::UnrolledLoop(const Call& call,
     }
   }
   ValueRefs outputs(state.begin() + 1, state.end());
+  builder_.origin().op = "Concat";
   for (const ValueRefs& scan : scans) {
     if (scan.empty()) {
       return absl::UnimplementedError("no trip tells a scan output's type");
