@@ -54,6 +54,7 @@ def targets():
             "//tensor/internal/copy:copy_checker",
             "@abseil-cpp//absl/functional:function_ref",
             "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
         ],
     )
 

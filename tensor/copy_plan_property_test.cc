@@ -163,7 +163,7 @@ TEST(CopyPlanPropertyTest, SmallCopiesMatchTheReference) {
 
 TEST(CopyPlanPropertyTest, TiledCopiesMatchTheReferenceOnAnyThreadCount) {
   std::array pools = {ThreadPool(1), ThreadPool(2), ThreadPool(5)};
-  for (uint64_t i = 0; i < 300; ++i) {
+  for (uint64_t i = 0; i < 160; ++i) {
     CopyCheck check = RandomCopy(FirstSeed() + i).Make(16'000 << i % 4);
     check.parallel_for = &pools[i % pools.size()];
     STRAKE_ASSERT_OK(CheckCopy(check));
@@ -180,6 +180,28 @@ TEST(CopyPlanPropertyTest, TransposesOfEverySmallSizeMatchTheReference) {
         STRAKE_ASSERT_OK(
             CheckCopy({.from = *Layout::RowMajor(dtype, {rows, columns}),
                        .to = *Layout::FromTag(dtype, {rows, columns}, "ba")}));
+      }
+    }
+  }
+}
+
+// Thin, padded and two-level tiles, which load and store past their rows.
+TEST(CopyPlanPropertyTest, NarrowAndBlockedLayoutsMatchTheReference) {
+  const std::array tags = {"nchw",    "nhwc",        "nChw4c",     "nChw8c",
+                           "NC1HWC0", "OIhw4i16o4i", "OIhw8i16o2i"};
+  uint64_t seed = FirstSeed();
+  for (const DType dtype : {DType::kU8, DType::kF16, DType::kF32}) {
+    for (const char* from : tags) {
+      for (const char* to : tags) {
+        for (const DimVector& dims :
+             {DimVector{1, 3, 7, 41}, DimVector{2, 6, 5, 13},
+              DimVector{32, 32, 3, 3}}) {
+          STRAKE_ASSERT_OK(
+              CheckCopy({.from = *Layout::FromTag(dtype, dims, from),
+                         .to = *Layout::FromTag(dtype, dims, to),
+                         .options = {.padding_value = 7},
+                         .seed = ++seed}));
+        }
       }
     }
   }

@@ -17,6 +17,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/platform/testing/heap_counter.h"
@@ -153,6 +154,21 @@ TEST(CopyPlanTest, CopiesBetweenBlocksThatNeverLineUp) {
        to,
        {.source_scaling = SourceScaling{.scales = Iota<float>(40), .axis = 1},
         .padding_value = 9}}));
+}
+
+TEST(CopyPlanTest, NormalisesAnImage) {
+  const Bytes pixels = {10, 20, 30, 14, 28, 46};
+  Floats planes(6);
+  const Layout from = *Layout::FromTag(DType::kU8, {1, 3, 1, 2}, "nhwc");
+  const Layout to = *Layout::FromTag(DType::kF32, {1, 3, 1, 2}, "nchw");
+  CopyOptions options;
+  options.source_scaling = {
+      .scales = {0.5f, 0.25f, 0.125f}, .offsets = {10, 20, 30}, .axis = 1};
+  const absl::StatusOr<CopyPlan> plan = CopyPlan::Create(from, to, options);
+  STRAKE_ASSERT_OK(plan);
+  STRAKE_ASSERT_OK(plan->Run(std::as_bytes(std::span(pixels)),
+                             std::as_writable_bytes(std::span(planes))));
+  EXPECT_THAT(planes, ElementsAre(0, 2, 0, 2, 0, 2));
 }
 
 TEST(CopyPlanTest, TakesACameraFrameToAnAcceleratorsInput) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/kernels.h"
@@ -94,65 +95,83 @@ constexpr bool IsCommon(DType dtype) {
          dtype == kU8 || dtype == kS16;
 }
 
-// The elements to convert with ordinary stores before streaming can begin; or
-// `length` if it should not.
-template <DType kTo>
-HWY_INLINE int64_t StreamingStart(const std::byte* line, int64_t length) {
-  constexpr int64_t kBytes = kStoredBytes<kTo>;
-  const int64_t head = -BytesPastLine(line) & (kLineBytes - 1);
-  if (head == 0 && length * kBytes % kLineBytes == 0) return 0;
-  return head % kBytes == 0 && length * kBytes >= kStreamedRunBytes
-             ? head / kBytes
-             : length;
+// The elements of each line to convert with ordinary stores before streaming
+// can begin; or nothing if it should not.
+HWY_INLINE std::optional<int64_t> StreamingStart(const Lines& job,
+                                                 const std::byte* to,
+                                                 int64_t element_bytes) {
+  if (!job.hints.stream ||
+      (job.lines.count > 1 && job.lines.to_stride % kLineBytes != 0)) {
+    return std::nullopt;
+  }
+  const int64_t head = -BytesPastLine(to) & (kLineBytes - 1);
+  const int64_t bytes = job.length * element_bytes;
+  if ((head == 0 && bytes % kLineBytes == 0) ||
+      (head % element_bytes == 0 && bytes >= kStreamedRunBytes)) {
+    return head / element_bytes;
+  }
+  return std::nullopt;
+}
+
+// Converts elements [begin, end) of every line, kVectors vectors at a time.
+// Four must divide the range; a single one may reach outside it, within the
+// line.
+template <DType kFrom, DType kTo, class Step, int64_t kVectors>
+HWY_NOINLINE void ConvertRange(const Lines& job, const std::byte* from,
+                               std::byte* to, int64_t begin, int64_t end,
+                               [[maybe_unused]] bool streams) {
+  constexpr int64_t kStep = kLanes<FloatTag>;
+  constexpr int64_t kFromBytes = kStoredBytes<kFrom>;
+  constexpr int64_t kToBytes = kStoredBytes<kTo>;
+  [[maybe_unused]] const int64_t length = job.length;
+  [[maybe_unused]] const int64_t ahead = job.hints.from_ahead;
+  const Extent lines = job.lines;
+  const int64_t across = job.factors.across;
+  Step step(job.factors, 0);
+  for (int64_t y = 1;; ++y) {
+    const auto convert = [&](int64_t x) HWY_ATTR {
+      return FromFloats<kTo>(
+          step.Apply(LoadFloats<kFrom>(from + x * kFromBytes), x),
+          step.ZeroPoints(x));
+    };
+    for (int64_t x = begin; x < end; x += kVectors * kStep) {
+      if constexpr (kVectors == 1) {
+        const int64_t first = PulledBack(x, kStep, length);
+        StoreNarrowed<kTo>(convert(first), to + first * kToBytes);
+      } else {
+        HWY_UNROLL(2)
+        for (int64_t k = 0; k < 4 * kStep * kFromBytes; k += kLineBytes) {
+          Prefetch(from + x * kFromBytes, ahead + k);
+        }
+        const decltype(convert(x)) vectors[] = {convert(x), convert(x + kStep),
+                                                convert(x + 2 * kStep),
+                                                convert(x + 3 * kStep)};
+        StoreNarrowed<kTo>(vectors, to + x * kToBytes, streams);
+      }
+    }
+    if (y >= lines.count) return;
+    from += lines.from_stride;
+    to += lines.to_stride;
+    if (HWY_UNLIKELY(across != 0)) step = Step(job.factors, y * across);
+  }
 }
 
 template <DType kFrom, DType kTo, class Step>
 HWY_INLINE void ConvertLines(const Lines& job, const std::byte* from,
                              std::byte* to) {
-  constexpr int64_t kStep = kLanes<FloatTag>;
-  constexpr int64_t kFromBytes = kStoredBytes<kFrom>;
-  constexpr int64_t kToBytes = kStoredBytes<kTo>;
-  const int64_t length = job.length;
-  const Extent lines = job.lines;
-  const Factors factors = job.factors;
-  const Hints hints = job.hints;
-  Step step(factors, 0);
-  for (int64_t y = 0; y < lines.count; ++y) {
-    if (factors.across != 0) step = Step(factors, y * factors.across);
-    const std::byte* const in = from + y * lines.from_stride;
-    std::byte* const out = to + y * lines.to_stride;
-    const auto convert = [&](int64_t x) HWY_ATTR {
-      return FromFloats<kTo>(
-          step.Apply(LoadFloats<kFrom>(in + x * kFromBytes), x),
-          step.ZeroPoints(x));
-    };
-    const auto convert_singly = [&](int64_t begin, int64_t end) HWY_ATTR {
-      for (int64_t next = begin; next < end; next += kStep) {
-        const int64_t x = PulledBack(next, kStep, length);
-        StoreNarrowed<kTo>(convert(x), out + x * kToBytes);
-      }
-    };
-    int64_t x = 0;
-    if constexpr (IsCommon(kFrom) && IsCommon(kTo)) {
-      bool streams = false;
-      if (HWY_UNLIKELY(hints.stream)) {
-        const int64_t start = StreamingStart<kTo>(out, length);
-        streams = start < length;
-        if (streams) convert_singly(0, x = start);
-      }
-      for (; x + 4 * kStep <= length; x += 4 * kStep) {
-        HWY_UNROLL(2)
-        for (int64_t k = 0; k < 4 * kStep * kFromBytes; k += kLineBytes) {
-          Prefetch(in + x * kFromBytes, hints.from_ahead + k);
-        }
-        const decltype(convert(x)) vectors[] = {convert(x), convert(x + kStep),
-                                                convert(x + 2 * kStep),
-                                                convert(x + 3 * kStep)};
-        StoreNarrowed<kTo>(vectors, out + x * kToBytes, streams);
-      }
-    }
-    convert_singly(x, length);
+  constexpr auto kSingly = ConvertRange<kFrom, kTo, Step, 1>;
+  int64_t done = 0;
+  if constexpr (IsCommon(kFrom) && IsCommon(kTo)) {
+    constexpr int64_t kGroup = 4 * kLanes<FloatTag>;
+    const std::optional<int64_t> start =
+        StreamingStart(job, to, kStoredBytes<kTo>);
+    const int64_t head = start.value_or(0);
+    done = head + (job.length - head) / kGroup * kGroup;
+    if (head > 0) kSingly(job, from, to, 0, head, false);
+    ConvertRange<kFrom, kTo, Step, 4>(job, from, to, head, done,
+                                      start.has_value());
   }
+  if (done < job.length) kSingly(job, from, to, done, job.length, false);
 }
 
 template <DType kFrom>

@@ -19,8 +19,9 @@ namespace {
 // Less traffic than this does not pay for bringing in another thread.
 constexpr int64_t kLeastTaskBytes = 96 << 10;
 
-// Beyond this, more tasks than threads even out a thread that is held up.
-constexpr int64_t kLargeTaskBytes = 8 << 20;
+// A task this large outgrows a core's own cache, so it no longer matters which
+// thread gets it. More tasks than threads then even out one that is held up.
+constexpr int64_t kLargeTaskBytes = 512 << 10;
 
 // An odometer over the tiles of a walk.
 class Cursor {

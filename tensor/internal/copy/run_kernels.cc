@@ -67,6 +67,13 @@ HWY_INLINE void CopyLongRows(const Tile& tile, const std::byte* from,
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
     int64_t x = -BytesPastLine(out) & (kLineBytes - 1);
     if (x != 0) CopyPiece<kLineBytes>(in, out);
+    if (ahead == 0) {
+      for (; x + kLineBytes <= last; x += 2 * kLineBytes) {
+        CopyPiece<kLineBytes>(in + x, out + x, kStream);
+        CopyPiece<kLineBytes>(in + x + kLineBytes, out + x + kLineBytes,
+                              kStream);
+      }
+    }
     for (; x <= last; x += kLineBytes) {
       Prefetch(in + x, ahead);
       CopyPiece<kLineBytes>(in + x, out + x, kStream);
