@@ -26,6 +26,12 @@ namespace strake::adapter {
 
 absl::StatusOr<Layout> FromAbi(const StrakeLayout& given,
                                std::string_view owner) {
+  constexpr size_t kRequiredBytes = offsetof(StrakeLayout, strides);
+  if (given.struct_size < kRequiredBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("its struct_size is ", given.struct_size,
+                     ", expected at least ", kRequiredBytes));
+  }
   const StrakeLayout layout = Widen(given);
   const std::optional<DType> dtype = DTypeFromNumber(layout.dtype);
   if (!dtype) {

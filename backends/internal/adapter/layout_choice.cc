@@ -81,6 +81,12 @@ class LayoutChoice : public StrakeLayoutChoice {
       return Fault(operand, absl::StrCat("it is ", *layout, ", expected dims ",
                                          FormatDims(Operand(operand).dims())));
     }
+    if (operand >= op_.inputs.size() && layout->OverlapsItself()) {
+      return Fault(operand,
+                   absl::StrCat("it is an output, but its elements share "
+                                "memory in ",
+                                *layout));
+    }
     Operand(operand) = *std::move(layout);
     chosen_[operand] = true;
   }

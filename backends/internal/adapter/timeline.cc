@@ -198,7 +198,6 @@ absl::Status Timeline::OrderAfter(const Event& event) {
 
 absl::Status Timeline::Finish() {
   std::unique_lock lock(mutex_);
-  const uint64_t sequence = last_sequence_;
   const std::shared_ptr<Launch> last =
       pending_.empty() ? nullptr : pending_.back();
   const Launches awaited = awaited_;
@@ -216,7 +215,8 @@ absl::Status Timeline::Finish() {
   // Unless another thread's launch has taken them meanwhile.
   if (awaited_ == awaited) awaited_.clear();
   ForgetEndedPredecessors();
-  MarkFailureReported(sequence);
+  // The failure returned may be that of a launch made during the wait.
+  MarkFailureReported(last_sequence_);
   return std::exchange(first_failure_since_finish_, absl::OkStatus());
 }
 
@@ -286,8 +286,9 @@ void Timeline::Retire(Launch& launch, absl::Status result) {
     failure_ = result;
     first_failed_ = sequence;
     last_failed_ = kOpenEnded;
-    first_failure_since_finish_.Update(result);
   }
+  // An inherited one too: a Finish() may have come since the one it follows.
+  first_failure_since_finish_.Update(result);
   launch.result = std::move(result);
   launch.accesses.clear();
   launch.awaited.clear();
