@@ -101,7 +101,6 @@ def targets():
         name = "backend_test",
         srcs = [
             "backend_test.cc",
-            "failing_calls_test.cc",
             "queue_test.cc",
         ],
         tags = ["threads"],
@@ -113,7 +112,6 @@ def targets():
             "//platform:dtype",
             "//platform:parallel_for",
             "//platform:platform_info",
-            "//platform/internal:status_macros",
             "//platform/testing:heap_counter",
             "//tensor",
             "//tensor:layout",

@@ -197,6 +197,27 @@ TEST(PluginMemoryTest, ImportsMemoryAndGivesItsDeviceAddress) {
               StatusIs(kUnimplemented, HasSubstr("has no import_memory")));
 }
 
+TEST(PluginMemoryTest, AFailedImportOrDeviceCopyCanBeTriedAgain) {
+  FakeDriver driver;
+  const auto device = driver.Open();
+  const Tensor x = UploadBytes(*device, {1, 2});
+  alignas(64) std::array<std::byte, 64> outside = {};
+  const ExternalMemory memory = {.pointer = outside.data(), .byte_size = 64};
+  driver.FailNextCall();
+  EXPECT_THAT(Buffer::Import(device->memory(), memory).status(),
+              StatusIs(kUnavailable, EndsWith("into import_memory")));
+  STRAKE_ASSERT_OK_AND_ASSIGN(const Buffer imported,
+                              Buffer::Import(device->memory(), memory));
+  const auto copy = [&] {
+    return device->memory()->CopyOnDevice(x.buffer().handle(), {0, 2},
+                                          imported.handle(), /*to_offset=*/8);
+  };
+  driver.FailNextCall();
+  EXPECT_THAT(copy(), StatusIs(kUnavailable, EndsWith("into copy")));
+  STRAKE_EXPECT_OK(copy());
+  EXPECT_EQ(outside[9], std::byte{2});
+}
+
 class DeviceTest : public testing::Test {
  protected:
   FakeDriver driver_;
@@ -266,8 +287,9 @@ TEST_F(DeviceTest, BuildsAnOperatorOnlyInTheLayoutsThatItWants) {
 }
 
 TEST_F(DeviceTest, BlamesThePluginForABadChoice) {
-  const auto choose = [&](size_t operand, StrakeLayout layout) {
-    layout.struct_size = sizeof(layout);
+  const auto choose = [&](size_t operand, StrakeLayout layout,
+                          size_t struct_size = sizeof(StrakeLayout)) {
+    layout.struct_size = struct_size;
     driver_.on_choose_layouts = [&](const StrakeOp&, StrakeLayoutChoice& to) {
       to.choose(&to, operand, &layout);
     };
@@ -283,6 +305,16 @@ TEST_F(DeviceTest, BlamesThePluginForABadChoice) {
   EXPECT_THAT(choose(0, {.dtype = kU8, .rank = 1}), blames("lacks dims"));
   EXPECT_THAT(choose(0, {.dtype = kU8, .rank = 99}), blames("rank 99"));
   EXPECT_THAT(choose(0, {.dtype = kU8}), blames("expected dims 2"));
+
+  const int64_t two = 2, zero = 0;
+  const StrakeLayout broadcast = {.kind = STRAKE_LAYOUT_STRIDED,
+                                  .dtype = kU8,
+                                  .rank = 1,
+                                  .dims = &two,
+                                  .strides = &zero};
+  STRAKE_EXPECT_OK(choose(0, broadcast));
+  EXPECT_THAT(choose(0, broadcast, 0), blames("struct_size is 0"));
+  EXPECT_THAT(choose(1, broadcast), blames("elements share memory"));
 }
 
 TEST_F(DeviceTest, BadSpecsNeverReachThePlugin) {

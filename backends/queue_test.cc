@@ -292,6 +292,36 @@ TEST_F(QueueTest, FinishCoversAWaitThatNoLaunchFollowed) {
   STRAKE_EXPECT_OK(Increment(*other_queue_, x_, y_).Wait());
 }
 
+TEST_F(QueueTest, FinishReportsALaunchMadeDuringTheFinishThatFailed) {
+  // The deleter runs inside Finish(), where another thread could launch.
+  alignas(64) std::array<std::byte, 64> outside = {};
+  Event late;
+  Buffer lent = *Buffer::Import(
+      device_->memory(), {.pointer = outside.data(), .byte_size = 64},
+      {.deleter = [&] { late = Increment(*queue_, x_, y_); }});
+  STRAKE_ASSERT_OK(queue_->Launch(Build("fail"), {Argument::In(lent)}));
+  lent = Buffer();
+
+  EXPECT_THAT(queue_->Finish(), Faulted());
+  EXPECT_THAT(queue_->Finish(), Faulted());
+  EXPECT_THAT(late.Wait(), Faulted());
+  STRAKE_EXPECT_OK(Increment(*queue_, x_, y_).Wait());
+  STRAKE_EXPECT_OK(queue_->Finish());
+}
+
+TEST_F(QueueTest, AWaitThatTheDeviceRefusesOrdersNothing) {
+  const Event written = Increment(*queue_, x_, y_);
+  driver_.FailNextCall();
+  EXPECT_THAT(other_queue_->OrderAfter(written),
+              StatusIs(kUnavailable, "fake: injected into queue_wait"));
+  EXPECT_THAT(other_queue_->Run(increment_, {In(y_), Out(x_)}),
+              StatusIs(kFailedPrecondition, HasSubstr("conflicts")));
+
+  STRAKE_ASSERT_OK(other_queue_->OrderAfter(written));
+  STRAKE_EXPECT_OK(Increment(*other_queue_, y_, x_).Wait());
+  EXPECT_THAT(DownloadBytes(x_), ElementsAre(3, 4));
+}
+
 TEST_F(QueueTest, ThreadsPassChainsOfLaunchesBetweenSharedQueues) {
   const auto chain = [&](unsigned seed) {
     std::mt19937 random(seed);

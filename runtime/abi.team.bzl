@@ -38,7 +38,6 @@ def targets():
             "//platform/testing:temp_dir",
             "//tensor",
             "//tensor:layout",
-            "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/strings",
         ],
     )

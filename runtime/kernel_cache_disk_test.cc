@@ -2,13 +2,11 @@
 // folder, the open, every byte of the write, the close and the rename.
 
 #include <linux/capability.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
-#include <csignal>
 #include <cstddef>
 #include <filesystem>
 #include <string>
@@ -16,6 +14,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "strake/platform/testing/file_size_limit.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/testing/temp_dir.h"
 #include "strake/runtime/kernel_cache.h"
@@ -45,22 +44,6 @@ using ::absl_testing::IsOkAndHolds;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
-
-// While it lives, a write fails part of the way, as it does on a full disk.
-class ScopedFileSizeLimit {
- public:
-  explicit ScopedFileSizeLimit(rlim_t bytes) {
-    EXPECT_EQ(getrlimit(RLIMIT_FSIZE, &before_), 0);
-    const rlimit limit = {.rlim_cur = bytes, .rlim_max = before_.rlim_max};
-    EXPECT_EQ(setrlimit(RLIMIT_FSIZE, &limit), 0);
-  }
-  ScopedFileSizeLimit(const ScopedFileSizeLimit&) = delete;
-  ScopedFileSizeLimit& operator=(const ScopedFileSizeLimit&) = delete;
-  ~ScopedFileSizeLimit() { setrlimit(RLIMIT_FSIZE, &before_); }
-
- private:
-  rlimit before_ = {};
-};
 
 // While it lives, this thread obeys permissions even if it is the superuser's.
 class ScopedOrdinaryUser {
@@ -154,7 +137,6 @@ TEST_F(KernelCacheDiskTest, TheDiskFillsAtAnyByte) {
     const ScopedFileSizeLimit limit(bytes);
     return Attempt();
   };
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   const rlim_t entry_bytes = fs::file_size(dir_.path() / files_[0]);
   for (rlim_t bytes = 0; bytes < entry_bytes; ++bytes) {
     SCOPED_TRACE(bytes);
@@ -162,7 +144,6 @@ TEST_F(KernelCacheDiskTest, TheDiskFillsAtAnyByte) {
   }
   STRAKE_EXPECT_OK(attempt_with_room(entry_bytes).replaced);
   EXPECT_THAT(cache_.Find("new"), IsOkAndHolds(new_));
-  std::signal(SIGXFSZ, handler);
 }
 
 TEST_F(KernelCacheDiskTest, TheFileCannotBeClosed) {

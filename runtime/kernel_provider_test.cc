@@ -9,7 +9,6 @@
 #include <thread>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
@@ -25,7 +24,6 @@
 namespace strake {
 namespace {
 
-using ::absl_testing::StatusIs;
 using ::testing::Each;
 using ::testing::IsEmpty;
 using ::testing::SizeIs;
@@ -152,26 +150,6 @@ TEST_F(KernelProviderTest, KeepsOffTheDiskWhatTheCompilerMarks) {
   };
   ExpectRightResult(provider_, small_);
   EXPECT_THAT(folder_.List(), IsEmpty());
-}
-
-TEST_F(KernelProviderTest, ACacheThatCannotBeWrittenCostsOnlyTime) {
-  const auto blocked = folder_.Write("file", "") / "cache";
-  KernelProvider provider(
-      device_, std::make_shared<KernelCache>(*KernelCache::Open(blocked)));
-  ExpectRightResult(provider, small_);
-  EXPECT_EQ(provider.counters().failed_stores, 1);
-  EXPECT_FALSE(provider.last_store_error().ok());
-}
-
-TEST_F(KernelProviderTest, AFailedBuildIsNeitherStoredNorRemembered) {
-  // choose_layouts, compile, choose_layouts and load_kernel.
-  for (int call = 0; call < 4; ++call) {
-    driver_.FailCall(driver_.calls().size() + call);
-    EXPECT_THAT(provider_.Get(small_).status(),
-                StatusIs(absl::StatusCode::kUnavailable));
-    EXPECT_THAT(folder_.List(), IsEmpty());
-  }
-  ExpectRightResult(provider_, small_);
 }
 
 TEST_F(KernelProviderTest, AKernelOutlivesItsProvider) {

@@ -92,6 +92,7 @@ def targets():
         tags = ["threads"],
         deps = [
             ":kernel_cache",
+            "//platform/testing:file_size_limit",
             "//platform/testing:temp_dir",
             "//runtime/internal:cache_entry",
             "@abseil-cpp//absl/status",

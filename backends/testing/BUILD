@@ -25,6 +25,14 @@ strake_cc_library(
     ],
 )
 
+strake_cc_library(
+    name = "intercepted_plugin",
+    srcs = ["intercepted_plugin.cc"],
+    hdrs = ["intercepted_plugin.h"],
+    copts = UNOPTIMISED,
+    deps = ["//backends:plugin_abi"],
+)
+
 # The ABI header as it was released. It is never edited.
 strake_cc_library(
     name = "abi_1_0",
@@ -40,6 +48,10 @@ JOURNAL_PLUGINS = {
     "no_entry": [
         "HELPER_RESULT=3",
         "strake_plugin_entry=another_name",
+    ],
+    "crashes": [
+        "HELPER_RESULT=4",
+        "CRASHES",
     ],
     "needs_library": [],
     "needs_symbol": [],

@@ -68,7 +68,7 @@ struct FakeDriver::State {
   std::string Record(std::string_view entry) {
     const std::lock_guard lock(calls_mutex);
     calls.emplace_back(entry);
-    return failing_call == calls.size() - 1
+    return std::exchange(fail_next_call, false)
                ? absl::StrCat("injected into ", entry)
                : "";
   }
@@ -205,7 +205,7 @@ struct FakeDriver::State {
 
   std::mutex calls_mutex;
   std::vector<std::string> calls;
-  std::optional<size_t> failing_call;
+  bool fail_next_call = false;
 
   std::mutex device_mutex;  // Held while work on a queue runs.
   std::condition_variable resumed;
@@ -373,9 +373,9 @@ int64_t FakeDriver::CountCalls(std::string_view entry) const {
   return std::ranges::count(calls(), entry);
 }
 
-void FakeDriver::FailCall(size_t index) {
+void FakeDriver::FailNextCall() {
   const std::lock_guard lock(state_->calls_mutex);
-  state_->failing_call = index;
+  state_->fail_next_call = true;
 }
 
 int64_t FakeDriver::live_objects() const { return state_->live_objects; }

@@ -12,7 +12,6 @@
 #ifndef STRAKE_BACKENDS_TESTING_FAKE_DRIVER_H_
 #define STRAKE_BACKENDS_TESTING_FAKE_DRIVER_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -62,8 +61,8 @@ class FakeDriver {
   std::vector<std::string> calls() const;
   int64_t CountCalls(std::string_view entry) const;
 
-  // Makes calls()[index] return Unavailable, "injected into ENTRY".
-  void FailCall(size_t index);
+  // Makes the next of those return Unavailable, "injected into ENTRY".
+  void FailNextCall();
 
   // The instances, buffers, mappings, kernels, queues and events that are live.
   int64_t live_objects() const;

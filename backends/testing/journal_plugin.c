@@ -5,6 +5,7 @@
 // It uses the header as released in 1.0, and stands for plugins built then.
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "strake/backends/testing/abi_1_0/plugin_abi.h"
 
@@ -75,6 +76,9 @@ static StrakeStatus Create(const StrakeCreateInfo* info, void** backend,
                                        .destroy_queue = DestroyQueue,
                                        .wait_event = WaitEvent,
                                        .release_event = ReleaseEvent};
+#ifdef CRASHES
+  abort();
+#endif
   if (info->option_count > 0) {
     snprintf(journal_path, sizeof(journal_path), "%s", info->options[0]->value);
   }

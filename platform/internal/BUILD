@@ -69,6 +69,7 @@ strake_cc_test(
     deps = [
         ":byte_size",
         ":file",
+        "//platform/testing:file_size_limit",
         "//platform/testing:temp_dir",
         "@abseil-cpp//absl/status",
     ],

@@ -1,16 +1,15 @@
 #include "strake/platform/internal/file.h"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <array>
-#include <csignal>
 #include <cstddef>
 #include <filesystem>
 #include <string>
 
 #include "absl/status/status.h"
 #include "strake/platform/internal/byte_size.h"
+#include "strake/platform/testing/file_size_limit.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/testing/temp_dir.h"
 
@@ -75,13 +74,10 @@ TEST(WriteFileTest, WritesThroughALinkAndKeepsPermissions) {
 TEST(WriteFileTest, AFailureLeavesTheOldFileAndNothingElse) {
   const TempDir dir;
   const fs::path file = dir.Write("file", "old");
-  std::signal(SIGXFSZ, SIG_IGN);
-  rlimit usual;
-  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
-  const rlimit tight = {8, usual.rlim_max};
-  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &tight), 0);
-  const absl::Status status = WriteFileAtomically(file, std::string(9, 'x'));
-  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
+  const absl::Status status = [&] {
+    const ScopedFileSizeLimit limit(8);
+    return WriteFileAtomically(file, std::string(9, 'x'));
+  }();
 
   EXPECT_THAT(status, StatusIs(_, StartsWith(file.native())));
   EXPECT_EQ(dir.Read("file"), "old");

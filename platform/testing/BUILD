@@ -6,6 +6,12 @@ package(
 )
 
 strake_cc_library(
+    name = "file_size_limit",
+    hdrs = ["file_size_limit.h"],
+    deps = ["@googletest//:gtest"],
+)
+
+strake_cc_library(
     name = "heap_counter",
     srcs = ["heap_counter.cc"],
     hdrs = ["heap_counter.h"],
