@@ -8,6 +8,7 @@ def targets():
         srcs = ["backends_command.cc"],
         hdrs = ["backends_command.h"],
         implementation_deps = [
+            ":child_process",
             ":plugin_path",
             "//backends:backend",
             "//backends:default_loader",
@@ -19,6 +20,7 @@ def targets():
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
             "@abseil-cpp//absl/strings",
+            "@abseil-cpp//absl/time",
             "@nlohmann_json//:json",
         ],
         copts = UNOPTIMISED,
@@ -29,7 +31,10 @@ def targets():
     strake_cc_test(
         name = "backends_command_test",
         srcs = ["backends_command_test.cc"],
-        data = ["//examples/plugin:starter"],
+        data = [
+            "//backends/testing:journal_plugins",
+            "//examples/plugin:starter",
+        ],
         deps = [
             ":backends_command",
             "//platform/testing:temp_dir",

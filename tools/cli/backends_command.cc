@@ -1,17 +1,23 @@
+// Each plugin is loaded in a process of its own. So one that crashes or hangs
+// is one more failure in the list, and what a driver prints stays out of it.
+
 #include "strake/tools/cli/backends_command.h"
 
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <ostream>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 #include "nlohmann/json.hpp"
 #include "strake/backends/backend.h"
 #include "strake/backends/default_loader.h"
@@ -20,6 +26,7 @@
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/platform_info.h"
 #include "strake/tensor/memory.h"
+#include "strake/tools/cli/child_process.h"
 #include "strake/tools/cli/command.h"
 #include "strake/tools/cli/plugin_path.h"
 
@@ -27,6 +34,8 @@ namespace strake::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+constexpr absl::Duration kPatience = absl::Seconds(30);
 
 struct Flags {
   bool json = false;
@@ -63,10 +72,12 @@ void Print(const Finding& found, std::ostream& out) {
   for (const std::shared_ptr<Device>& device : backend.devices()) {
     const DeviceInfo& info = device->info();
     out << "  " << index++ << ": " << Printable(info.name) << "; ";
-    if (!info.driver.empty())
+    if (!info.driver.empty()) {
       out << "driver " << Printable(info.driver) << "; ";
-    if (info.memory_bytes > 0)
+    }
+    if (info.memory_bytes > 0) {
       out << FormatByteSize(info.memory_bytes) << " of ";
+    }
     out << MemoryKindName(*device) << " memory; "
         << (info.asynchronous ? "asynchronous" : "synchronous") << "\n";
   }
@@ -95,6 +106,36 @@ Json ToJson(const Finding& found) {
   return json;
 }
 
+std::string Describe(const Finding& found, const Flags& flags) {
+  if (flags.json) {
+    return ToJson(found).dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
+  std::ostringstream text;
+  Print(found, text);
+  return text.str();
+}
+
+std::string TryInChild(const InstalledPlugin& plugin, BackendLoader& loader,
+                       const BackendOptions& options, const Flags& flags) {
+  const auto load = [&](const ParentLink& parent) {
+    parent.Step("starting");
+    // By name, a file that `builtin` hides would seem to have loaded.
+    const std::string text = Describe(
+        {plugin.name, plugin.file,
+         loader.Get(plugin.name).ok() ? loader.LoadFile(plugin.file, options)
+                                      : loader.Load(plugin.name, options)},
+        flags);
+    parent.Step("shutting down");
+    loader.Unload(plugin.name).IgnoreError();  // It may not have loaded.
+    parent.Finish(text);
+  };
+  absl::StatusOr<std::string> text = RunInChild(load, kPatience);
+  if (text.ok()) return *std::move(text);
+  return Describe({plugin.name, plugin.file,
+                   WithContext(text.status(), plugin.file.string())},
+                  flags);
+}
+
 absl::Status ListBackends(const Flags& flags, std::ostream& out) {
   // The loader would pass over a folder that was mistyped.
   for (const std::string& folder : flags.plugin_path) {
@@ -109,22 +150,17 @@ absl::Status ListBackends(const Flags& flags, std::ostream& out) {
   }
 
   Json json = Json::array();
-  const auto report = [&](const Finding& found) {
-    if (flags.json) return json.push_back(ToJson(found));
-    Print(found, out);
-    out.flush();  // The next plugin's driver may be slow, or crash.
+  const auto report = [&](const std::string& text) {
+    if (flags.json) return json.push_back(Json::parse(text));
+    out << text << std::flush;  // The next plugin's driver may be slow.
   };
   DefaultLoader loader({.search_path = PluginSearchPath(flags.plugin_path)});
-  report({loader.builtin()->name(), std::nullopt, loader.builtin()});
-  for (const auto& [name, file] : loader.FindInstalled()) {
-    // By name, a file that `builtin` hides would seem to have loaded.
-    report({name, file,
-            loader.Get(name).ok() ? loader.LoadFile(file, options)
-                                  : loader.Load(name, options)});
+  report(Describe({loader.builtin()->name(), std::nullopt, loader.builtin()},
+                  flags));
+  for (const InstalledPlugin& plugin : loader.FindInstalled()) {
+    report(TryInChild(plugin, loader, options, flags));
   }
-  if (flags.json) {
-    out << json.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";
-  }
+  if (flags.json) out << json.dump(2) << "\n";
   return absl::OkStatus();
 }
 

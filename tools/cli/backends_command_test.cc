@@ -72,6 +72,15 @@ TEST_F(BackendsCommandTest, ReportsAFileThatIsMisnamed) {
               HasSubstr("is called starter, expected mine"));
 }
 
+TEST_F(BackendsCommandTest, ReportsAPluginThatCrashesAndListsTheRest) {
+  const std::string file = folder_.path() / "libstrake_crashes.so";
+  std::filesystem::copy_file("backends/testing/libstrake_crashes.so", file);
+  InstallStarter("libstrake_starter.so");
+  EXPECT_EQ(Listed("crashes").at("error").get<std::string>(),
+            file + ": crashed (Aborted) while starting");
+  EXPECT_TRUE(Listed("starter").at("error").is_null());
+}
+
 TEST_F(BackendsCommandTest, DoesNotPassOffAFileAsBuiltin) {
   folder_.Write("libstrake_builtin.so", "text");
   EXPECT_THAT(Run().out, HasSubstr("builtin failed to load"));
