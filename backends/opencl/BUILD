@@ -228,6 +228,7 @@ strake_cc_test(
         "//backends:backend",
         "//backends:loader",
         "//platform:dtype",
+        "//platform/testing:temp_dir",
         "//tensor",
         "//tensor:layout",
         "//tensor:memory",

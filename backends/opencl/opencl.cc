@@ -45,9 +45,8 @@ class Device final : public plugin::Device {
 
   absl::StatusOr<plugin::Binary> Compile(
       const plugin::KernelSpec& spec) override {
-    STRAKE_ASSIGN_OR_RETURN(
-        std::string bytes, spec.operation ? operators_.Compile(spec)
-                                          : CompileUserKernel(*context_, spec));
+    if (!spec.operation) return CompileUserKernel(*context_, spec);
+    STRAKE_ASSIGN_OR_RETURN(std::string bytes, operators_.Compile(spec));
     return plugin::Binary{.bytes = std::move(bytes), .cacheable = true};
   }
 

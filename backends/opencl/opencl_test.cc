@@ -23,6 +23,7 @@
 #include "strake/backends/opencl/queue.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/status.h"
+#include "strake/platform/testing/temp_dir.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
@@ -307,6 +308,21 @@ TEST_P(OpenClProgramTest, ACompileErrorCarriesTheBuildLog) {
   spec.options = "--no-such-option";
   EXPECT_THAT(device_->Compile(spec).status(),
               IsInvalid("CL_INVALID_BUILD_OPTIONS"));
+}
+
+TEST_P(OpenClProgramTest, SourceThatIncludesAFileIsNotCacheable) {
+  const TempDir folder;
+  folder.Write("last.h", "#define LAST 3\n");
+  const auto cacheable = [&](const std::string& first_line) {
+    return device_
+        ->Compile({.name = "mirror",
+                   .source = first_line + kSource,
+                   .options = "-I " + folder.path().string()})
+        .value()
+        .cacheable;
+  };
+  EXPECT_FALSE(cacheable("  # include \"last.h\""));
+  EXPECT_TRUE(cacheable("#define LAST 3  // Groups include four items."));
 }
 
 TEST_P(OpenClProgramTest, ChecksABinaryBeforeTheDriverSeesIt) {

@@ -44,6 +44,9 @@ constexpr OperatorProgram kDirectConv = {"direct_conv", sources::direct_conv};
 constexpr OperatorProgram kMaxPool = {"max_pool", sources::max_pool};
 constexpr OperatorProgram kReorder = {"reorder", sources::reorder};
 
+static_assert(kMaxRank == 12 && kMaxBlocks == 12,
+              "prelude.cl and reorder.cl have arrays of these sizes");
+
 // In the order of elementwise.cl's enum.
 constexpr std::array<std::string_view, 4> kFunctions = {"Add", "Sub", "Mul",
                                                         "Relu"};
@@ -226,8 +229,9 @@ class Planner {
     constexpr size_t kIntsPerAxis = 8;
     plan_.shape.resize(plan_.shape.size() +
                        (kMaxRank - axes.size()) * kIntsPerAxis);
-    for (const Layout::Block& block : blocks)
+    for (const Layout::Block& block : blocks) {
       Append({block.size, block.stride});
+    }
   }
 
   const Operation& operation_;

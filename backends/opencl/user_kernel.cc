@@ -15,7 +15,10 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/discovery.h"
@@ -62,8 +65,9 @@ absl::StatusOr<Demands> ReadDemands(const DeviceProperties& device,
   demands.free_local_bytes = device.local_memory_bytes - local_bytes;
 
   auto parameters = ParseSignature(signature, name);
-  if (!parameters)
+  if (!parameters) {
     parameters = ParseSignature(ReadSignature(kernel, name), name);
+  }
   if (parameters && parameters->size() == demands.parameter_count) {
     demands.parameters = *std::move(parameters);
   }
@@ -168,17 +172,31 @@ std::string SourceOptions(const plugin::KernelSpec& spec) {
   return absl::StrCat("-cl-kernel-arg-info ", spec.options);
 }
 
+// A directive in a comment counts too, which costs only a compile.
+bool MayIncludeAFile(const plugin::KernelSpec& spec) {
+  for (const std::string_view part : absl::StrSplit(spec.source, '#')) {
+    if (absl::StripLeadingAsciiWhitespace(part).starts_with("include")) {
+      return true;
+    }
+  }
+  return absl::StrContains(spec.options, "-include");
+}
+
 }  // namespace
 
-absl::StatusOr<std::string> CompileUserKernel(Context& context,
-                                              const plugin::KernelSpec& spec) {
+absl::StatusOr<plugin::Binary> CompileUserKernel(
+    Context& context, const plugin::KernelSpec& spec) {
   STRAKE_ASSIGN_OR_RETURN(
       const OwnedProgram program,
       BuildFromSource(context, spec.source, SourceOptions(spec)));
   STRAKE_ASSIGN_OR_RETURN(const OwnedKernel kernel,
                           CreateKernel(program.get(), std::string(spec.name)));
-  return PackProgram(program.get(), ProgramOrigin(spec.source, spec.options),
-                     ReadSignature(kernel.get(), spec.name));
+  STRAKE_ASSIGN_OR_RETURN(
+      std::string bytes,
+      PackProgram(program.get(), ProgramOrigin(spec.source, spec.options),
+                  ReadSignature(kernel.get(), spec.name)));
+  return plugin::Binary{.bytes = std::move(bytes),
+                        .cacheable = !MayIncludeAFile(spec)};
 }
 
 absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadUserKernel(

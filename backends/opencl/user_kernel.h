@@ -4,7 +4,6 @@
 #define STRAKE_BACKENDS_OPENCL_USER_KERNEL_H_
 
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -13,8 +12,10 @@
 
 namespace strake::opencl {
 
-absl::StatusOr<std::string> CompileUserKernel(Context& context,
-                                              const plugin::KernelSpec& spec);
+// The binary is not cacheable if the source includes a file, since no key
+// would change along with that file.
+absl::StatusOr<plugin::Binary> CompileUserKernel(
+    Context& context, const plugin::KernelSpec& spec);
 
 // Takes what CompileUserKernel() made or, if `spec` has no source, a binary
 // straight from the driver. It never compiles the source.
