@@ -9,6 +9,7 @@
 #include <ostream>
 #include <set>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "absl/base/config.h"
@@ -18,7 +19,9 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "strake/backends/backend.h"
+#include "strake/backends/internal/conformance/op_cases.h"
 #include "strake/backends/loader.h"
+#include "strake/backends/op.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/tensor/memory.h"
 
@@ -95,6 +98,7 @@ constexpr Fault kFaults[] = {
     {"wait_races", "threads/waits", "collided"},
     {"refusal_is_an_error", "operators/Add", "expected UNIMPLEMENTED"},
     {"loses_precision", "operators/Add", "element (0, 0, 0, "},
+    {"compares_input_sizes_only", "operators/Add", "-> f32[1x1x7x7]"},
     {"ignores_byte_offset", "operators/Add", "at byte offsets"},
     {"overruns_output", "operators/Add", "the output: bytes past its end"},
     {"overruns_scratch", "operators/Add", "the scratch: bytes past its end"},
@@ -126,6 +130,27 @@ TEST(ConformanceTest, EveryCheckHasAFault) {
   for (const Fault& fault : kFaults) proven.insert(fault.check);
   for (const std::string& name : ConformanceSuite::CheckNames()) {
     EXPECT_TRUE(proven.contains(name) || name.starts_with("operators/"))
+        << name;
+  }
+}
+
+// Or a device that takes no other could ignore the attribute, and pass.
+TEST(ConformanceTest, SquareWindowsOnWholeBlocksMeetEachAttribute) {
+  for (const std::string name : {"AveragePool", "Conv", "MaxPool"}) {
+    std::set<std::string> met;
+    for (const conformance::OpCase& each : conformance::CasesOf(name)) {
+      const Op::Ints& image = each.input_dims[0];
+      if (image.size() != 4 || image[1] % 16 != 0) continue;
+      const Op::Ints& window =
+          name == "Conv"
+              ? each.input_dims[1]
+              : std::get<Op::Ints>(each.attributes.at("kernel_shape"));
+      if (window.back() != window[window.size() - 2]) continue;
+      for (const auto& [key, value] : each.attributes) met.insert(key);
+    }
+    EXPECT_THAT(
+        met, testing::IsSupersetOf({"auto_pad", "dilations", "pads", "strides",
+                                    name == "Conv" ? "group" : "ceil_mode"}))
         << name;
   }
 }

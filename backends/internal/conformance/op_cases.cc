@@ -1,5 +1,6 @@
 // Sizes are small, unequal and mostly prime, so that swapped axes, partial
-// vectors and partial blocks all show.
+// vectors and partial blocks all show. Many devices refuse all but square
+// windows and whole blocks of channels, so those meet each attribute too.
 
 #include "strake/backends/internal/conformance/op_cases.h"
 
@@ -30,6 +31,8 @@ std::string Text(const char* text) { return text; }
 
 Ints Image() { return {2, 19, 7, 9}; }
 Ints LargeImage() { return {1, 17, 61, 67}; }
+Ints RoundImage() { return {1, 16, 6, 8}; }
+Ints MostAxes() { return {2, 1, 1, 3, 1, 1, 2, 1, 1, 1, 2, 3}; }
 
 // A case that is written with a single input.
 OpCase On(Ints dims, Op::Attributes attributes = {}, Data data = kOrdinary,
@@ -43,10 +46,12 @@ Cases Binary() {
       {{Image(), {19, 1, 1}}, {}, kOrdinary, kLayouts, {1}},
       {{{1, 19, 1, 1}, Image()}},
       {{{5, 1, 7}, {3, 1}}},
+      {{{1, 1, 7, 1}, {1, 1, 1, 7}}},  // Equal sizes, and yet a broadcast.
       {{{3, 37}, {37}}},
       {{{67}, Ints{}}},
       {{Ints{}, Ints{}}},
       {{{2, 1, 3, 1, 2, 5}, {3, 1, 4, 2, 1}}},
+      {{MostAxes(), MostAxes()}},
       {{{257}, {257}}, {}, kNaNs},
       {{{0, 3}, {1, 3}}},
       {{LargeImage(), LargeImage()}},
@@ -65,7 +70,11 @@ Cases Sum() {
 
 Cases Relu() {
   return {On(Image(), {}, kOrdinary, kDTypesAndLayouts),
-          On({257}, {}, kInfinities), On({}), On({3, 0}), On(LargeImage())};
+          On({257}, {}, kInfinities),
+          On({}),
+          On({3, 0}),
+          On(MostAxes()),
+          On(LargeImage())};
 }
 
 Cases MatMul() {
@@ -108,6 +117,10 @@ Cases Gemm() {
 
 Cases Conv() {
   const Ints image = {1, 6, 10, 11};
+  const Ints twos = {2, 2};
+  const auto square = [](int64_t side, Op::Attributes attributes) {
+    return OpCase{{RoundImage(), {16, 16, side, side}}, std::move(attributes)};
+  };
   return {
       {{Image(), {21, 19, 3, 3}, {21}},
        {{"pads", Ints{1, 1, 1, 1}}},
@@ -115,7 +128,7 @@ Cases Conv() {
        kDTypesAndLayouts},
       {{{1, 32, 6, 7}, {48, 32, 1, 1}}, {}, kOrdinary, kNothing, {1}},
       {{{1, 3, 17, 20}, {16, 3, 7, 7}, {16}},
-       {{"strides", Ints{2, 2}},
+       {{"strides", twos},
         {"pads", Ints{3, 3, 3, 3}},
         {"kernel_shape", Ints{7, 7}}},
        kOrdinary,
@@ -127,11 +140,18 @@ Cases Conv() {
       {{image, {5, 6, 3, 2}}, {{"dilations", Ints{2, 3}}}},
       {{image, {5, 6, 4, 2}}, {{"auto_pad", Text("SAME_UPPER")}}},
       {{image, {5, 6, 3, 2}},
-       {{"auto_pad", Text("SAME_LOWER")}, {"strides", Ints{2, 2}}}},
+       {{"auto_pad", Text("SAME_LOWER")}, {"strides", twos}}},
       {{image, {5, 6, 10, 11}}, {{"auto_pad", Text("VALID")}}},
       {{{2, 6, 5, 7}, {10, 3, 3, 3}, {10}}, {{"group", Int(2)}}},
       {{Image(), {19, 1, 3, 3}, {19}},
        {{"group", Int(19)}, {"pads", Ints{1, 1, 1, 1}}}},
+      {{RoundImage(), {32, 1, 3, 3}}, {{"group", Int(16)}}},
+      square(1, {{"pads", Ints{1, 1, 1, 1}}}),
+      square(3, {}),
+      square(3, {{"strides", twos}}),
+      square(3, {{"dilations", twos}}),
+      square(3, {{"pads", Ints{0, 0, 1, 1}}}),
+      square(3, {{"auto_pad", Text("SAME_UPPER")}}),
       {{{2, 3, 23}, {5, 3, 4}}, {{"pads", Ints{1, 2}}, {"strides", Ints{2}}}},
       {{{1, 3, 4, 5, 7}, {5, 3, 2, 3, 2}, {5}},
        {{"pads", Ints{1, 0, 0, 0, 1, 1}}}},
@@ -168,6 +188,15 @@ Cases Pool() {
       On(image,
          window({3, 2}, {{"auto_pad", Text("SAME_LOWER")}, {"strides", twos}})),
       On(image, window({2, 1}, {{"strides", Ints{3, 4}}})),
+      On(RoundImage(), window(twos, {{"strides", twos}})),
+      On(RoundImage(), window(twos, {{"dilations", twos}})),
+      On(RoundImage(), window(twos, {{"auto_pad", Text("SAME_UPPER")}}),
+         kNegative),
+      On(RoundImage(),
+         window({3, 3}, {{"strides", twos}, {"pads", Ints{1, 1, 1, 1}}}),
+         kNegative),
+      On({1, 16, 5, 7},
+         window(twos, {{"strides", twos}, {"ceil_mode", Int(1)}}), kNegative),
       On({2, 3, 23}, window({4}, {{"strides", Ints{3}}})),
       On({1, 3, 4, 5, 7},
          window({2, 3, 2}, {{"pads", Ints{1, 0, 0, 0, 1, 1}}})),

@@ -23,6 +23,8 @@ namespace {
 constexpr int64_t kScratchBytes = 100;
 
 struct Operand {
+  float At(size_t i) const { return origin[offsets[i % offsets.size()]]; }
+
   float* origin = nullptr;
   int64_t span = 0;
   std::vector<int64_t> offsets;  // Of the elements, in row-major order.
@@ -79,8 +81,8 @@ void Run(const Device& device, std::string_view op,
   const bool loses_precision = device.Has("loses_precision");
   std::vector<float> results(output.offsets.size());
   for (size_t i = 0; i < results.size(); ++i) {
-    const float a = operands[0].origin[operands[0].offsets[i]];
-    const float b = operands[1].origin[operands[1].offsets[i]];
+    const float a = operands[0].At(i);
+    const float b = operands[1].At(i);
     results[i] = op == "Add"    ? a + b
                  : op == "Mul"  ? a * b
                  : op == "Relu" ? std::max(a, 0.0F)
@@ -120,12 +122,14 @@ StrakeStatus ChooseLayouts(void* handle, const StrakeOp* op,
     if (device.Has("refuses_silently")) return STRAKE_UNIMPLEMENTED;
     return StrakeFail(error, STRAKE_UNIMPLEMENTED, "no such operator");
   }
-  const StrakeLayout& output = *op->operands[op->input_count]->layout;
+  const StrakeLayout& first = *op->operands[0]->layout;
   for (size_t i = 0; i <= op->input_count; ++i) {
     const StrakeLayout& layout = *op->operands[i]->layout;
     const int64_t count = ElementCount(layout);
+    const bool unchecked =
+        i == op->input_count && device.Has("compares_input_sizes_only");
     if (layout.dtype != STRAKE_DTYPE_F32 || layout.rank != 4 || count == 0 ||
-        count != ElementCount(output)) {
+        (count != ElementCount(first) && !unchecked)) {
       return StrakeFail(error,
                         device.Has("refusal_is_an_error")
                             ? STRAKE_INVALID_ARGUMENT
