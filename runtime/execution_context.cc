@@ -141,11 +141,11 @@ absl::Status ExecutionContext::Runner::Run(absl::Span<const Tensor> inputs,
   options_ = &options;
   trips_ = 0;
   reordered_bytes_ = 0;
-  const absl::Status status = inputs.size() == program_->input_count
-                                  ? RunSteps(0, program_->steps.size())
-                                  : absl::InvalidArgumentError(absl::StrCat(
-                                        "the input count is ", inputs.size(),
-                                        ", expected ", program_->input_count));
+  absl::Status status = inputs.size() == program_->input_count
+                            ? RunSteps(0, program_->steps.size())
+                            : absl::InvalidArgumentError(absl::StrCat(
+                                  "the input count is ", inputs.size(),
+                                  ", expected ", program_->input_count));
   outputs_.clear();  // Not sooner, since `inputs` may be this very list.
   if (status.ok()) {
     for (const ValueRef output : program_->outputs) {

@@ -117,6 +117,5 @@ def targets():
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
             "@abseil-cpp//absl/types:span",
-            "@strake_sdks//:runtime_path",
         ],
     )

@@ -176,7 +176,7 @@ absl::StatusOr<Graph> Translator::ToGraph(std::string_view bytes, int depth) {
         "node " + Quoted(node.name.empty() && !node.outputs.empty()
                              ? node.outputs[0]
                              : node.name);
-    const absl::Status status = AddNode(std::move(node), label, depth, builder);
+    absl::Status status = AddNode(std::move(node), label, depth, builder);
     if (absl::IsResourceExhausted(status)) return status;
     STRAKE_RETURN_IF_ERROR(WithContext(status, label));
   }

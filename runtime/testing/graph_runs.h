@@ -102,7 +102,8 @@ inline std::string Outcome(const absl::StatusOr<Graph>& graph,
 inline std::string Placement(const Plan& plan) {
   std::vector<std::string> parts;
   for (const PlanStep& step : plan.DescribeSteps()) {
-    if (!step.backend.empty()) parts.push_back(step.op + "@" + step.backend);
+    if (!step.backend.empty())
+      parts.push_back(absl::StrCat(step.op, "@", step.backend));
   }
   return absl::StrJoin(parts, " ");
 }

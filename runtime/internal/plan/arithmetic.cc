@@ -142,7 +142,7 @@ absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
   for (int backend = 0; backend < std::ssize(backends); ++backend) {
     auto kernel = GetKernel(backends[backend], asked);
     if (!kernel.ok()) {
-      const absl::Status refusal = WithContext(
+      absl::Status refusal = WithContext(
           kernel.status(), backends[backend].kernels->device()->info().backend);
       if (!absl::IsUnimplemented(refusal)) return refusal;
       reasons.emplace_back(refusal.message());
