@@ -143,7 +143,8 @@ absl::Status ReadRow(const Header& header, std::string_view& text,
   const std::string_view line = TakeLine(rest);
   // Joined tables repeat their header.
   const std::optional<Header> again = Header::Parse(line);
-  if (line.starts_with('#') || (again && again->columns == header.columns)) {
+  if (line.starts_with('#') || line.starts_with("```") ||
+      (again && again->columns == header.columns)) {
     text = rest;
     return absl::OkStatus();
   }

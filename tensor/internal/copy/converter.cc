@@ -26,7 +26,7 @@ namespace {
 constexpr int64_t kFloatBytes = sizeof(float);
 
 // The floats that pass from one kernel to the next at a time.
-constexpr int64_t kChunkLength = 512;
+constexpr int64_t kChunkLength = 1024;
 
 DType Unpacked(DType dtype) {
   if (BitWidth(dtype) != 4) return dtype;

@@ -19,9 +19,10 @@ namespace {
 // Less traffic than this does not pay for bringing in another thread.
 constexpr int64_t kLeastTaskBytes = 96 << 10;
 
-// A task this large outgrows a core's own cache, so it no longer matters which
-// thread gets it. More tasks than threads then even out one that is held up.
-constexpr int64_t kLargeTaskBytes = 512 << 10;
+// With one task each, threads that repeat a copy find their part in their own
+// caches. Tasks this large lose that anyway, and more of them even out a thread
+// that is held up.
+constexpr int64_t kLargeTaskBytes = 8 << 20;
 
 // An odometer over the tiles of a walk.
 class Cursor {

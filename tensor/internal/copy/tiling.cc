@@ -92,12 +92,14 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
                         int64_t padding, Buffers buffers, Reach reach) {
   const auto& [columns, rows, planes] = loops;
   const bool transposes = Transposes(columns, rows);
-  int64_t budget =
+  const int64_t padded_budget =
       kTileBytes / std::max(elements.from_size(), elements.to_size());
-  if (buffers.any()) {
-    budget =
-        std::min(budget, kBufferedBytes / buffers.BytesPerElement(elements));
-  }
+  // Padding takes no room in a buffer.
+  const int64_t budget =
+      buffers.any()
+          ? std::min(padded_budget,
+                     kBufferedBytes / buffers.BytesPerElement(elements))
+          : padded_budget;
   int64_t width = budget;
   if (transposes) {
     // A tile reads whole lines, and is wider if the rows are too few to fill
@@ -108,9 +110,21 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
                        budget / least_height);
   }
   width = Fit(columns.count, width);
-  const int64_t row_size = std::min(width + padding, budget);
-  const int64_t height = Fit(rows.count, budget / row_size);
-  return {width, height, Fit(planes.count, budget / (row_size * height))};
+  const int64_t row_budget =
+      padding == 0 ? budget / width
+                   : std::clamp<int64_t>(padded_budget / (width + padding), 1,
+                                         budget / width);
+  const int64_t height = Fit(rows.count, row_budget);
+  return {width, height, Fit(planes.count, row_budget / height)};
+}
+
+// From a cache the hardware prefetches well enough, unless a transpose has it
+// follow many separate columns at once.
+bool OutrunsHardwarePrefetch(const Elements& elements, const TileLoops& tile) {
+  constexpr int64_t kHardwareStreams = 16;
+  return tile[kColumns].count > kHardwareStreams &&
+         std::abs(tile[kColumns].step.from) > 2 * kLineBytes &&
+         tile[kRows].count * elements.from_size() >= kLineBytes;
 }
 
 // Four-bit elements: whether each byte lies within one run of the columns.
@@ -171,13 +185,9 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach) {
     walk.insert(leads ? walk.begin() : walk.end(), next);
     tile_count *= next.loop.count;
   }
-  // From a cache, the hardware prefetches well enough, unless it has to follow
-  // many columns at once.
   streams = reach == Reach::kMemory;
-  prefetches =
-      streams || (reach == Reach::kSharedCache && transposes &&
-                  std::abs(largest[kColumns].step.from) > 2 * kLineBytes &&
-                  largest[kRows].count * elements.from_size() >= kLineBytes);
+  prefetches = streams || (reach == Reach::kSharedCache && transposes &&
+                           OutrunsHardwarePrefetch(elements, largest));
 }
 
 }  // namespace strake::copy_internal

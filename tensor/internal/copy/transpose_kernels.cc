@@ -45,6 +45,29 @@ HWY_INLINE int64_t SourceAhead(const Tile& tile, int64_t done, int64_t z) {
               : tile.hints.from_ahead - z * tile.planes.from_stride);
 }
 
+// Calls `block(from, to)` down one block's width of `rows` rows, which must be
+// at least a block's. The last block starts early if it would not fit.
+template <typename T, class Function>
+HWY_INLINE void ForEachBlock(const std::byte* from, std::byte* to,
+                             int64_t to_stride, int64_t rows,
+                             const Function& block) {
+  constexpr int64_t kRows = Block<T, kPieceBytes>::kRows;
+  for (int64_t left = rows - kRows;;) {
+    block(from, to);
+    if (HWY_LIKELY(left >= kRows)) {
+      Advance(from, kPieceBytes);
+      Advance(to, kRows * to_stride);
+      left -= kRows;
+    } else if (left == 0) {
+      return;
+    } else {
+      Advance(from, left * int64_t{sizeof(T)});
+      Advance(to, left * to_stride);
+      left = 0;
+    }
+  }
+}
+
 // For rows of at least a cache line.
 template <typename T, bool kHinted>
 HWY_NOINLINE void TransposeWide(const Tile& tile, const std::byte* from,
@@ -65,56 +88,50 @@ HWY_NOINLINE void TransposeWide(const Tile& tile, const std::byte* from,
   for (int64_t z = 0; z < tile.planes.count; ++z) {
     for (int64_t next_top = 0; next_top < rows; next_top += step) {
       const int64_t top = PulledBack(next_top, kRows, rows);
-      const int64_t last = std::min(top + step, rows) - kRows;
+      const int64_t height = std::min(step, rows - top);
+      const std::byte* const in =
+          from + (z * tile.planes.from_stride + top * kBytes);
+      std::byte* const out = to + (z * tile.planes.to_stride + top * to_stride);
       const int64_t ahead = kHinted ? SourceAhead(tile, top * kBytes, z) : 0;
       for (int64_t left = 0; left < columns; left += kColumns) {
         const int64_t x = PulledBack(left, kColumns, columns);
-        const std::byte* const in =
-            from + (z * tile.planes.from_stride + x * from_stride);
-        std::byte* const out = to + (z * tile.planes.to_stride + x * kBytes);
-        uintptr_t next = reinterpret_cast<uintptr_t>(in) + top * kBytes + ahead;
-        for (int64_t y = top;; y = std::min(y + kRows, last)) {
-          if constexpr (kHinted) PrefetchLines<kRows>(next, from_stride);
-          TileBlock block;
-          block.Load(in + y * kBytes, from_stride);
-          std::byte* const place = out + y * to_stride;
-          if (HWY_UNLIKELY(prefetches_rows)) {
-            uintptr_t below =
-                reinterpret_cast<uintptr_t>(place) + step * to_stride;
-            PrefetchLines<kRows>(below, to_stride);
-          }
-          if (HWY_UNLIKELY(streams)) {
-            block.template Store<true>(place, to_stride);
-          } else {
-            block.Store(place, to_stride);
-          }
-          if (y == last) break;
-        }
+        uintptr_t next =
+            reinterpret_cast<uintptr_t>(in + x * from_stride) + ahead;
+        const auto transpose =
+            [&](const std::byte* source, std::byte* place)
+                __attribute__((always_inline)) HWY_ATTR {
+                  if constexpr (kHinted)
+                    PrefetchLines<kRows>(next, from_stride);
+                  TileBlock block;
+                  block.Load(source, from_stride);
+                  if (HWY_UNLIKELY(streams)) {
+                    return block.template Store<true>(place, to_stride);
+                  }
+                  if (HWY_UNLIKELY(prefetches_rows)) {
+                    uintptr_t below =
+                        reinterpret_cast<uintptr_t>(place) + step * to_stride;
+                    PrefetchLines<kRows>(below, to_stride);
+                  }
+                  block.Store(place, to_stride);
+                };
+        ForEachBlock<T>(in + x * from_stride, out + x * kBytes, to_stride,
+                        height, transpose);
       }
     }
   }
 }
 
-// One block's width of `rows` rows, which must be at least a block's.
 template <typename T, int64_t kWidthBytes>
 HWY_NOINLINE void TransposeStrip(const std::byte* from, int64_t from_stride,
                                  std::byte* to, int64_t to_stride,
                                  int64_t rows) {
-  constexpr int64_t kRows = Block<T, kWidthBytes>::kRows;
-  for (int64_t left = rows - kRows, step = kRows;; left -= step) {
-    Block<T, kWidthBytes> block;
-    block.Load(from, from_stride);
-    block.Store(to, to_stride);
-    if (HWY_UNLIKELY(left < kRows)) {
-      if (left == 0) return;
-      step = left;
-      Advance(from, step * int64_t{sizeof(T)});
-      Advance(to, step * to_stride);
-    } else {
-      Advance(from, kPieceBytes);
-      Advance(to, kRows * to_stride);
-    }
-  }
+  ForEachBlock<T>(from, to, to_stride, rows,
+                  [&](const std::byte* in, std::byte* out)
+                      __attribute__((always_inline)) HWY_ATTR {
+                        Block<T, kWidthBytes> block;
+                        block.Load(in, from_stride);
+                        block.Store(out, to_stride);
+                      });
 }
 
 // For rows of one block, or of two that overlap.
