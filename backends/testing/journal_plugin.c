@@ -9,6 +9,8 @@
 
 #include "strake/backends/testing/abi_1_0/plugin_abi.h"
 
+// NOLINTBEGIN(misc-unused-parameters): C99 cannot leave a parameter unnamed.
+
 #define QUOTED(text) #text
 #define TEXT_OF(macro) QUOTED(macro)
 
@@ -138,3 +140,5 @@ const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
                                        .get_device = GetDevice};
   return &kPlugin;
 }
+
+// NOLINTEND(misc-unused-parameters)

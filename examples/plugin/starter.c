@@ -13,6 +13,8 @@
 
 #include "strake/backends/plugin_abi.h"
 
+// NOLINTBEGIN(misc-unused-parameters): C99 cannot leave a parameter unnamed.
+
 // ---- Memory ----------------------------------------------------------------
 
 static StrakeStatus Allocate(void* device, int64_t byte_size, int64_t alignment,
@@ -208,3 +210,5 @@ const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
   };
   return &kPlugin;
 }
+
+// NOLINTEND(misc-unused-parameters)
