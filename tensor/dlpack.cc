@@ -185,18 +185,18 @@ absl::StatusOr<DLTensor> Describe(const Tensor& tensor, Lease& lease) {
 }
 
 template <typename Managed>
-absl::StatusOr<Managed*> Export(const Tensor& tensor, Managed managed) {
+absl::StatusOr<Managed*> Export(const Tensor& tensor) {
   struct Context {
     Managed managed;
     Lease lease;
   };
   auto context = std::make_unique<Context>();
+  Managed& managed = context->managed;
   STRAKE_ASSIGN_OR_RETURN(managed.dl_tensor, Describe(tensor, context->lease));
   managed.manager_ctx = context.get();
   managed.deleter = [](Managed* self) {
     delete static_cast<Context*>(self->manager_ctx);
   };
-  context->managed = managed;
   return &context.release()->managed;
 }
 
@@ -223,13 +223,12 @@ absl::StatusOr<Tensor> FromDLPack(DLManagedTensor* managed) {
 }
 
 absl::StatusOr<DLManagedTensorVersioned*> ToDLPack(const Tensor& tensor) {
-  return Export(
-      tensor,
-      DLManagedTensorVersioned{
-          .version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
-          .flags =
-              tensor.buffer().read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
-      });
+  STRAKE_ASSIGN_OR_RETURN(DLManagedTensorVersioned* const managed,
+                          Export<DLManagedTensorVersioned>(tensor));
+  managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+  managed->flags =
+      tensor.buffer().read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
+  return managed;
 }
 
 absl::StatusOr<DLManagedTensor*> ToLegacyDLPack(const Tensor& tensor) {
@@ -237,7 +236,7 @@ absl::StatusOr<DLManagedTensor*> ToLegacyDLPack(const Tensor& tensor) {
     return absl::PermissionDeniedError(
         "legacy DLPack cannot mark a tensor as read-only; use ToDLPack()");
   }
-  return Export(tensor, DLManagedTensor{});
+  return Export<DLManagedTensor>(tensor);
 }
 
 }  // namespace strake
