@@ -91,14 +91,17 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
   constexpr int64_t kColumns = TileBlock::kColumns;
   uint64_t padding[kStripBytes / sizeof(uint64_t)];
   std::fill(std::begin(padding), std::end(padding), tile.padding_pattern);
-  const int64_t width = std::max(columns.count(), kColumns);
+  // Whole blocks of padding need no transpose, and follow the last of the rest.
+  const int64_t fill_columns = tile.padding / kColumns * kColumns;
+  const int64_t width = std::max(columns.count() - fill_columns, kColumns);
   const int64_t height = std::min(rows, kRows);
   const int64_t to_stride = tile.rows.to_stride;
 
   // Short columns alone need no list, until the source is about to end.
   int64_t first = 0;
   if (const int64_t stride = tile.columns.from_stride;
-      height < kRows && stride > 0 && !columns.folds_planes()) {
+      height < kRows && stride > 0 && tile.padding == 0 &&
+      !columns.folds_planes()) {
     for (; first + kColumns <= tile.columns.count &&
            (first + kColumns - 1) * stride + kPieceBytes <= readable_bytes;
          first += kColumns) {
@@ -130,8 +133,14 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
       for (int64_t y = 0;; y = std::min(y + kRows, last)) {
         TileBlock block;
         block.Load(list, y * kBytes);
-        block.Store(to + ((top + y) * to_stride + x * kBytes), to_stride,
-                    height);
+        std::byte* const place = to + ((top + y) * to_stride + x * kBytes);
+        if (fill_columns != 0 && x + kColumns == width) {
+          const int64_t end = (columns.count() - x) * kBytes;
+          block.StoreAndFill(place, to_stride, height,
+                             end - fill_columns * kBytes, end, padding[0]);
+        } else {
+          block.Store(place, to_stride, height);
+        }
         if (y == last) break;
       }
     }

@@ -196,6 +196,11 @@ void Route::PlanMove(const TileLoops& loops, TileAxis columns,
       SourceDistance(loops[planes]) < SourceDistance(loops[rows])) {
     std::swap(rows, planes);
   }
+  // Rows that a kernel cannot use are better left to its outermost loop.
+  if (loops[planes].count == 1 && loops[columns].step.from > element_bytes &&
+      loops[rows].step.from != element_bytes) {
+    std::swap(rows, planes);
+  }
   stage.axes = {columns, rows, planes};
   stage.tile.columns = ExtentOf(loops[columns]);
   stage.tile.rows = ExtentOf(loops[rows]);

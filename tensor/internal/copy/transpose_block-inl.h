@@ -88,6 +88,26 @@ class Block {
     }
   }
 
+  // Store(), with bytes [begin, end) of each row set to `pattern` as well. Each
+  // cache line is finished before the next, so that its stores can combine.
+  HWY_INLINE void StoreAndFill(std::byte* to, int64_t stride, int64_t count,
+                               int64_t begin, int64_t end,
+                               uint64_t pattern) const {
+    static_assert(kParts == 1);
+    const hn::Vec<D> fill = Repeat(D(), pattern);
+    HWY_UNROLL(16)
+    for (int64_t k = 0; k < kRows; ++k) {
+      if (k == count) return;
+      if (k > 0) Step(to, stride);
+      StoreVector(parts_[0][k], to);
+      int64_t x = begin;
+      do {
+        StoreVector(fill, to + x);
+        x += kWidthBytes;
+      } while (HWY_UNLIKELY(x < end));
+    }
+  }
+
  private:
   using D = hn::CappedTag<T, std::min(kColumns, 2 * kRows)>;
   static constexpr int64_t kParts = kColumns / kLanes<D>;
