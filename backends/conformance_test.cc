@@ -257,7 +257,7 @@ class CarelessDevice final : public Device {
 };
 
 TEST(ConformanceTest, TakesABackendThatIsNoPlugin) {
-  const auto backend = std::make_shared<Backend>(
+  auto backend = std::make_shared<Backend>(
       std::vector<std::shared_ptr<Device>>{std::make_shared<CarelessDevice>()});
   ConformanceSuite suite([&] { return backend; });
   EXPECT_THAT(suite.Run("arguments/launch").ToString(),

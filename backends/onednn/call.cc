@@ -59,8 +59,9 @@ Desc Keep(Layout& layout) {
 // False, with no change, if no layout can stand for `desc`.
 bool Adopt(const Desc& desc, Layout& layout, int64_t groups = 1) {
   std::optional<Layout> adopted = LayoutFor(desc, layout, groups);
-  if (adopted) layout = *std::move(adopted);
-  return adopted.has_value();
+  if (!adopted) return false;
+  layout = *std::move(adopted);
+  return true;
 }
 
 absl::Status UnnamedFormat() {

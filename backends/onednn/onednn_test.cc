@@ -246,6 +246,7 @@ class OneDnnPropertyTest : public OneDnnTest {
   void TearDown() override { EXPECT_GT(compared_, kRounds / 4); }
 
   static constexpr int kRounds = 100;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
   std::mt19937_64 random_{1};
   int compared_ = 0;
 };

@@ -125,10 +125,13 @@ absl::StatusOr<std::vector<DeviceProperties>> FindDevices() {
     return absl::UnavailableError(
         absl::StrCat("no OpenCL platform has a usable device", reasons));
   }
-  std::stable_partition(
-      devices.begin(), devices.end(),
-      [](const DeviceProperties& device) { return !device.is_cpu; });
-  return devices;
+  std::vector<DeviceProperties> cpus_last;
+  for (const bool is_cpu : {false, true}) {
+    for (const DeviceProperties& device : devices) {
+      if (device.is_cpu == is_cpu) cpus_last.push_back(device);
+    }
+  }
+  return cpus_last;
 }
 
 }  // namespace strake::opencl

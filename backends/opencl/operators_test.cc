@@ -93,6 +93,7 @@ class OperatorsTest : public testing::Test {
   }
 
   static inline std::shared_ptr<Device> device_;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
   std::mt19937 random_{1};
 };
 

@@ -101,7 +101,7 @@ absl::StatusOr<OwnedKernel> CreateKernel(cl_program program,
                                          const std::string& name) {
   cl_int code = CL_SUCCESS;
   OwnedKernel kernel(clCreateKernel(program, name.c_str(), &code));
-  const absl::Status status = Check("clCreateKernel", code);
+  absl::Status status = Check("clCreateKernel", code);
   if (status.ok()) return kernel;
   if (code != CL_INVALID_KERNEL_NAME) return status;
   const std::string names =

@@ -76,14 +76,14 @@ extern const StrakeQueues kQueues;
 void* Enqueue(Device& device, void* queue, std::function<void()> work);
 
 // The entries in kernels.cc.
-StrakeStatus ChooseLayouts(void* device, const StrakeOp* op,
+StrakeStatus ChooseLayouts(void* handle, const StrakeOp* op,
                            StrakeLayoutChoice* choice, StrakeError* error);
-StrakeStatus Compile(void* device, const StrakeKernelSpec* spec,
+StrakeStatus Compile(void* handle, const StrakeKernelSpec* spec,
                      StrakeBinary* binary, StrakeError* error);
-StrakeStatus LoadKernel(void* device, const StrakeKernelSpec* spec,
+StrakeStatus LoadKernel(void* handle, const StrakeKernelSpec* spec,
                         const void* binary, size_t binary_size,
                         StrakeKernel* kernel, StrakeError* error);
-StrakeStatus Launch(void* device, const StrakeLaunch* launch, void** event,
+StrakeStatus Launch(void* handle, const StrakeLaunch* launch, void** event,
                     StrakeError* error);
 void UnloadKernel(void* device, void* kernel);
 

@@ -170,7 +170,9 @@ const StrakeQueues kQueues = {.struct_size = sizeof(StrakeQueues),
                               .queue_wait = QueueWait};
 
 void* Enqueue(Device& device, void* queue, std::function<void()> work) {
-  const Event job(new Job{std::move(work), static_cast<Queue*>(queue)});
+  const auto job = std::make_shared<Job>();
+  job->work = std::move(work);
+  job->queue = static_cast<Queue*>(queue);
   const std::lock_guard lock(device.mutex);
   job->queue->push_back(job);
   return new Event(job);
