@@ -48,6 +48,7 @@ std::string KernelName(int index, std::mt19937& random) {
 
 struct Workload {
   explicit Workload(int count) {
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
     std::mt19937 random(2);
     for (int i = 0; i < count; ++i) names.push_back(KernelName(i, random));
     for (const uint32_t i : RandomOrder(count)) queries.emplace_back(names[i]);

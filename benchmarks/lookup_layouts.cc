@@ -111,6 +111,7 @@ template <typename Layouts, Layout (*Make)(int) = ActivationLayout>
 struct Fixture {
   explicit Fixture(int count) {
     std::vector<uint64_t> ids;
+    ids.reserve(count);
     for (int i = 0; i < count; ++i) {
       ids.push_back(contender.Intern(layouts.emplace_back(Make(i))));
     }

@@ -53,13 +53,11 @@ TEST(PlatformSyntaxTest, LayoutOfTheTextMeansNothing) {
   const std::string spaces(1 << 20, ' ');
   for (const std::string& text : std::vector<std::string>{
            "\n\n[version]\n \t\nSoC_version=Demo\n\n[SoCInfo]\nai_core_cnt=4\n",
-           "  [ version ]\n\tSoC_version = Demo \n[SoCInfo]\n  ai_core_cnt\t= "
-           "4\n",
+           " [ version ]\n\tSoC_version = Demo \n[SoCInfo]\n ai_core_cnt\t= 4",
            "[version]\r\nSoC_version=Demo\r\n[SoCInfo]\r\nai_core_cnt=4\r\n",
            "[version]\rSoC_version=Demo\r[SoCInfo]\rai_core_cnt=4\r",
            "\uFEFF[version]\nSoC_version=Demo\n[SoCInfo]\nai_core_cnt=4",
-           "\uFEFF# "
-           "Note\n[version]\nSoC_version=Demo\n[SoCInfo]\nai_core_cnt=4",
+           "\uFEFF# A\n[version]\nSoC_version=Demo\n[SoCInfo]\nai_core_cnt=4",
            "[version]\nSoC_version=Demo\u3000#\n[SoCInfo]\nai_core_cnt\u00A0=4",
            absl::StrCat(kHead, "[SoCInfo]\nai_core_cnt", spaces, "=4", spaces),
        }) {
@@ -357,6 +355,7 @@ TEST(PlatformSyntaxTest, WhateverParsesIsWrittenBackUnchanged) {
                                           "\uFEFF",
                                           "a",
                                           "A"};
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
   std::mt19937 random(1);
   int accepted = 0;
   for (int round = 0; round < 20000; ++round) {

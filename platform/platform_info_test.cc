@@ -97,6 +97,7 @@ TEST(PlatformInfoTest, TextIsACStringThatLivesAsLongAsAnyCopy) {
   original.reset();
   EXPECT_EQ(items.data(),
             copy.GetText("aicoreintrinsicdtypemap", "intrinsic_vmul")->data());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the promise.
   EXPECT_STREQ(items.data(), "float16,float32");
 }
 

@@ -78,6 +78,7 @@ TEST_F(KernelCacheSharingTest, EightProcessesBuildOneKey) {
 
 TEST_F(KernelCacheSharingTest, AKilledWriterLeavesTheOldEntryOrTheNew) {
   STRAKE_ASSERT_OK(cache_.Store("conv", Binary(0)));
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
   std::mt19937 random(3);
   for (int round = 0; round < 60; ++round) {
     int started[2];

@@ -65,7 +65,9 @@ struct KernelScope::State {
   void Drop(std::string_view name, int64_t count) {
     if (count == 0) return;
     const KernelEntry* entry = index.Find(name);
-    if ((counts[entry] -= count) == 0) {
+    int64_t& held = counts[entry];
+    held -= count;
+    if (held == 0) {
       index.Erase(entry);
       counts.erase(entry);
       // Abseil's tables never shrink by themselves.

@@ -12,6 +12,7 @@ namespace strake::registry_internal {
 namespace {
 
 TEST(KernelIndexTest, AgreesWithAPlainSetAsItGrowsAndShrinks) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
   std::mt19937 random(1);
   std::vector<const KernelEntry*> entries;
   entries.reserve(300);

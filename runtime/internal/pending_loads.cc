@@ -31,7 +31,9 @@ PendingLoads::Result PendingLoads::RunOrJoin(std::string_view name,
                                              absl::FunctionRef<Result()> load) {
   std::unique_lock lock(mutex_);
   if (const auto found = by_name_.find(name); found != by_name_.end()) {
-    return Join(found->second, lock);
+    // Keeps the load alive once it has finished and left the map.
+    const std::shared_ptr<Load> joined = found->second;
+    return Join(*joined, lock);
   }
   const auto pending = std::make_shared<Load>();
   pending->name = name;
@@ -48,18 +50,18 @@ PendingLoads::Result PendingLoads::RunOrJoin(std::string_view name,
   return result;
 }
 
-PendingLoads::Result PendingLoads::Join(std::shared_ptr<Load> load,
+PendingLoads::Result PendingLoads::Join(Load& load,
                                         std::unique_lock<std::mutex>& lock) {
-  if (WaitsForThisThread(*load)) {
+  if (WaitsForThisThread(load)) {
     return absl::FailedPreconditionError(absl::StrCat(
-        QuoteKernel(load->name),
+        QuoteKernel(load.name),
         ": its load asks for itself, directly or through other kernels"));
   }
-  ++load->waiter_count;
-  awaited_by_[std::this_thread::get_id()] = load.get();
-  while (!load->result.has_value()) load->finished.wait(lock);
+  ++load.waiter_count;
+  awaited_by_[std::this_thread::get_id()] = &load;
+  while (!load.result.has_value()) load.finished.wait(lock);
   awaited_by_.erase(std::this_thread::get_id());
-  return *load->result;
+  return *load.result;
 }
 
 bool PendingLoads::WaitsForThisThread(const Load& load) const {

@@ -29,7 +29,7 @@ class PendingLoads {
  private:
   struct Load;
 
-  Result Join(std::shared_ptr<Load> load, std::unique_lock<std::mutex>& lock);
+  Result Join(Load& load, std::unique_lock<std::mutex>& lock);
   bool WaitsForThisThread(const Load& load) const;
   void Finish(Load& load, const Result& result);
 

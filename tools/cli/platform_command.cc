@@ -38,7 +38,7 @@ absl::Status NoDescriptionsIn(const std::string& folder) {
 absl::StatusOr<PlatformInfo> LoadAndWarn(const std::string& source,
                                          Console& console) {
   STRAKE_ASSIGN_OR_RETURN(
-      const PlatformInfo platform,
+      PlatformInfo platform,
       source == kHost ? PlatformInfo::Parse(DetectHost().ToText(), kHost)
                       : PlatformInfo::Load(source));
   for (const PlatformProblem& warning : platform.warnings()) {

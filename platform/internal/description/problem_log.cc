@@ -44,11 +44,13 @@ const PlatformProblem& ProblemLog::first_error() const {
 }
 
 std::vector<PlatformProblem> ProblemLog::Finish() && {
-  std::stable_sort(problems_.begin(), problems_.end(),
-                   [](const PlatformProblem& a, const PlatformProblem& b) {
-                     return a.line < b.line;
-                   });
-  return std::move(problems_);
+  std::vector<PlatformProblem> by_line;
+  for (PlatformProblem& problem : problems_) {
+    const auto place = std::ranges::upper_bound(by_line, problem.line, {},
+                                                &PlatformProblem::line);
+    by_line.insert(place, std::move(problem));
+  }
+  return by_line;
 }
 
 }  // namespace strake::platform_internal
