@@ -82,7 +82,7 @@ const char* NameOf(Tag tag) {
 }
 
 TEST(LayoutOneDnnTest, OffsetsAgreeOnItsTags) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   int checked = 0;
   for (int number = dnnl_a; number < dnnl_format_tag_last; ++number) {
     const auto tag = static_cast<Tag>(number);
@@ -99,7 +99,7 @@ TEST(LayoutOneDnnTest, AliasesMeanTheSame) {
     std::string_view name;
     Tag tag;
   };
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   for (const auto& [name, tag] : {
            Alias{"x", Tag::x},
            {"cn", Tag::cn},

@@ -140,7 +140,7 @@ class LayoutPropertyTest : public testing::Test {
   }
 
  private:
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed)
 };
 
 TEST_F(LayoutPropertyTest, EqualExactlyWhenOffsetsAndPaddingAre) {

@@ -218,8 +218,8 @@ TEST(LayoutTest, UsualLayoutsUseNoHeap) {
       Layout::Blocked(DType::kF32, {2, 20, 20, 3, 3, 3},
                       {1 << 20, 1 << 18, 1 << 16, 4096, 1024, 256},
                       {{2, 4, 64}, {1, 16, 4}, {2, 4, 1}});
-  const Layout copy =
-      *layout;  // NOLINT(performance-unnecessary-copy-initialization)
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
+  const Layout copy = *layout;
   const bool overlaps = copy.OverlapsItself();
   EXPECT_EQ(CountHeap().allocations, before);
   EXPECT_FALSE(overlaps);
