@@ -1,12 +1,313 @@
-load(":abi.team.bzl", abi_targets = "targets")
-load(":conformance.team.bzl", conformance_targets = "targets")
-load(":ops.team.bzl", ops_targets = "targets")
+load("//tools:defs.bzl", "PUBLIC", "UNOPTIMISED", "strake_cc_library", "strake_cc_test")
 
-abi_targets()
+strake_cc_library(
+    name = "plugin_abi",
+    hdrs = ["plugin_abi.h"],
+    visibility = PUBLIC,
+)
 
-ops_targets()
+strake_cc_test(
+    name = "plugin_abi_test",
+    srcs = ["plugin_abi_test.cc"],
+    data = [
+        "plugin_abi.h",
+        "//backends/testing:abi_1_0/plugin_abi.h",
+        "//backends/testing:journal_plugins",
+    ],
+    deps = [
+        ":backend",
+        ":loader",
+        ":plugin_abi",
+        "//platform/internal:file",
+        "//platform/testing:temp_dir",
+        "//tensor",
+        "//tensor:layout",
+        "@abseil-cpp//absl/strings",
+    ],
+)
 
-conformance_targets()
+strake_cc_library(
+    name = "device",
+    srcs = [
+        "device.cc",
+        "kernel.cc",
+        "queue.cc",
+    ],
+    hdrs = [
+        "argument.h",
+        "device.h",
+        "kernel.h",
+        "queue.h",
+    ],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/algorithm:container",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":op",
+        "//platform:dtype",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "backend_options",
+    srcs = ["backend_options.cc"],
+    hdrs = ["backend_options.h"],
+    implementation_deps = [
+        "//platform:fingerprint",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "//platform:platform_info",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "backend",
+    srcs = ["backend.cc"],
+    hdrs = ["backend.h"],
+    implementation_deps = [
+        ":plugin_abi",
+        "//backends/internal/adapter:plugin_device",
+        "//backends/internal/adapter:plugin_instance",
+        "//platform/internal:status_macros",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":backend_options",
+        ":device",
+        "//platform:parallel_for",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "backend_test",
+    srcs = [
+        "backend_test.cc",
+        "queue_test.cc",
+    ],
+    tags = ["threads"],
+    deps = [
+        ":backend",
+        ":op",
+        ":plugin_abi",
+        "//backends/testing:fake_driver",
+        "//platform:dtype",
+        "//platform:parallel_for",
+        "//platform:platform_info",
+        "//platform/testing:heap_counter",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+strake_cc_library(
+    name = "loader",
+    srcs = ["loader.cc"],
+    hdrs = ["loader.h"],
+    implementation_deps = [
+        "//backends/internal:shared_library",
+        "//backends/internal/adapter:plugin_table",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":backend",
+        ":plugin_abi",
+        "//platform:parallel_for",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "loader_test",
+    srcs = ["loader_test.cc"],
+    data = ["//backends/testing:journal_plugins"],
+    tags = ["threads"],
+    deps = [
+        ":backend",
+        ":loader",
+        ":plugin_abi",
+        "//backends/testing:fake_driver",
+        "//platform/internal:file",
+        "//platform/testing:temp_dir",
+        "//tensor",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "default_loader",
+    srcs = ["default_loader.cc"],
+    hdrs = ["default_loader.h"],
+    visibility = PUBLIC,
+    deps = [
+        ":loader",
+        "//backends/builtin",
+    ],
+)
+
+strake_cc_test(
+    name = "default_loader_test",
+    srcs = ["default_loader_test.cc"],
+    deps = [":default_loader"],
+)
+
+strake_cc_library(
+    name = "op",
+    srcs = [
+        "op.cc",
+        "op_geometry.cc",
+        "op_table.cc",
+        "op_windows.cc",
+    ],
+    hdrs = [
+        "op.h",
+        "op_geometry.h",
+        "//backends/internal:op_signature.h",
+    ],
+    implementation_deps = [
+        "//platform:fingerprint",
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "//platform:dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_test(
+    name = "op_test",
+    srcs = ["op_test.cc"],
+    deps = [
+        ":op",
+        "//platform:dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "reference",
+    srcs = ["reference.cc"],
+    hdrs = ["reference.h"],
+    implementation_deps = [
+        "//backends/internal:reference_arithmetic",
+        "//platform:dtype",
+        "//platform/internal:number",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":op",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_test(
+    name = "reference_test",
+    srcs = ["reference_test.cc"],
+    deps = [
+        ":op",
+        ":reference",
+        "//platform:dtype",
+        "//platform/internal:number",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_test(
+    name = "unmapping_test",
+    srcs = ["unmapping_test.cc"],
+    data = [
+        "//backends/cpu",
+        "//backends/sim",
+    ],
+    tags = ["threads"],
+    deps = [
+        ":backend",
+        ":loader",
+        ":op",
+        "//platform:thread_pool",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "conformance",
+    srcs = ["conformance.cc"],
+    hdrs = ["conformance.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        "//backends/internal/conformance:check",
+        "//backends/internal/conformance:checks",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":backend",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+strake_cc_test(
+    name = "conformance_test",
+    srcs = ["conformance_test.cc"],
+    data = ["//backends/testing/faulty"],
+    tags = ["threads"],
+    deps = [
+        ":backend",
+        ":conformance",
+        ":loader",
+        ":op",
+        ":plugin_abi",
+        "//backends/internal/conformance:op_cases",
+        "//tensor:memory",
+        "@abseil-cpp//absl/base:config",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
 
 exports_files(
     ["plugin_abi.h"],

@@ -1,19 +1,345 @@
-load(":onednn.team.bzl", onednn_targets = "targets")
-load(":platform.team.bzl", platform_targets = "targets")
-load(":registry.team.bzl", registry_targets = "targets")
-load(":memory.team.bzl", memory_targets = "targets")
-load(":copy.team.bzl", copy_targets = "targets")
-load(":abi.team.bzl", abi_targets = "targets")
-load(":ops.team.bzl", ops_targets = "targets")
-load(":graph.team.bzl", graph_targets = "targets")
-load(":opencl.team.bzl", opencl_targets = "targets")
+load("//tools:defs.bzl", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
 
-platform_targets()
-registry_targets()
-memory_targets()
-copy_targets()
-abi_targets()
-ops_targets()
-graph_targets()
-opencl_targets()
-onednn_targets()
+strake_cc_binary(
+    name = "platform",
+    srcs = ["platform.cc"],
+    deps = [
+        ":comparison",
+        "//platform:platform_info",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+strake_cc_library(
+    name = "comparison",
+    srcs = ["comparison.cc"],
+    hdrs = ["comparison.h"],
+    deps = [
+        ":ratio_table",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+strake_cc_library(
+    name = "ratio_table",
+    srcs = ["ratio_table.cc"],
+    hdrs = ["ratio_table.h"],
+    deps = [
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+)
+
+strake_cc_test(
+    name = "ratio_table_test",
+    srcs = ["ratio_table_test.cc"],
+    deps = [":ratio_table"],
+)
+
+strake_cc_library(
+    name = "lookup_cases",
+    srcs = [
+        "lookup_cases.cc",
+        "lookup_kernels.cc",
+        "lookup_layouts.cc",
+    ],
+    hdrs = ["lookup_cases.h"],
+    deps = [
+        ":comparison",
+        "//platform:dtype",
+        "//runtime:kernel_registry",
+        "//tensor:layout",
+        "//tensor:layout_manager",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/log:absl_check",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+strake_cc_binary(
+    name = "lookup",
+    srcs = ["lookup.cc"],
+    deps = [
+        ":comparison",
+        ":lookup_cases",
+    ],
+)
+
+strake_cc_binary(
+    name = "memory",
+    srcs = ["memory.cc"],
+    deps = [
+        ":comparison",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+genrule(
+    name = "quote_copy_cases",
+    srcs = ["copy_cases.tsv"],
+    outs = ["copy_cases_text.h"],
+    cmd = """(echo 'R"('; cat $<; echo ')"') > $@""",
+)
+
+strake_cc_library(
+    name = "copy_cases_text",
+    hdrs = ["copy_cases_text.h"],
+)
+
+strake_cc_library(
+    name = "copy_cases",
+    srcs = ["copy_cases.cc"],
+    hdrs = ["copy_cases.h"],
+    deps = [
+        ":copy_cases_text",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "copy_summary",
+    srcs = ["copy_summary.cc"],
+    hdrs = ["copy_summary.h"],
+    deps = [
+        ":copy_cases",
+        ":ratio_table",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+)
+
+strake_cc_library(
+    name = "copy_contenders",
+    srcs = ["copy_contenders.cc"] + select({
+        "@strake_sdks//:has_onednn": ["copy_onednn.cc"],
+        "//conditions:default": ["copy_without_onednn.cc"],
+    }),
+    hdrs = ["copy_contenders.h"],
+    linkopts = ["-ldl"],
+    deps = [
+        ":copy_cases",
+        "//platform:dtype",
+        "//platform:parallel_for",
+        "//platform:thread_pool",
+        "//platform/internal:status_macros",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ] + select({
+        "@strake_sdks//:has_onednn": ["@strake_sdks//:onednn"],
+        "//conditions:default": [],
+    }),
+)
+
+strake_cc_library(
+    name = "copy_eigen",
+    srcs = ["copy_eigen.cc"],
+    # Eigen has no run-time dispatch.
+    copts = ["-O3"] + select({
+        "@platforms//cpu:x86_64": ["-march=native"],
+        "//conditions:default": [],
+    }),
+    deps = [
+        ":copy_contenders",
+        "//platform:dtype",
+        "//tensor:layout",
+        "//tensor/internal/copy:nest",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@eigen",
+    ],
+)
+
+strake_cc_binary(
+    name = "copy",
+    testonly = True,
+    srcs = ["copy.cc"],
+    deps = [
+        ":comparison",
+        ":copy_cases",
+        ":copy_contenders",
+        ":copy_eigen",
+        ":copy_summary",
+        ":ratio_table",
+        "//platform:dtype",
+        "//platform/internal:file",
+        "//platform/internal:number",
+        "//platform/internal:status_macros",
+        "//tensor:layout",
+        "//tensor/internal/copy:copy_checker",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+strake_cc_test(
+    name = "copy_test",
+    srcs = ["copy_test.cc"],
+    deps = [
+        ":copy_cases",
+        ":copy_summary",
+        ":ratio_table",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "launch_cases",
+    srcs = ["launch_empty.cc"],
+    hdrs = ["launch_cases.h"],
+    implementation_deps = [
+        ":comparison",
+        "//backends:backend",
+        "//backends:op",
+        "//backends:plugin_abi",
+        "//platform:dtype",
+        "//tensor",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+strake_cc_binary(
+    name = "launch",
+    srcs = ["launch.cc"],
+    deps = [
+        ":comparison",
+        ":launch_cases",
+    ] + select({
+        "@strake_sdks//:has_opencl": [":launch_opencl"],
+        "//conditions:default": [],
+    }),
+)
+
+strake_cc_library(
+    name = "matmul_eigen",
+    srcs = ["matmul_eigen.cc"],
+    hdrs = ["matmul_eigen.h"],
+    copts = ["-O3"] + select({
+        "@platforms//cpu:x86_64": [
+            "-mavx2",
+            "-mfma",
+        ],
+        "//conditions:default": [],
+    }),
+    implementation_deps = ["@eigen"],
+)
+
+strake_cc_binary(
+    name = "matmul",
+    srcs = ["matmul.cc"],
+    data = ["//:plugins"],
+    deps = [
+        ":comparison",
+        ":matmul_eigen",
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//platform:dtype",
+        "//platform:host_info",
+        "//platform:parallel_for",
+        "//platform:platform_info",
+        "//platform:thread_pool",
+        "//platform/internal:status_macros",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tools/cli:plugin_path",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+strake_cc_library(
+    name = "resnet50",
+    srcs = ["resnet50.cc"],
+    hdrs = ["resnet50.h"],
+    implementation_deps = [
+        "//backends:op",
+        "//platform:dtype",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "//runtime:graph",
+        "//tensor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_binary(
+    name = "executor",
+    srcs = ["executor.cc"],
+    data = ["//:plugins"],
+    deps = [
+        ":comparison",
+        ":resnet50",
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//backends/onednn:call_times",
+        "//platform:host_info",
+        "//platform:platform_info",
+        "//platform:thread_pool",
+        "//platform/internal:status_macros",
+        "//runtime:executor",
+        "//runtime:graph",
+        "//runtime:kernel_provider",
+        "//tensor",
+        "//tools/cli:plugin_path",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+        "@strake_sdks//:runtime_path",
+    ],
+)
+
+strake_cc_library(
+    name = "launch_opencl",
+    srcs = ["launch_opencl.cc"],
+    data = ["//:plugins"],
+    defines = ["STRAKE_HAS_OPENCL"],
+    deps = [
+        ":comparison",
+        ":launch_cases",
+        "//backends:backend",
+        "//backends:loader",
+        "//backends/opencl:driver",
+        "//platform/internal:status_macros",
+        "//tensor:memory",
+        "//tools/cli:plugin_path",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@google_benchmark//:benchmark",
+        "@strake_sdks//:runtime_path",
+    ],
+)

@@ -1,15 +1,170 @@
-load(":abi.team.bzl", abi_targets = "targets")
-load(":graph.team.bzl", graph_targets = "targets")
-load(":lead.team.bzl", lead_targets = "targets")
-load(":memory.team.bzl", memory_targets = "targets")
-load(":opencl.team.bzl", opencl_targets = "targets")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_binary", "strake_cc_test")
 
-lead_targets()
+strake_cc_binary(
+    name = "pipeline",
+    srcs = ["pipeline.cc"],
+    data = ["//:plugins"],
+    visibility = PUBLIC,
+    deps = [
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//platform:host_info",
+        "//platform:platform_info",
+        "//platform:thread_pool",
+        "//platform/internal:number",
+        "//platform/internal:status_macros",
+        "//runtime:kernel_provider",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor:layout_manager",
+        "//tensor:memory",
+        "//tensor:npy",
+        "//tools/cli:command",
+        "//tools/cli:plugin_path",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+        "@strake_sdks//:runtime_path",
+    ],
+)
 
-memory_targets()
+strake_cc_test(
+    name = "pipeline_test",
+    srcs = ["pipeline_test.cc"],
+    data = [":pipeline"],
+    deps = [
+        "//platform/testing:subprocess",
+        "//platform/testing:temp_dir",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:npy",
+    ],
+)
 
-abi_targets()
+strake_cc_test(
+    name = "pipeline_public_data_test",
+    size = "medium",
+    srcs = ["pipeline_public_data_test.cc"],
+    data = [":pipeline"],
+    tags = ["public_data"],
+    deps = [
+        "//platform/testing:public_data",
+        "//platform/testing:subprocess",
+    ],
+)
 
-graph_targets()
+strake_cc_test(
+    name = "migrating_test",
+    srcs = ["migrating_test.cc"],
+    data = [
+        "//backends/cpu",
+        "//examples/platform:Kestrel2.ini",
+    ],
+    deps = [
+        "//backends:default_loader",
+        "//backends/builtin",
+        "//platform:platform_catalog",
+        "//runtime:kernel_registry",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:layout_manager",
+        "//tensor:sim_memory",
+    ],
+)
 
-opencl_targets()
+strake_cc_binary(
+    name = "camera",
+    srcs = ["camera.cc"],
+    deps = [
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:copy_plan",
+        "//tensor:fd_memory",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:sim_memory",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "camera_test",
+    srcs = ["camera_test.cc"],
+    data = [":camera"],
+    deps = ["//platform/testing:subprocess"],
+)
+
+strake_cc_test(
+    name = "pipeline_faults_test",
+    srcs = ["pipeline_faults_test.cc"],
+    data = [
+        "//backends/sim",
+        "//examples/plugin:starter",
+    ],
+    deps = [
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//backends:plugin_abi",
+        "//backends/testing:intercepted_plugin",
+        "//platform/internal:status_macros",
+        "//platform/testing:file_size_limit",
+        "//platform/testing:heap_counter",
+        "//platform/testing:temp_dir",
+        "//runtime:kernel_cache",
+        "//runtime:kernel_provider",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:npy",
+        "//tensor/testing:intercepted_space",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_binary(
+    name = "custom_kernel",
+    srcs = ["custom_kernel.cc"],
+    data = ["//:plugins"],
+    target_compatible_with = ["@strake_sdks//:opencl_installed"],
+    deps = [
+        "//backends:backend",
+        "//backends:loader",
+        "//platform/internal:status_macros",
+        "//runtime:kernel_cache",
+        "//runtime:kernel_provider",
+        "//tensor:memory",
+        "//tools/cli:command",
+        "//tools/cli:plugin_path",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@strake_sdks//:runtime_path",
+    ],
+)
+
+strake_cc_test(
+    name = "opencl_test",
+    size = "medium",
+    srcs = ["opencl_test.cc"],
+    data = [
+        ":custom_kernel",
+        ":pipeline",
+        "//tools:strake",
+    ],
+    deps = [
+        "//platform/testing:subprocess",
+        "//platform/testing:temp_dir",
+    ],
+)

@@ -1,10 +1,172 @@
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
-load(":copy.team.bzl", copy_targets = "targets")
-load(":platform.team.bzl", platform_targets = "targets")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
-platform_targets()
+strake_cc_library(
+    name = "compile_options",
+    srcs = ["compile_options.cc"],
+    hdrs = ["compile_options.h"],
+    implementation_deps = [
+        ":fingerprint",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+)
 
-copy_targets()
+strake_cc_library(
+    name = "platform_spec",
+    hdrs = ["platform_spec.h"],
+    visibility = ["//platform/internal/description:__pkg__"],
+)
+
+strake_cc_library(
+    name = "platform_text",
+    srcs = ["platform_text.cc"],
+    hdrs = ["platform_text.h"],
+    implementation_deps = ["@abseil-cpp//absl/strings"],
+    visibility = ["//platform/internal/description:__pkg__"],
+)
+
+strake_cc_library(
+    name = "platform_info",
+    srcs = [
+        "platform_info.cc",
+        "platform_info_queries.cc",
+    ],
+    hdrs = ["platform_info.h"],
+    implementation_deps = [
+        "//platform/internal:byte_size",
+        "//platform/internal:file",
+        "//platform/internal:status_macros",
+        "//platform/internal/description:entry_table",
+        "//platform/internal/description:parser",
+        "//platform/internal/description:problem_log",
+        "//platform/internal/description:schema",
+        "//platform/internal/description:slips",
+        "//platform/internal/description:type_names",
+        "//platform/internal/description:values",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":compile_options",
+        ":dtype",
+        ":platform_spec",
+        ":platform_text",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "platform_catalog",
+    srcs = ["platform_catalog.cc"],
+    hdrs = ["platform_catalog.h"],
+    implementation_deps = [
+        "//platform/internal:file",
+        "//platform/internal:status_macros",
+        "//platform/internal/description:folder",
+        "//platform/internal/description:near_names",
+        "//platform/internal/description:values",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":compile_options",
+        ":platform_info",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "host_info",
+    srcs = ["host_info.cc"],
+    hdrs = ["host_info.h"],
+    implementation_deps = [
+        "//platform/internal:usable_cores",
+        "@abseil-cpp//absl/strings",
+        "@cpuinfo",
+    ],
+    visibility = PUBLIC,
+)
+
+strake_cc_test(
+    name = "platform_info_test",
+    srcs = [
+        "platform_info_syntax_test.cc",
+        "platform_info_test.cc",
+    ],
+    data = ["//examples/platform:Kestrel2.ini"],
+    deps = [
+        ":compile_options",
+        ":dtype",
+        ":platform_info",
+        "//platform/testing:retype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "platform_catalog_test",
+    srcs = ["platform_catalog_test.cc"],
+    data = ["//examples/platform:Kestrel2.ini"],
+    deps = [
+        ":dtype",
+        ":platform_catalog",
+        ":platform_info",
+        "//platform/testing:temp_dir",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "host_info_test",
+    srcs = ["host_info_test.cc"],
+    deps = [
+        ":host_info",
+        ":platform_info",
+    ],
+)
+
+strake_cc_test(
+    name = "platform_files_test",
+    srcs = ["platform_files_test.cc"],
+    tags = ["public_data"],
+    deps = [
+        ":dtype",
+        ":platform_catalog",
+        ":platform_info",
+        "//platform/internal:file",
+        "//platform/testing:public_data",
+        "//platform/testing:retype",
+    ],
+)
+
+strake_cc_library(
+    name = "thread_pool",
+    srcs = ["thread_pool.cc"],
+    hdrs = ["thread_pool.h"],
+    implementation_deps = ["//platform/internal:usable_cores"],
+    linkopts = ["-pthread"],
+    visibility = PUBLIC,
+    deps = [
+        ":parallel_for",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+strake_cc_test(
+    name = "thread_pool_test",
+    srcs = ["thread_pool_test.cc"],
+    tags = ["threads"],
+    deps = [
+        ":thread_pool",
+        "//platform/testing:heap_counter",
+    ],
+)
 
 strake_cc_library(
     name = "dtype",

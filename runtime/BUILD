@@ -1,7 +1,255 @@
-load(":registry.team.bzl", registry_targets = "targets")
-load(":abi.team.bzl", abi_targets = "targets")
-load(":graph.team.bzl", graph_targets = "targets")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
-registry_targets()
-abi_targets()
-graph_targets()
+strake_cc_library(
+    name = "registered_kernel",
+    hdrs = ["registered_kernel.h"],
+    visibility = ["//runtime/internal:__pkg__"],
+)
+
+strake_cc_library(
+    name = "kernel_registry",
+    srcs = [
+        "kernel_registry.cc",
+        "kernel_scope.cc",
+    ],
+    hdrs = ["kernel_registry.h"],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "//runtime/internal:kernel_entry",
+        "//runtime/internal:kernel_index",
+        "//runtime/internal:kernel_table",
+        "//runtime/internal:pending_loads",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":registered_kernel",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "kernel_registry_test",
+    srcs = [
+        "kernel_registry_test.cc",
+        "kernel_scope_test.cc",
+    ],
+    deps = [
+        ":kernel_registry",
+        "//platform/testing:heap_counter",
+        "//runtime/testing:checking_driver",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "kernel_registry_threads_test",
+    srcs = ["kernel_registry_threads_test.cc"],
+    tags = ["threads"],
+    deps = [
+        ":kernel_registry",
+        "//runtime/testing:checking_driver",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "kernel_cache",
+    srcs = ["kernel_cache.cc"],
+    hdrs = ["kernel_cache.h"],
+    implementation_deps = [
+        "//platform/internal:file",
+        "//platform/internal:status_macros",
+        "//runtime/internal:cache_entry",
+        "//runtime/internal:cache_folder",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "kernel_cache_test",
+    srcs = [
+        "kernel_cache_disk_test.cc",
+        "kernel_cache_sharing_test.cc",
+        "kernel_cache_test.cc",
+    ],
+    linkopts = ["-Wl,--wrap=close"],
+    tags = ["threads"],
+    deps = [
+        ":kernel_cache",
+        "//platform/testing:file_size_limit",
+        "//platform/testing:temp_dir",
+        "//runtime/internal:cache_entry",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "kernel_provider",
+    srcs = ["kernel_provider.cc"],
+    hdrs = ["kernel_provider.h"],
+    implementation_deps = [
+        "//platform:fingerprint",
+        "//platform/internal:status_macros",
+        "//tensor:layout",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":kernel_cache",
+        ":kernel_registry",
+        "//backends:backend",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "kernel_provider_test",
+    srcs = ["kernel_provider_test.cc"],
+    tags = ["threads"],
+    deps = [
+        ":kernel_cache",
+        ":kernel_provider",
+        "//backends:backend",
+        "//backends:op",
+        "//backends:plugin_abi",
+        "//backends/testing:fake_driver",
+        "//platform:platform_info",
+        "//platform/testing:temp_dir",
+        "//tensor",
+        "//tensor:layout",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "graph",
+    srcs = [
+        "graph.cc",
+        "graph_rules.cc",
+    ],
+    hdrs = [
+        "graph.h",
+        "//runtime/internal:graph_rules.h",
+    ],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "//runtime/internal:quoted",
+        "//tensor:memory",
+        "@abseil-cpp//absl/algorithm:container",
+        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "//backends:op",
+        "//platform:dtype",
+        "//tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "graph_test",
+    srcs = ["graph_test.cc"],
+    deps = [
+        ":graph",
+        "//backends:op",
+        "//platform:dtype",
+        "//tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "plan_types",
+    hdrs = [
+        "plan_options.h",
+        "plan_step.h",
+    ],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        ":kernel_provider",
+        "//platform:parallel_for",
+        "//tensor:layout",
+        "//tensor:memory",
+    ],
+)
+
+strake_cc_library(
+    name = "executor",
+    srcs = [
+        "execution_context.cc",
+        "plan.cc",
+    ],
+    hdrs = ["executor.h"],
+    implementation_deps = [
+        "//backends:backend",
+        "//backends/builtin",
+        "//platform/internal:byte_size",
+        "//platform/internal:number",
+        "//platform/internal:status_macros",
+        "//runtime/internal:quoted",
+        "//runtime/internal/plan:lowering",
+        "//runtime/internal/plan:program",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/algorithm:container",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":graph",
+        ":plan_types",
+        "//backends:op",
+        "//tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_test(
+    name = "executor_test",
+    srcs = [
+        "executor_backends_test.cc",
+        "executor_control_test.cc",
+        "executor_test.cc",
+    ],
+    data = ["//:plugins"],
+    tags = ["threads"],
+    deps = [
+        ":executor",
+        ":graph",
+        ":kernel_provider",
+        "//backends:backend",
+        "//backends:op",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//runtime/testing:graph_runs",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)

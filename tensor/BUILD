@@ -1,9 +1,459 @@
-load(":layout.team.bzl", layout_targets = "targets")
-load(":registry.team.bzl", registry_targets = "targets")
-load(":memory.team.bzl", memory_targets = "targets")
-load(":copy.team.bzl", copy_targets = "targets")
+load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
-layout_targets()
-registry_targets()
-memory_targets()
-copy_targets()
+strake_cc_library(
+    name = "layout",
+    srcs = [
+        "layout.cc",
+        "layout_overlap.cc",
+        "layout_serialize.cc",
+        "layout_text.cc",
+    ],
+    hdrs = ["layout.h"],
+    implementation_deps = [
+        "//platform:fingerprint",
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "//tensor/internal:layout_digits",
+        "//tensor/internal:layout_tag",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "//platform:dtype",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_test(
+    name = "layout_test",
+    srcs = [
+        "layout_property_test.cc",
+        "layout_test.cc",
+        "layout_text_test.cc",
+    ],
+    deps = [
+        ":layout",
+        "//platform:dtype",
+        "//platform:fingerprint",
+        "//platform/testing:heap_counter",
+        "@abseil-cpp//absl/hash",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "layout_onednn_test",
+    srcs = ["layout_onednn_test.cc"],
+    deps = [
+        ":layout",
+        "//platform:dtype",
+        "@abseil-cpp//absl/strings",
+        "@strake_sdks//:onednn",
+    ],
+)
+
+strake_cc_library(
+    name = "npy",
+    srcs = ["npy.cc"],
+    hdrs = ["npy.h"],
+    implementation_deps = [
+        ":layout",
+        ":memory",
+        "//platform/internal:status_macros",
+        "//tensor/internal:npy_array",
+        "//tensor/internal:npy_header",
+        "//tensor/internal:npy_tensor",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":tensor",
+        "//platform:dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "npy_test",
+    srcs = ["npy_test.cc"],
+    deps = [
+        ":copy",
+        ":layout",
+        ":memory",
+        ":npy",
+        ":sim_memory",
+        ":tensor",
+        "//platform:dtype",
+        "//platform/testing:temp_dir",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "dlpack",
+    srcs = ["dlpack.cc"],
+    hdrs = ["dlpack.h"],
+    implementation_deps = [
+        ":layout",
+        ":memory",
+        "//platform:dtype",
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":tensor",
+        "@abseil-cpp//absl/status:statusor",
+        "@dlpack",
+    ],
+)
+
+strake_cc_test(
+    name = "dlpack_test",
+    srcs = ["dlpack_test.cc"],
+    deps = [
+        ":copy",
+        ":dlpack",
+        ":layout",
+        ":memory",
+        ":sim_memory",
+        ":tensor",
+        "//platform:dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "layout_manager",
+    srcs = ["layout_manager.cc"],
+    hdrs = ["layout_manager.h"],
+    implementation_deps = ["//tensor/internal:layout_digest"],
+    visibility = PUBLIC,
+    deps = [
+        ":layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "layout_manager_test",
+    srcs = ["layout_manager_test.cc"],
+    tags = ["threads"],
+    deps = [
+        ":layout",
+        ":layout_manager",
+        "//platform:dtype",
+        "//platform/testing:heap_counter",
+        "//tensor/internal:layout_digest",
+        "@abseil-cpp//absl/hash",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
+    name = "memory_space",
+    srcs = ["memory_space.cc"],
+    hdrs = [
+        "access.h",
+        "memory_space.h",
+    ],
+    implementation_deps = ["@abseil-cpp//absl/strings"],
+    visibility = PUBLIC,
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "memory",
+    srcs = [
+        "buffer.cc",
+        "buffer_access.cc",
+        "buffer_creation.cc",
+        "memory_pool.cc",
+    ],
+    hdrs = [
+        "buffer.h",
+        "buffer_access.h",
+        "memory.h",
+        "memory_pool.h",
+    ],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "//tensor/internal:allocation",
+        "//tensor/internal:live_accesses",
+        "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":memory_space",
+        "@abseil-cpp//absl/functional:any_invocable",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "memory_test",
+    srcs = [
+        "buffer_test.cc",
+        "coherence_property_test.cc",
+        "coherence_test.cc",
+        "conflict_test.cc",
+        "memory_pool_test.cc",
+    ],
+    tags = ["threads"],
+    deps = [
+        ":layout",
+        ":memory",
+        ":sim_memory",
+        ":tensor",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//platform/testing:heap_counter",
+        "//tensor/testing:intercepted_space",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "sim_memory",
+    srcs = ["sim_memory.cc"],
+    hdrs = ["sim_memory.h"],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "//tensor/internal:allocation",
+        "//tensor/internal:cached_memory",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":memory_space",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "sim_memory_test",
+    srcs = ["sim_memory_test.cc"],
+    deps = [
+        ":memory_space",
+        ":sim_memory",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
+    name = "fd_memory",
+    srcs = ["fd_memory.cc"],
+    hdrs = ["fd_memory.h"],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":memory",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "fd_memory_test",
+    srcs = ["fd_memory_test.cc"],
+    deps = [
+        ":fd_memory",
+        ":memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "tensor",
+    srcs = [
+        "tensor.cc",
+        "tensor_views.cc",
+    ],
+    hdrs = [
+        "elements.h",
+        "tensor.h",
+    ],
+    implementation_deps = [
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "//tensor/internal:layout_digits",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":layout",
+        ":memory",
+        "//platform:dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_test(
+    name = "tensor_test",
+    srcs = ["tensor_test.cc"],
+    deps = [
+        ":layout",
+        ":memory",
+        ":sim_memory",
+        ":tensor",
+        "//platform:dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "copy",
+    srcs = ["copy.cc"],
+    hdrs = ["copy.h"],
+    implementation_deps = [
+        ":layout",
+        ":memory",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//tensor/internal:copy_access",
+        "//tensor/internal:staged_copy",
+        "//tensor/internal:tile",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":copy_plan",
+        ":tensor",
+        "//platform:parallel_for",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_test(
+    name = "copy_test",
+    srcs = [
+        "copy_spaces_property_test.cc",
+        "copy_test.cc",
+    ],
+    deps = [
+        ":copy",
+        ":copy_plan",
+        ":layout",
+        ":memory",
+        ":sim_memory",
+        ":tensor",
+        "//platform:dtype",
+        "//platform:parallel_for",
+        "//tensor/testing:intercepted_space",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "copy_plan",
+    srcs = ["copy_plan.cc"],
+    hdrs = ["copy_plan.h"],
+    implementation_deps = [
+        "//platform:dtype",
+        "//platform/internal:number",
+        "//platform/internal:status_macros",
+        "//tensor/internal/copy:kernel_interface",
+        "//tensor/internal/copy:nest",
+        "//tensor/internal/copy:program",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":layout",
+        "//platform:parallel_for",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "copy_plan_property_test",
+    size = "medium",
+    srcs = ["copy_plan_property_test.cc"],
+    tags = ["threads"],
+    deps = [
+        ":copy_plan",
+        ":layout",
+        "//platform:dtype",
+        "//platform:thread_pool",
+        "//platform/internal:number",
+        "//tensor/internal/copy:copy_checker",
+    ],
+)
+
+strake_cc_test(
+    name = "copy_plan_test",
+    srcs = ["copy_plan_test.cc"],
+    tags = ["threads"],
+    deps = [
+        ":copy_plan",
+        ":layout",
+        "//platform:dtype",
+        "//platform:parallel_for",
+        "//platform:thread_pool",
+        "//platform/testing:heap_counter",
+        "//tensor/internal/copy:copy_checker",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "copy_plan_large_test",
+    size = "medium",
+    srcs = ["copy_plan_large_test.cc"],
+    deps = [
+        ":copy_plan",
+        ":layout",
+        "//platform:dtype",
+        "//platform:thread_pool",
+        "//tensor/internal/copy:copy_checker",
+    ],
+)
+
+strake_cc_test(
+    name = "copy_plan_onednn_test",
+    srcs = ["copy_plan_onednn_test.cc"],
+    deps = [
+        ":copy_plan",
+        ":layout",
+        "//platform:dtype",
+        "@strake_sdks//:onednn",
+    ],
+)

@@ -1,7 +1,35 @@
-load(":conformance.team.bzl", conformance_targets = "targets")
-load(":abi.team.bzl", abi_targets = "targets")
-load(":ops.team.bzl", ops_targets = "targets")
+load("//tools:defs.bzl", "strake_cc_library")
 
-abi_targets()
-ops_targets()
-conformance_targets()
+strake_cc_library(
+    name = "shared_library",
+    srcs = ["shared_library.cc"],
+    hdrs = ["shared_library.h"],
+    implementation_deps = [
+        "//platform/internal:checked_math",
+        "//platform/internal:file",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    linkopts = ["-ldl"],
+    visibility = ["//backends:__pkg__"],
+    deps = ["@abseil-cpp//absl/status:statusor"],
+)
+
+exports_files(
+    ["op_signature.h"],
+    visibility = ["//backends:__pkg__"],
+)
+
+strake_cc_library(
+    name = "reference_arithmetic",
+    srcs = ["reference_arithmetic.cc"],
+    hdrs = ["reference_arithmetic.h"],
+    implementation_deps = ["//platform:dtype"],
+    visibility = ["//backends:__pkg__"],
+    deps = [
+        "//backends:op",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/types:span",
+    ],
+)

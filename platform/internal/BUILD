@@ -1,13 +1,41 @@
 load("//tools:defs.bzl", "INTERNAL", "strake_cc_library", "strake_cc_test")
-load(":copy.team.bzl", copy_targets = "targets")
-load(":platform.team.bzl", platform_targets = "targets")
-load(":registry.team.bzl", registry_targets = "targets")
 
-platform_targets()
+strake_cc_library(
+    name = "usable_cores",
+    srcs = ["usable_cores.cc"],
+    hdrs = ["usable_cores.h"],
+    implementation_deps = [
+        ":checked_math",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = INTERNAL,
+)
 
-registry_targets()
+strake_cc_test(
+    name = "usable_cores_test",
+    srcs = ["usable_cores_test.cc"],
+    deps = [
+        ":usable_cores",
+        "//platform/testing:temp_dir",
+    ],
+)
 
-copy_targets()
+strake_cc_library(
+    name = "number",
+    srcs = ["number.cc"],
+    hdrs = ["number.h"],
+    visibility = INTERNAL,
+    deps = ["//platform:dtype"],
+)
+
+strake_cc_test(
+    name = "number_test",
+    srcs = ["number_test.cc"],
+    deps = [
+        ":number",
+        "//platform:dtype",
+    ],
+)
 
 strake_cc_library(
     name = "byte_size",

@@ -95,13 +95,15 @@ double DecodeSmallFloat(const FloatFormat& format, ElementBits bits) {
   const ElementBits magnitude = bits & LowBits(format.width - 1);
   const double sign = magnitude == bits ? 1 : -1;
   if (magnitude > format.largest) {
-    const bool infinite = format.has_infinity && magnitude == format.largest + 1;
+    const bool infinite =
+        format.has_infinity && magnitude == format.largest + 1;
     return std::copysign(infinite ? std::numeric_limits<double>::infinity()
                                   : std::numeric_limits<double>::quiet_NaN(),
                          sign);
   }
   const auto biased = static_cast<int>(magnitude >> format.fraction_bits);
-  const uint64_t leading = biased == 0 ? 0 : uint64_t{1} << format.fraction_bits;
+  const uint64_t leading =
+      biased == 0 ? 0 : uint64_t{1} << format.fraction_bits;
   const uint64_t significand =
       leading | (magnitude & LowBits(format.fraction_bits));
   const int exponent = std::max(biased, 1) - format.bias - format.fraction_bits;

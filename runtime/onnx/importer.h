@@ -28,8 +28,7 @@ inline constexpr int64_t kMaxOnnxBytes = int64_t{2} << 30;
 //
 //   Unimplemented      The model needs an opset, operators, attributes, types
 //                      or external data that Strake lacks. All are listed.
-//   InvalidArgument    No ONNX model, a tensor whose size is not what it
-//   claims,
+//   InvalidArgument    No ONNX model, a tensor that is not the size it claims,
 //                      or what GraphBuilder::Build() refuses.
 //   ResourceExhausted  Past kMaxOnnxBytes or kMaxGraphNesting.
 absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes);

@@ -1,9 +1,222 @@
-load(":layout.team.bzl", layout_targets = "targets")
-load(":registry.team.bzl", registry_targets = "targets")
-load(":memory.team.bzl", memory_targets = "targets")
-load(":copy.team.bzl", copy_targets = "targets")
+load("//tools:defs.bzl", "INTERNAL", "strake_cc_library")
 
-layout_targets()
-registry_targets()
-memory_targets()
-copy_targets()
+strake_cc_library(
+    name = "layout_digits",
+    hdrs = ["layout_digits.h"],
+    visibility = ["//tensor:__pkg__"],
+    deps = ["@abseil-cpp//absl/container:inlined_vector"],
+)
+
+strake_cc_library(
+    name = "layout_tag",
+    srcs = ["layout_tag.cc"],
+    hdrs = ["layout_tag.h"],
+    visibility = INTERNAL,
+    deps = [
+        "//platform:dtype",
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "npy_header",
+    srcs = ["npy_header.cc"],
+    hdrs = ["npy_header.h"],
+    implementation_deps = [
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = INTERNAL,
+    deps = [
+        "//platform:dtype",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "npy_array",
+    srcs = ["npy_array.cc"],
+    hdrs = ["npy_array.h"],
+    implementation_deps = [
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = INTERNAL,
+    deps = [
+        ":npy_header",
+        "//platform/internal:file",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "npy_tensor",
+    srcs = ["npy_tensor.cc"],
+    hdrs = ["npy_tensor.h"],
+    implementation_deps = [
+        ":npy_header",
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "//tensor:copy",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = INTERNAL,
+    deps = [
+        ":npy_array",
+        "//platform:dtype",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "layout_digest",
+    hdrs = ["layout_digest.h"],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        "//platform:dtype",
+        "//tensor:layout",
+    ],
+)
+
+strake_cc_library(
+    name = "range_set",
+    srcs = ["range_set.cc"],
+    hdrs = ["range_set.h"],
+    implementation_deps = ["@abseil-cpp//absl/strings"],
+    deps = [
+        "//tensor:memory_space",
+        "@abseil-cpp//absl/container:inlined_vector",
+    ],
+)
+
+strake_cc_library(
+    name = "live_accesses",
+    srcs = ["live_accesses.cc"],
+    hdrs = ["live_accesses.h"],
+    implementation_deps = [
+        ":range_set",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        "//tensor:memory_space",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
+    name = "coherence_tracker",
+    srcs = ["coherence_tracker.cc"],
+    hdrs = ["coherence_tracker.h"],
+    implementation_deps = [
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        ":live_accesses",
+        ":range_set",
+        "//tensor:memory_space",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
+    name = "allocation",
+    srcs = ["allocation.cc"],
+    hdrs = ["allocation.h"],
+    implementation_deps = [
+        ":range_set",
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        ":coherence_tracker",
+        ":live_accesses",
+        "//tensor:memory_space",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "cached_memory",
+    srcs = ["cached_memory.cc"],
+    hdrs = ["cached_memory.h"],
+    visibility = ["//tensor:__pkg__"],
+    deps = ["//tensor:memory_space"],
+)
+
+strake_cc_library(
+    name = "copy_access",
+    hdrs = ["copy_access.h"],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        "//platform/internal:status_macros",
+        "//tensor",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "tile",
+    srcs = ["tile.cc"],
+    hdrs = ["tile.h"],
+    implementation_deps = [
+        "//platform:dtype",
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "staged_copy",
+    srcs = ["staged_copy.cc"],
+    hdrs = ["staged_copy.h"],
+    implementation_deps = [
+        ":copy_access",
+        ":layout_digits",
+        ":tile",
+        "//platform/internal:checked_math",
+        "//platform/internal:status_macros",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        "//platform:parallel_for",
+        "//tensor",
+        "//tensor:copy_plan",
+        "@abseil-cpp//absl/status",
+    ],
+)

@@ -1,17 +1,268 @@
-load(":conformance.team.bzl", conformance_targets = "targets")
-load("//tools:defs.bzl", "INTERNAL", "PUBLIC", "UNOPTIMISED", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
-load(":abi.team.bzl", abi_targets = "targets")
-load(":graph.team.bzl", graph_targets = "targets")
-load(":layout.team.bzl", layout_targets = "targets")
-load(":platform.team.bzl", platform_targets = "targets")
+load("//tools:defs.bzl", "INTERNAL", "UNOPTIMISED", "strake_cc_library", "strake_cc_test")
 
-platform_targets()
+strake_cc_library(
+    name = "platform_json",
+    srcs = ["platform_json.cc"],
+    hdrs = ["platform_json.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        "//platform/internal/description:field_value",
+        "//platform/internal/description:schema",
+        "//platform/internal/description:values",
+        "@abseil-cpp//absl/strings",
+        "@nlohmann_json//:json",
+    ],
+    deps = ["//platform:platform_info"],
+)
 
-layout_targets()
+strake_cc_library(
+    name = "platform_report",
+    srcs = ["platform_report.cc"],
+    hdrs = ["platform_report.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        "//platform:fingerprint",
+        "//platform/internal:byte_size",
+        "//platform/internal:printable",
+        "//platform/internal/description:field_value",
+        "//platform/internal/description:schema",
+        "//platform/internal/description:values",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = ["//platform:platform_info"],
+)
 
-abi_targets()
+strake_cc_library(
+    name = "platform_command",
+    srcs = ["platform_command.cc"],
+    hdrs = ["platform_command.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        ":platform_json",
+        ":platform_report",
+        "//platform:host_info",
+        "//platform:platform_catalog",
+        "//platform:platform_info",
+        "//platform/internal:status_macros",
+        "//platform/internal/description:folder",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = INTERNAL,
+    deps = [":command"],
+)
 
-graph_targets()
+strake_cc_test(
+    name = "platform_command_test",
+    srcs = ["platform_command_test.cc"],
+    data = ["//examples/platform:Kestrel2.ini"],
+    deps = [
+        ":platform_command",
+        "//platform/testing:temp_dir",
+        "//tools/cli/testing:run_command",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "layout_command",
+    srcs = ["layout_command.cc"],
+    hdrs = ["layout_command.h"],
+    implementation_deps = [
+        "//platform:dtype",
+        "//platform:fingerprint",
+        "//platform/internal:byte_size",
+        "//platform/internal:status_macros",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor/internal:layout_tag",
+        "//tensor/internal:npy_header",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+    visibility = INTERNAL,
+    deps = [
+        ":command",
+    ],
+)
+
+strake_cc_test(
+    name = "layout_command_test",
+    srcs = ["layout_command_test.cc"],
+    deps = [
+        ":layout_command",
+        "//platform:fingerprint",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tools/cli/testing:run_command",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "tensor_file",
+    srcs = ["tensor_file.cc"],
+    hdrs = ["tensor_file.h"],
+    implementation_deps = [
+        "//platform/internal:checked_math",
+        "//platform/internal:file",
+        "//platform/internal:status_macros",
+        "//tensor:memory",
+        "//tensor/internal:layout_tag",
+        "//tensor/internal:npy_array",
+        "//tensor/internal:npy_header",
+        "//tensor/internal:npy_tensor",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "//platform:dtype",
+        "//tensor",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "convert_command",
+    srcs = ["convert_command.cc"],
+    hdrs = ["convert_command.h"],
+    implementation_deps = [
+        ":tensor_file",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = INTERNAL,
+    deps = [
+        ":command",
+    ],
+)
+
+strake_cc_test(
+    name = "convert_command_test",
+    srcs = ["convert_command_test.cc"],
+    deps = [
+        ":convert_command",
+        "//platform/testing:temp_dir",
+        "//tools/cli/testing:run_command",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "backends_command",
+    srcs = ["backends_command.cc"],
+    hdrs = ["backends_command.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        ":child_process",
+        ":plugin_path",
+        "//backends:backend",
+        "//backends:default_loader",
+        "//platform:platform_info",
+        "//platform/internal:byte_size",
+        "//platform/internal:printable",
+        "//platform/internal:status_macros",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+        "@nlohmann_json//:json",
+    ],
+    visibility = INTERNAL,
+    deps = [":command"],
+)
+
+strake_cc_test(
+    name = "backends_command_test",
+    srcs = ["backends_command_test.cc"],
+    data = [
+        "//backends/testing:journal_plugins",
+        "//examples/plugin:starter",
+    ],
+    deps = [
+        ":backends_command",
+        "//platform/testing:temp_dir",
+        "//tools/cli/testing:run_command",
+        "@nlohmann_json//:json",
+    ],
+)
+
+strake_cc_library(
+    name = "plan_report",
+    srcs = ["plan_report.cc"],
+    hdrs = ["plan_report.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        "//tensor:layout",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+        "@nlohmann_json//:json",
+    ],
+    deps = ["//runtime:executor"],
+)
+
+strake_cc_library(
+    name = "run_command",
+    srcs = ["run_command.cc"],
+    hdrs = ["run_command.h"],
+    implementation_deps = [
+        ":plan_report",
+        ":plugin_path",
+        "//backends:backend",
+        "//backends:loader",
+        "//platform:dtype",
+        "//platform:host_info",
+        "//platform:platform_info",
+        "//platform:thread_pool",
+        "//platform/internal:byte_size",
+        "//platform/internal:file",
+        "//platform/internal:status_macros",
+        "//runtime:executor",
+        "//runtime:graph",
+        "//runtime:kernel_cache",
+        "//runtime:kernel_provider",
+        "//runtime/internal:quoted",
+        "//runtime/onnx:importer",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:npy",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+    visibility = INTERNAL,
+    deps = [":command"],
+)
+
+strake_cc_test(
+    name = "run_command_test",
+    srcs = ["run_command_test.cc"],
+    data = ["//:plugins"],
+    deps = [
+        ":run_command",
+        "//platform/testing:temp_dir",
+        "//runtime/testing:graph_runs",
+        "//runtime/testing:onnx_writer",
+        "//tensor",
+        "//tensor:npy",
+        "//tools/cli/testing:run_command",
+        "@nlohmann_json//:json",
+    ],
+)
 
 strake_cc_library(
     name = "command",
@@ -45,4 +296,54 @@ strake_cc_library(
     visibility = INTERNAL,
     deps = ["@abseil-cpp//absl/strings"],
 )
-conformance_targets()
+
+strake_cc_library(
+    name = "child_process",
+    srcs = ["child_process.cc"],
+    hdrs = ["child_process.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+strake_cc_library(
+    name = "conformance_command",
+    srcs = ["conformance_command.cc"],
+    hdrs = ["conformance_command.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        ":child_process",
+        ":plugin_path",
+        "//backends:backend",
+        "//backends:conformance",
+        "//backends:default_loader",
+        "//platform:platform_info",
+        "//platform:thread_pool",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+    visibility = INTERNAL,
+    deps = [":command"],
+)
+
+strake_cc_test(
+    name = "conformance_command_test",
+    srcs = ["conformance_command_test.cc"],
+    data = [
+        "//backends/testing/faulty",
+        "//examples/platform:Kestrel2.ini",
+    ],
+    deps = [
+        ":conformance_command",
+        "//tools/cli/testing:run_command",
+    ],
+)
