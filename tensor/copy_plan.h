@@ -6,9 +6,9 @@
 //   options.source_scaling = {.scales = {1 / 58.4f, 1 / 57.1f, 1 / 57.4f},
 //                             .offsets = {123.7f, 116.3f, 103.5f},
 //                             .axis = 1};
-//   absl::StatusOr<CopyPlan> plan = CopyPlan::Create(nhwc_u8, nchw_f32,
-//   options); if (!plan.ok()) return plan.status(); return
-//   plan->Run(image_bytes, input_bytes, &thread_pool);
+//   auto plan = CopyPlan::Create(nhwc_u8, nchw_f32, options);
+//   if (!plan.ok()) return plan.status();
+//   return plan->Run(image_bytes, input_bytes, &thread_pool);
 //
 // Numbers:
 // - The same type moves bit for bit, unless it is scaled.

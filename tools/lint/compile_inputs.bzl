@@ -1,7 +1,5 @@
 """An aspect that gathers the headers and module maps that a compiler reads."""
 
-load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
-
 _EDGES = ["deps", "implementation_deps"]
 
 def _compile_inputs_impl(target, ctx):

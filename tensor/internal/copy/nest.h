@@ -4,7 +4,7 @@
 // sides' blocks do not line up, an axis is cut into pieces, and there is one
 // nest for each combination of pieces. Loops are then sorted by the
 // destination's stride and merged where they continue each other, so layouts
-// that differ only in notation give the same nests.
+// that differ only in their notation give the same nests.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_NEST_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_NEST_H_
