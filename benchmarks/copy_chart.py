@@ -1,6 +1,6 @@
 """Draws the copy benchmark's one-thread results as an SVG chart.
 
-python benchmarks/copy_chart.py results.json > docs/copy.svg
+python benchmarks/copy_chart.py results.json > docs/images/copy.svg
 
 The input is what //benchmarks:copy writes with --benchmark_out.
 """

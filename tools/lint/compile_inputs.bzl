@@ -2,6 +2,8 @@
 
 _EDGES = ["deps", "implementation_deps"]
 
+# Bazel 7 has CcInfo built in, and the offline rules_cc has no copy.
+# buildifier: disable=native-cc-info
 def _compile_inputs_impl(target, ctx):
     inputs = [
         dep[OutputGroupInfo].compile_inputs
