@@ -51,7 +51,7 @@ def _check(command: CompileCommand, tidy_version: str) -> str | None:
         )
     ]
     key = hashlib.sha256(repr((tidy_version, options)).encode())
-    for name in [_CONFIG, *(name for name in inputs if not name.endswith("map"))]:
+    for name in [str(_CONFIG), *(name for name in inputs if not name.endswith("map"))]:
         key.update(_file_digest(pathlib.Path(command.directory, name)))
     stamp = _PASSED / key.hexdigest()
     if stamp.exists():
