@@ -162,6 +162,29 @@ TEST(ControlTest, ALoopWhoseShapesGrowIsUnrolled) {
               HasSubstr("limit of 2 trips"));
 }
 
+TEST(ControlTest, TheUnrollLimitCountsWideNodesAndScanOutputs) {
+  const auto three_trips = [](int parts, int scans) {
+    Names appended(parts, "x");
+    appended[0] = "list";
+    Names results = {"c", "longer"};
+    results.insert(results.end(), scans, "i");
+    Names outputs(1 + scans);
+    outputs[0] = "y";
+    const Graph body = Body(Taking({"i", "c", "list"}, results)
+                                .AddNode(Op("Concat", {{"axis", int64_t{0}}}),
+                                         appended, {"longer"}));
+    PlanOptions options;
+    options.unroll_limit = 50;
+    return Outcome(Build(Taking({"n", "x"}, {"y"})
+                             .AddNode(Op("Loop"), {"n", "", "x"}, outputs,
+                                      {.bodies = {body}})),
+                   {Count(3), Real(1)}, options);
+  };
+  EXPECT_EQ(three_trips(2, 1), "f32[4] 1 1 1 1");
+  EXPECT_THAT(three_trips(30, 1), HasSubstr("limit of 50 operators"));
+  EXPECT_THAT(three_trips(2, 30), HasSubstr("limit of 50 operators"));
+}
+
 TEST(ControlTest, LimitsTripsAndWhatTheyEmit) {
   const auto graph = Build(Counting("trips", ""));
   PlanOptions options = OnBackends({"cpu"});

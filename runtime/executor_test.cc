@@ -26,7 +26,9 @@ namespace {
 
 using ::absl::StatusCode;
 using ::absl_testing::StatusIs;
+using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::StartsWith;
 
 Tensor Matrix() { return MakeTensor("f32[2x3]", {0, 1, 2, 3, 4, 5}); }
 
@@ -197,7 +199,59 @@ TEST(ExecutorTest, RefusesAShapeThatComesFromData) {
       .AddNode(Op("ConstantOfShape"), {"shape"}, {"y"})
       .AddOutput("y");
   EXPECT_THAT(Outcome(std::move(builder).Build(), {MakeTensor("f32[1]", {2})}),
-              HasSubstr("UNIMPLEMENTED: node \"y\": ConstantOfShape: shape"));
+              AllOf(StartsWith("UNIMPLEMENTED"),
+                    HasSubstr("node \"y\": ConstantOfShape: shape")));
+}
+
+TEST(ExecutorTest, ListsAllThatItRefuses) {
+  GraphBuilder builder;
+  builder.AddInput("x")
+      .AddInput("volume")
+      .AddConstant("one", MakeTensor("f32[]", {1}))
+      .AddConstant(
+          "inf", MakeTensor("f32[]", {std::numeric_limits<double>::infinity()}))
+      .AddConstant("zero", MakeTensor("f8e5m2[]", {0}))
+      .AddNode(Op("GlobalAveragePool"), {"volume"}, {"pooled"})
+      .AddNode(Op("Relu"), {"pooled"}, {"rectified"})
+      .AddNode(Op("Gemm"), {"x", "x"}, {"square"})
+      .AddNode(Op("Gemm"), {"square", "x"}, {"cube"})
+      .AddNode(With("QuantizeLinear", "saturate", 0), {"cube", "one", "zero"},
+               {"small"})
+      .AddNode(Op("DequantizeLinear"), {"small", "inf"}, {"y"})
+      .AddOutput("rectified")
+      .AddOutput("y");
+  EXPECT_EQ(Outcome(std::move(builder).Build(),
+                    {MakeTensor("s32[1x1]", {1}),
+                     MakeTensor("f32[1x1x1x1x1x1]", {1})}),
+            R"(UNIMPLEMENTED: it needs what is not supported:
+  node "y": DequantizeLinear: a scale that is not finite is not supported
+  node "square": Gemm: input 0 is s32, expected f16, bf16, f32 or f64
+  node "pooled": GlobalAveragePool: input 0 is f32[1x1x1x1x1x1], expected at most 3 spatial axes
+  node "small": QuantizeLinear: saturate=0 is not supported)");
+  EXPECT_THAT(Apply(Op("Add"), {Matrix(), List({1})}),
+              StartsWith("INVALID_ARGUMENT"));
+}
+
+TEST(ExecutorTest, ADescriptionGrowsOnlyWithTheSteps) {
+  constexpr int kParts = 100;
+  const Op concat = With("Concat", "axis", 0);
+  const std::string head(1023, 'n');
+  GraphBuilder builder;
+  builder.AddInput("x")
+      .AddNode(concat, std::vector<std::string>(kParts, "x"), {"row"},
+               {.name = head + "é and more"})
+      .AddNode(concat, std::vector<std::string>(kParts, "row"), {"y"})
+      .AddOutput("y");
+  const Tensor x = MakeTensor("f32[1]", {7});
+  const Plan plan =
+      Plan::Prepare(std::move(builder).Build().value(), {x}, {}).value();
+  const std::vector<PlanStep> steps = plan.DescribeSteps();
+  EXPECT_EQ(steps[1].name, head + "...");
+  int64_t edges = 0;
+  for (const PlanStep& step : steps) edges += std::ssize(step.sources);
+  EXPECT_LT(edges, 5 * kParts);
+  EXPECT_EQ(NumbersOf(RunOnce(plan, {x}).value()[0]),
+            std::vector<double>(kParts * kParts, 7));
 }
 
 TEST(ExecutorTest, ChecksTheInputsOfEachRun) {
@@ -265,6 +319,12 @@ TEST(ExecutorTest, LimitsWhatAModelAllocates) {
   options.byte_limit = 47;
   EXPECT_THAT(Outcome(relu, {Matrix()}, options),
               HasSubstr("RESOURCE_EXHAUSTED"));
+
+  const Graph folded = OneNode(Op("Relu"), {Matrix()}, /*as_constants=*/true);
+  options.byte_limit = 288;  // The reference's working copies.
+  EXPECT_EQ(Outcome(folded, {}, options), "f32[2x3] 0 1 2 3 4 5");
+  options.byte_limit = 287;
+  EXPECT_THAT(Outcome(folded, {}, options), HasSubstr("RESOURCE_EXHAUSTED"));
 }
 
 }  // namespace

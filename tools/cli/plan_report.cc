@@ -40,13 +40,16 @@ std::string ResultOf(const PlanStep& step) {
 }
 
 // One line of a label. Graphviz reads escapes and entities in it, and limits
-// its length.
+// its length. It passes U+FFFE and U+FFFF on to SVG, which forbids them.
 std::string DotText(std::string_view text) {
   constexpr size_t kMaxBytes = 500;
   auto line = Json::parse(Dump(text.substr(0, kMaxBytes))).get<std::string>();
   std::replace_if(line.begin(), line.end(), absl::ascii_iscntrl, ' ');
-  return absl::StrReplaceAll(line,
-                             {{"\\", "\\\\"}, {"\"", "\\\""}, {"&", "&amp;"}});
+  return absl::StrReplaceAll(line, {{"\\", "\\\\"},
+                                    {"\"", "\\\""},
+                                    {"&", "&amp;"},
+                                    {"\uFFFE", "\uFFFD"},
+                                    {"\uFFFF", "\uFFFD"}});
 }
 
 // Numbers each backend, from 0, in the order in which they are asked about.

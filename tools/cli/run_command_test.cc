@@ -85,6 +85,12 @@ TEST_F(RunCommandTest, NamesStayText) {
   EXPECT_GT(event["ts"], 0);
 }
 
+TEST_F(RunCommandTest, ADrawingHoldsNothingThatSvgForbids) {
+  WriteModel("<\uFFFE\uFFFF>");
+  ASSERT_EQ(Run({"--dot", Path("plan.dot")}).exit_code, 0);
+  EXPECT_THAT(folder_.Read("plan.dot"), HasSubstr("<\uFFFD\uFFFD>"));
+}
+
 TEST_F(RunCommandTest, BadInputNamesItsCauseAndWritesNothing) {
   const auto error_of = [](const cli::CommandResult& result) {
     EXPECT_EQ(result.exit_code, 1);

@@ -39,6 +39,20 @@ bool IsCheapToFold(const Op& op) {
          !absl::EndsWith(name, "Pool");
 }
 
+// The output's type, if all that is wrong is the inputs' one element type.
+std::optional<TensorType> OutputDespiteDType(const Op& op,
+                                             std::vector<TensorType> types) {
+  const DType dtype = types[0].dtype;
+  for (TensorType& type : types) {
+    if (std::exchange(type.dtype, DType::kF32) != dtype) return std::nullopt;
+  }
+  const auto outputs = InferOutputTypes(op, types);
+  if (!outputs.ok()) return std::nullopt;
+  TensorType output = outputs->front();
+  if (output.dtype == DType::kF32) output.dtype = dtype;
+  return output;
+}
+
 absl::Status CheckDTypes(const std::vector<Layout>& asked,
                          const std::vector<Layout>& offered, bool allow_f16) {
   for (size_t i = 0; i < asked.size(); ++i) {
@@ -72,9 +86,14 @@ absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
   std::vector<TensorType> types;
   types.reserve(inputs.size());
   for (const ValueRef input : inputs) types.push_back(builder_.TypeOf(input));
-  STRAKE_ASSIGN_OR_RETURN(const std::vector<TensorType> outputs,
-                          InferOutputTypes(op, types));
-  const TensorType& output = outputs[0];
+  const auto outputs = InferOutputTypes(op, types);
+  if (!outputs.ok()) {
+    const auto refused = OutputDespiteDType(op, std::move(types));
+    if (!refused) return outputs.status();
+    return Refuse(absl::UnimplementedError(outputs.status().message()),
+                  *refused);
+  }
+  const TensorType& output = outputs->front();
   if (CheckedProduct(output.dims).value() == 0) {
     return builder_.NewHostValue(output, Storage::kConstant);
   }
@@ -86,14 +105,17 @@ absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
 
 absl::StatusOr<ValueRef> Lowering::Fold(const Op& op, const ValueRefs& inputs,
                                         const TensorType& output_type) {
-  // The reference works on copies of eight bytes an element.
+  // The reference works on copies of eight bytes an element: one for a Cast,
+  // and otherwise up to three at a time.
+  const int64_t element_bytes = op.name() == "Cast" ? 8 : 24;
   CheckedInt elements = CheckedProduct(output_type.dims);
   for (const ValueRef input : inputs) {
     elements += builder_.LayoutOf(input).element_count();
   }
   STRAKE_RETURN_IF_ERROR(CheckByteLimit(
-      builder_.program(),
-      (elements * 8).value().value_or(std::numeric_limits<int64_t>::max())));
+      builder_.program(), (elements * element_bytes)
+                              .value()
+                              .value_or(std::numeric_limits<int64_t>::max())));
 
   std::vector<HostMapping> mappings;
   std::vector<ReferenceInput> operands;
@@ -158,9 +180,12 @@ absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
                            std::move(operands), output_type.dtype);
   }
   // Carry on, to list the others as well.
-  unplaced_.insert(absl::StrCat(
-      op.name(), " on ", builder_.DTypeOf(inputs[0]), " (",
-      reasons.empty() ? "none is listed" : absl::StrJoin(reasons, "; "), ")"));
+  NoteRefusal(absl::StrCat("no backend takes ", op.name(), " on ",
+                           builder_.DTypeOf(inputs[0]), " (",
+                           reasons.empty() ? "none is listed"
+                                           : absl::StrJoin(reasons, "; "),
+                           ")"),
+              builder_.origin().name);
   return builder_.NewHostValue(output_type, Storage::kActivation);
 }
 

@@ -81,8 +81,10 @@ absl::StatusOr<bool> Lowering::KnownCondition(ValueRef value) {
 absl::StatusOr<ValueRefs> Lowering::LowerBody(const Call& call, size_t body,
                                               const ValueRefs& inputs) {
   const Origin origin = builder_.origin();
+  ++body_depth_;
   absl::StatusOr<ValueRefs> outputs =
       LowerGraph(call.node.bodies[body], inputs, call.captured[body]);
+  --body_depth_;
   builder_.origin() = origin;
   STRAKE_RETURN_IF_ERROR(outputs.status());
   for (const ValueRef output : *outputs) {
@@ -279,7 +281,8 @@ absl::StatusOr<ValueRefs> Lowering::UnrolledLoop(const Call& call,
       return absl::ResourceExhaustedError(absl::StrCat(
           "Loop: it has not ended within the limit of ", trip, " trips"));
     }
-    if (++unrolled_operators_ > options.unroll_limit) {
+    unrolled_operators_ += 1 + std::ssize(scans);
+    if (unrolled_operators_ > options.unroll_limit) {
       return absl::ResourceExhaustedError(
           absl::StrCat("Loop: unrolling it passes the limit of ",
                        options.unroll_limit, " operators"));

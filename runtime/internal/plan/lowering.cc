@@ -14,7 +14,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
@@ -35,6 +34,9 @@ namespace {
 
 // Far more than any list of scales. A broadcast constant may claim any length.
 constexpr int64_t kMaxKnownElements = int64_t{1} << 24;
+
+// Inputs and outputs together. Only Concat, Sum, If and Loop can have more.
+constexpr int64_t kMaxFixedOperands = 6;
 
 InputSet SetOfInput(size_t index) {
   return InputSet{1} << std::min<size_t>(index, 63);
@@ -85,12 +87,10 @@ absl::Status Lowering::LowerModel(const Graph& graph,
   program.input_count = types.size();
   const size_t input_blocks = program.blocks.size();
 
-  STRAKE_ASSIGN_OR_RETURN(const ValueRefs outputs,
-                          LowerGraph(graph, inputs, {}));
-  if (!unplaced_.empty()) {
-    return absl::UnimplementedError(absl::StrCat(
-        "no backend takes:\n  ", absl::StrJoin(unplaced_, "\n  ")));
-  }
+  const absl::StatusOr<ValueRefs> lowered = LowerGraph(graph, inputs, {});
+  STRAKE_RETURN_IF_ERROR(CheckRefusals());
+  STRAKE_RETURN_IF_ERROR(lowered.status());
+  const ValueRefs& outputs = *lowered;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::string& name = graph.value_names()[graph.outputs()[i]];
     builder_.origin() = {"Output", name};
@@ -161,22 +161,34 @@ absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
   }
 
   InputSet sources = 0;
+  bool follows_refusal = false;  // So an operand has no type.
   const auto look_up = [&](const std::vector<Graph::ValueId>& ids) {
     ValueRefs values;
     values.reserve(ids.size());
     for (const Graph::ValueId id : ids) {
       values.push_back(id == Graph::kAbsent ? kNone : refs[id]);
       if (id == Graph::kAbsent) continue;
-      sources |= builder_.program().values[refs[id]].sources;
+      if (refs[id] == kNone) {
+        follows_refusal = true;
+      } else {
+        sources |= builder_.program().values[refs[id]].sources;
+      }
     }
     return values;
   };
   for (const Graph::Node& node : graph.nodes()) {
     sources = 0;
+    follows_refusal = false;
     Call call = {node, look_up(node.inputs)};
     for (const auto& ids : node.captured) call.captured.push_back(look_up(ids));
+    if (follows_refusal) continue;
     builder_.origin() = {node.op.name(), node.name, sources};
     const absl::StatusOr<ValueRefs> outputs = LowerNode(call);
+    if (absl::IsUnimplemented(outputs.status()) && body_depth_ == 0 &&
+        wanted_inputs_ == 0) {
+      NoteRefusal(outputs.status().message(), node.name);
+      continue;
+    }
     if (!outputs.ok()) {
       return WithContext(outputs.status(), "node " + Quoted(node.name));
     }
@@ -194,7 +206,11 @@ absl::StatusOr<ValueRefs> Lowering::LowerNode(const Call& call) {
       if (input != kNone) STRAKE_RETURN_IF_ERROR(RequireShape(input));
     }
   }
-  if (unrolling_depth_ > 0) ++unrolled_operators_;
+  if (unrolling_depth_ > 0) {
+    const int64_t operands =
+        std::ssize(call.inputs) + std::ssize(call.node.outputs);
+    unrolled_operators_ += operands > kMaxFixedOperands ? operands : 1;
+  }
   if (op == "If") return If(call);
   if (op == "Loop") return Loop(call);
 
@@ -235,6 +251,29 @@ absl::StatusOr<ValueRef> Lowering::LowerSingleOutput(const Call& call) {
     return Concat(call.inputs, *axis);
   }
   return Arithmetic(op, call.inputs);
+}
+
+void Lowering::NoteRefusal(std::string_view why, std::string_view node_name) {
+  refusals_.try_emplace(std::string(why), node_name);
+}
+
+// Gives a value in place of the node's output, so that the walk goes on to find
+// the other refusals. In a body it fails, since the body may be one that the
+// next attempt leaves out.
+absl::StatusOr<ValueRef> Lowering::Refuse(absl::Status why,
+                                          const TensorType& output) {
+  if (body_depth_ > 0) return why;
+  NoteRefusal(why.message(), builder_.origin().name);
+  return builder_.NewHostValue(output, Storage::kActivation);
+}
+
+absl::Status Lowering::CheckRefusals() const {
+  if (refusals_.empty()) return absl::OkStatus();
+  std::string message = "it needs what is not supported:";
+  for (const auto& [why, node_name] : refusals_) {
+    absl::StrAppend(&message, "\n  node ", Quoted(node_name), ": ", why);
+  }
+  return absl::UnimplementedError(message);
 }
 
 // Asks for another attempt, if all the value's inputs are among `may_fix`.

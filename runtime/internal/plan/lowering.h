@@ -10,8 +10,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,6 +62,9 @@ class Lowering {
                                        const ValueRefs& captured);
   absl::StatusOr<ValueRefs> LowerNode(const Call& call);
   absl::StatusOr<ValueRef> LowerSingleOutput(const Call& call);
+  void NoteRefusal(std::string_view why, std::string_view node_name);
+  absl::StatusOr<ValueRef> Refuse(absl::Status why, const TensorType& output);
+  absl::Status CheckRefusals() const;
   void WantInputsOf(ValueRef value, InputSet may_fix);
   absl::Status Unknown(ValueRef value, InputSet may_fix, std::string_view why);
   absl::Status RequireShape(ValueRef value);
@@ -122,9 +125,10 @@ class Lowering {
   InputSet given_integer_inputs_ = 0;
   InputSet wanted_inputs_ = 0;
 
-  // Why operators found no backend.
-  std::set<std::string> unplaced_;
+  // What is not supported, each with the first node that needs it.
+  std::map<std::string, std::string> refusals_;
 
+  int body_depth_ = 0;
   int unrolling_depth_ = 0;
   int64_t unrolled_operators_ = 0;
 };

@@ -2,9 +2,11 @@
 
 #include "strake/runtime/internal/plan/program_builder.h"
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -38,6 +40,15 @@ class NoMemory final : public MemorySpace {
   }
   void Free(MemoryHandle, int64_t) override {}
 };
+
+// One node may become any number of steps, each with a copy of its name.
+std::string StepName(std::string_view name) {
+  constexpr size_t kMaxBytes = 1024;
+  if (name.size() <= kMaxBytes) return std::string(name);
+  size_t end = kMaxBytes;
+  while (end > 0 && (name[end] & 0xc0) == 0x80) --end;  // Whole characters.
+  return absl::StrCat(name.substr(0, end), "...");
+}
 
 }  // namespace
 
@@ -208,7 +219,7 @@ Step& ProgramBuilder::AddStep(StepKind kind, ValueRefs inputs,
   program_.steps.push_back(
       {.kind = kind,
        .op = std::string(kind == StepKind::kPermute ? "Permute" : origin_.op),
-       .name = std::string(origin_.name),
+       .name = StepName(origin_.name),
        .inputs = std::move(inputs),
        .outputs = std::move(outputs)});
   return program_.steps.back();

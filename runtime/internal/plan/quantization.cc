@@ -1,5 +1,6 @@
 // QuantizeLinear and DequantizeLinear, as scaled copies.
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -65,6 +66,11 @@ struct Lowering::Quantization {
     return absl::c_any_of(zero_points, [](double zero) { return zero != 0; });
   }
 
+  bool HasFiniteScales() const {
+    return absl::c_all_of(scales,
+                          [](float scale) { return std::isfinite(scale); });
+  }
+
   std::vector<float> scales;
   std::vector<double> zero_points = {0};
   int axis = 0;
@@ -117,15 +123,22 @@ absl::StatusOr<ValueRef> Lowering::Quantize(const Call& call) {
     return Invalid(op.name(), ": the zero point is ", zero_dtype, ", expected ",
                    dtype, " like output_dtype");
   }
+  const TensorType output = {dtype, builder_.TypeOf(value).dims};
   if ((!IsReal(from) && from != DType::kS32) || !IsQuantized(dtype)) {
-    return Unsupported(op, from, " to ", dtype);
+    return Refuse(Unsupported(op, from, " to ", dtype), output);
   }
-  if (!IsReal(precision)) return Unsupported(op, "precision ", precision);
+  if (!IsReal(precision)) {
+    return Refuse(Unsupported(op, "precision ", precision), output);
+  }
+  if (!given.HasFiniteScales()) {
+    return Refuse(Unsupported(op, "a scale that is not finite"), output);
+  }
   if (IsFloat(dtype) && op.GetOr<int64_t>("saturate", 1) == 0) {
-    return Unsupported(op, "saturate=0");
+    return Refuse(Unsupported(op, "saturate=0"), output);
   }
   if (IsFloat(dtype) && given.HasZeroPoint()) {
-    return Unsupported(op, "a zero point other than 0 for ", dtype);
+    return Refuse(Unsupported(op, "a zero point other than 0 for ", dtype),
+                  output);
   }
 
   if (precision != DType::kF32) {
@@ -160,11 +173,15 @@ absl::StatusOr<ValueRef> Lowering::Dequantize(const Call& call) {
     return Invalid(op.name(), ": the zero point is ",
                    builder_.DTypeOf(call.inputs[2]), ", expected ", from);
   }
+  const TensorType output = {dtype, builder_.TypeOf(call.inputs[0]).dims};
   if ((!IsQuantized(from) && from != DType::kS32) || !IsReal(dtype)) {
-    return Unsupported(op, from, " to ", dtype);
+    return Refuse(Unsupported(op, from, " to ", dtype), output);
+  }
+  if (!given.HasFiniteScales()) {
+    return Refuse(Unsupported(op, "a scale that is not finite"), output);
   }
   if (from == DType::kS32 && given.HasZeroPoint()) {
-    return Unsupported(op, "a zero point other than 0 for s32");
+    return Refuse(Unsupported(op, "a zero point other than 0 for s32"), output);
   }
   CopyOptions options;
   options.source_scaling = {

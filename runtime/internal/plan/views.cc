@@ -20,11 +20,16 @@
 #include "strake/runtime/internal/plan/lowering.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
+#include "strake/runtime/plan_step.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake::plan_internal {
 namespace {
+
+// A Concat of more parts ends in a view, which its readers then name as their
+// one source. A description of the plan would otherwise grow quadratically.
+constexpr size_t kMaxSourceParts = 16;
 
 absl::StatusOr<std::vector<int>> WrapAxes(const Op::Ints& given, size_t rank) {
   if (rank > kMaxRank) {
@@ -202,6 +207,9 @@ absl::StatusOr<ValueRef> Lowering::Concat(const ValueRefs& parts,
                             }));
     STRAKE_RETURN_IF_ERROR(builder_.CopyInto(part, place));
     begin = end;
+  }
+  if (parts.size() > kMaxSourceParts && !builder_.IsConstant(whole)) {
+    builder_.AddStep(StepKind::kView, {whole}, {whole});
   }
   return whole;
 }
