@@ -12,6 +12,9 @@ _LAYERS = ["platform", "tensor", "backends", "runtime"]
 _LEAVES = ["benchmarks", "examples", "tools"]
 _PLUGINS = ["cpu", "sim", "opencl", "onednn"]
 
+# What the build macros add to a target. None of it is code.
+_BUILD_GLUE = ["//tools:gcc", "//tools:plugin.lds"]
+
 
 def _packages(*names: str) -> str:
     return f"//({'|'.join(names)})[:/].*"
@@ -80,8 +83,7 @@ def _forbidden() -> dict[str, list[str]]:
     for target, patterns in rules.items():
         layer = _LAYERS.index(re.split("[:/]", target[2:])[0])
         above = _packages(*_LAYERS[layer + 1 :], *_LEAVES)
-        # The linker script is build glue, which lives under //tools.
-        patterns += [rf"(?!//tools:plugin\.lds){above}", _FOR_DEVELOPMENT]
+        patterns += [above, _FOR_DEVELOPMENT]
     return rules
 
 
@@ -101,7 +103,8 @@ def _dependency_graph(targets: list[str]) -> dict[str, list[str]]:
     )
     graph = collections.defaultdict(list)
     for source, dependency in re.findall(r'"(.+?)" -> "(.+?)"', dot):
-        graph[source].append(dependency)
+        if dependency not in _BUILD_GLUE:
+            graph[source].append(dependency)
     return graph
 
 
