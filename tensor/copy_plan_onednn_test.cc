@@ -42,7 +42,7 @@ void ReorderWithOneDnn(Side& from, Side& to) {
 }
 
 TEST(CopyPlanOneDnnTest, ReordersAlikeBetweenEveryPairOfTags) {
-  using enum Tag;
+  using enum dnnl::memory::format_tag;
   const std::vector<Tag> tags = {nchw,        nhwc,        chwn,    hwio,
                                  nChw4c,      nChw8c,      nChw16c, OIhw16i16o,
                                  OIhw4i16o4i, OIhw8i16o2i, Ohwi16o, OIhw8o8i,
