@@ -120,7 +120,7 @@ class Workload {
     const DType dtype = what_.from.dtype();
     constexpr int64_t kPeriod = 2 * 10007;
     std::vector<std::byte> period(kPeriod * BitWidth(dtype) / 8);
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     std::normal_distribution<double> normal(0, 4);
     for (int64_t i = 0; i < kPeriod; ++i) {
       StoreElement(

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <type_traits>
+#include <unsupported/Eigen/CXX11/Tensor>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -17,7 +18,6 @@
 #include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/nest.h"
 #include "strake/tensor/layout.h"
-#include "unsupported/Eigen/CXX11/Tensor"
 
 namespace strake {
 namespace {
@@ -113,7 +113,7 @@ absl::StatusOr<CopyRunner> PrepareEigen(const CopyJob& job) {
   copy_internal::ForEachNest({from, to}, [&](copy_internal::Nest& nest) {
     nests.emplace_back(nest.loops.begin(), nest.loops.end());
   });
-  const absl::Status no_shuffle = absl::UnimplementedError("not a shuffle");
+  absl::Status no_shuffle = absl::UnimplementedError("not a shuffle");
   if (nests.size() != 1 || !to.is_dense() || to.has_padding() ||
       from.has_padding() || from.min_offset() != 0 || to.min_offset() != 0) {
     return no_shuffle;

@@ -99,7 +99,10 @@ class Reorder {
   Reorder& operator=(const Reorder&) = delete;
 
   // Idle OpenMP threads spin for milliseconds.
-  ~Reorder() { CallOpenMp("omp_pause_resource_all", /*omp_pause_soft=*/1); }
+  ~Reorder() {
+    constexpr int kOmpPauseSoft = 1;
+    CallOpenMp("omp_pause_resource_all", kOmpPauseSoft);
+  }
 
   // oneDNN's primitive cache is on, so a repeated plan is its cheapest.
   void Plan() {

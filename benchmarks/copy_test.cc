@@ -38,8 +38,8 @@ TEST(CopyCasesTest, ReadsATableHoweverItWasSaved) {
            clean, "\xEF\xBB\xBF" + absl::StrReplaceAll(clean, {{"\n", "\r\n"}}),
            absl::StrReplaceAll(clean, {{"\n", "\r"}, {"\t", " ; "}}),
            "My cases\n\n" + clean + "\t\t\n# The end\n" + std::string(kHeader),
-           "Scale,Name,Note,Dims,Src Dtype,Src Layout,Dst Dtype,Dst Layout\n"
-           "0.5,crop,\"a \"\"b\"\",\nc\",2x3,u8,\"strides:8,1\",s8,ba"}) {
+           ("Scale,Name,Note,Dims,Src Dtype,Src Layout,Dst Dtype,Dst Layout\n"
+            "0.5,crop,\"a \"\"b\"\",\nc\",2x3,u8,\"strides:8,1\",s8,ba")}) {
     SCOPED_TRACE(table);
     STRAKE_ASSERT_OK_AND_ASSIGN(const std::vector<CopyCase> cases,
                                 ParseCopyCases(table));

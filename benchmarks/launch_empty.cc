@@ -32,7 +32,7 @@ constexpr auto kDoNothing = [](auto...) {};
 constexpr StrakeQueues kQueues = {
     .struct_size = sizeof(StrakeQueues),
     .create_queue = [](void*, void** queue, StrakeError*) -> StrakeStatus {
-      *queue = queue;  // Any handle but null.
+      *queue = static_cast<void*>(queue);  // Any handle but null.
       return STRAKE_OK;
     },
     .destroy_queue = kDoNothing,

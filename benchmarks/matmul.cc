@@ -96,7 +96,7 @@ class Problem {
   }
 
   std::vector<Buffer> buffers_;
-  std::minstd_rand random_{1};
+  std::minstd_rand random_{1};  // NOLINT(bugprone-random-generator-seed)
   MatrixView a_;
   MatrixView b_;
   MatrixView c_;

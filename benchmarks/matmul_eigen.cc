@@ -1,6 +1,6 @@
 #include "strake/benchmarks/matmul_eigen.h"
 
-#include "Eigen/Core"
+#include <Eigen/Core>
 
 namespace strake {
 namespace {

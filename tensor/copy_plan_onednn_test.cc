@@ -50,7 +50,7 @@ TEST(CopyPlanOneDnnTest, ReordersAlikeBetweenEveryPairOfTags) {
   const std::vector<std::pair<DType, Type>> types = {{DType::kU8, Type::u8},
                                                      {DType::kBF16, Type::bf16},
                                                      {DType::kF32, Type::f32}};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto up_to = [&](int64_t limit) {
     return 1 + static_cast<int64_t>(random() % limit);
   };

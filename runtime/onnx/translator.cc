@@ -96,7 +96,7 @@ absl::StatusOr<Tensor> MakeScalar(T number) {
 
 }  // namespace
 
-void Translator::NoteUnsupported(std::string what, std::string user) {
+void Translator::NoteUnsupported(std::string what, const std::string& user) {
   unsupported_.try_emplace(std::move(what), std::move(user));
 }
 

@@ -69,6 +69,7 @@ class HostKernelTest : public ::testing::TestWithParam<SimdLoops> {
   // Each input drawn from `values_`, and a poisoned output.
   std::vector<Bytes> MakeOperands(const Operation& operation) {
     std::vector<Bytes> operands;
+    operands.reserve(operation.operands.size());
     for (const Layout& layout : operation.operands) {
       operands.emplace_back(layout.byte_size(), kPoison);
     }
@@ -160,7 +161,7 @@ class HostKernelTest : public ::testing::TestWithParam<SimdLoops> {
 
  private:
   ThreadPool threads_{3};
-  std::mt19937_64 random_{1};
+  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed)
 };
 
 TEST_P(HostKernelTest, ElementwiseTakesEveryNumberTypeAndTail) {
