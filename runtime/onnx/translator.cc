@@ -97,7 +97,7 @@ absl::StatusOr<Tensor> MakeScalar(T number) {
 }  // namespace
 
 void Translator::NoteUnsupported(std::string what, const std::string& user) {
-  unsupported_.try_emplace(std::move(what), std::move(user));
+  unsupported_.try_emplace(std::move(what), user);
 }
 
 absl::Status Translator::CheckSupported() const {

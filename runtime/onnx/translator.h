@@ -31,7 +31,7 @@ class Translator {
   absl::StatusOr<Tensor> ToTensor(std::string_view bytes);
 
   // `user` says which part of the model needs it, and may be empty.
-  void NoteUnsupported(std::string what, std::string user);
+  void NoteUnsupported(std::string what, const std::string& user);
   absl::Status CheckSupported() const;
 
  private:
