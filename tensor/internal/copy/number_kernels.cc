@@ -31,6 +31,8 @@ struct NoStep {
   HWY_INLINE Ints ZeroPoints(int64_t /*x*/) const { return hn::Zero(kInts); }
 };
 
+// Steps are template arguments, so nothing calls through the base.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
 struct UniformSourceStep : NoStep {
   HWY_INLINE UniformSourceStep(const Factors& factors, int64_t entry)
       : NoStep(factors, entry),
@@ -57,6 +59,7 @@ struct VaryingSourceStep : NoStep {
   const float* scales;
   const float* offsets;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 template <bool kByReciprocal>
 struct UniformDestinationStep {
