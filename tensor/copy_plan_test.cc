@@ -333,10 +333,11 @@ TEST(CopyPlanTest, RunsWithoutAllocating) {
                         {.source_scaling = SourceScaling{.scales = {0.5f}}});
   std::vector<std::byte> from(plan.source_bytes());
   std::vector<std::byte> to(plan.destination_bytes());
-  ThreadPool pool(2);
+  CountingParallelFor tasks;  // Real threads may allocate as they start.
   const int64_t before = CountHeap().allocations;
-  const absl::Status status = plan.Run(from, to, &pool);
+  const absl::Status status = plan.Run(from, to, &tasks);
   EXPECT_EQ(CountHeap().allocations, before);
+  EXPECT_GT(tasks.task_count(), 0);
   STRAKE_EXPECT_OK(status);
 }
 

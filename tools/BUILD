@@ -10,6 +10,13 @@ config_setting(
 )
 
 strake_cc_library(
+    name = "sanitizer_defaults",
+    srcs = ["sanitizer_defaults.cc"],
+    visibility = ["//:__subpackages__"],
+    alwayslink = True,
+)
+
+strake_cc_library(
     name = "strake_main",
     srcs = ["strake.cc"],
     deps = [

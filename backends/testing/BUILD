@@ -79,10 +79,7 @@ filegroup(
 strake_cc_library(
     name = "expect_conformance",
     testonly = True,
-    srcs = [
-        "expect_conformance.cc",
-        "malloc_may_fail.cc",
-    ],
+    srcs = ["expect_conformance.cc"],
     hdrs = ["expect_conformance.h"],
     implementation_deps = [
         "//backends:loader",
@@ -94,5 +91,4 @@ strake_cc_library(
         "//backends:backend",
         "//backends:conformance",
     ],
-    alwayslink = True,
 )

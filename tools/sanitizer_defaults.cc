@@ -1,0 +1,18 @@
+// Linked into every program that is built with a sanitizer.
+
+namespace {
+
+// The conformance suite asks for more memory than there is. Left to themselves,
+// the sanitizers would abort rather than let malloc return null.
+constexpr char kOptions[] = "allocator_may_return_null=1";
+
+// PoCL 7.1 copies a path onto itself with strcpy when it loads a binary.
+constexpr char kSuppressions[] = "interceptor_via_fun:pocl_binary_deserialize";
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers chose the names.
+extern "C" const char* __asan_default_options() { return kOptions; }
+extern "C" const char* __tsan_default_options() { return kOptions; }
+extern "C" const char* __asan_default_suppressions() { return kSuppressions; }
+// NOLINTEND(bugprone-reserved-identifier)
