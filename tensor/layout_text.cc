@@ -95,8 +95,12 @@ absl::StatusOr<Layout> FromStrides(DType dtype, absl::Span<const int64_t> dims,
 absl::StatusOr<Layout> FromOpaque(DType dtype, absl::Span<const int64_t> dims,
                                   std::string_view text) {
   const std::vector<std::string_view> parts = absl::StrSplit(text, ':');
+  const std::string_view hex = parts.back();
   std::string data;
-  if (parts.size() < 3 || !absl::HexStringToBytes(parts.back(), &data)) {
+  // Abseil's decoder reads outside its table for a byte beyond ASCII.
+  if (parts.size() < 3 ||
+      !std::all_of(hex.begin(), hex.end(), absl::ascii_isxdigit) ||
+      !absl::HexStringToBytes(hex, &data)) {
     return absl::InvalidArgumentError("expected opaque:OWNER:BYTE_SIZE:HEX");
   }
   STRAKE_ASSIGN_OR_RETURN(const int64_t byte_size,
