@@ -63,27 +63,25 @@ dist(
     root = "strake-0.1.0",
 )
 
-[
-    strake_cc_test(
-        name = name,
-        srcs = ["dist_test.cc"],
-        args = ["--gtest_filter=" + suite + ".*"],
-        data = [":dist"],
-        tags = tags,
-        deps = [
-            "//platform/testing:public_data",
-            "//platform/testing:subprocess",
-            "//platform/testing:temp_dir",
-            "//tensor",
-            "//tensor:npy",
-        ],
-    )
-    for name, suite, tags in [
-        ("dist_test", "DistTest", []),
-        (
-            "dist_public_data_test",
-            "DistPublicDataTest",
-            ["public_data"],
-        ),
-    ]
-]
+strake_cc_test(
+    name = "dist_test",
+    srcs = ["dist_test.cc"],
+    data = [":dist"],
+    deps = [
+        "//platform/testing:subprocess",
+        "//tools/testing:unpacked_dist",
+    ],
+)
+
+strake_cc_test(
+    name = "dist_public_data_test",
+    srcs = ["dist_public_data_test.cc"],
+    data = [":dist"],
+    tags = ["public_data"],
+    deps = [
+        "//platform/testing:public_data",
+        "//tensor",
+        "//tensor:npy",
+        "//tools/testing:unpacked_dist",
+    ],
+)

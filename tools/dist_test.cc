@@ -1,46 +1,18 @@
-// Uses the archive as someone does who has only unpacked it.
-
-#include <filesystem>
+#include <cstddef>
 #include <string>
-#include <vector>
 
-#include "strake/platform/testing/public_data.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/testing/subprocess.h"
-#include "strake/platform/testing/temp_dir.h"
-#include "strake/tensor/npy.h"
-#include "strake/tensor/tensor.h"
+#include "strake/tools/testing/unpacked_dist.h"
 
 namespace strake {
 namespace {
 
 using ::testing::AllOf;
-using ::testing::FloatNear;
 using ::testing::HasSubstr;
 using ::testing::Not;
-using ::testing::Pointwise;
 
-class DistTest : public ::testing::Test {
- protected:
-  void SetUp() override {
-    std::filesystem::create_directory(root_);
-    const ProcessResult tar =
-        RunProcess({"tar", "-xf", "tools/strake-0.1.0.tar.gz", "-C", root_,
-                    "--strip-components=1"});
-    ASSERT_EQ(tar.exit_code, 0) << tar.err;
-  }
-
-  // Runs the unpacked program with an empty environment.
-  std::string Strake(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), {"env", "-i", root_ / "bin/strake"});
-    const ProcessResult result = RunProcess(arguments);
-    EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
-    return result.out;
-  }
-
-  const TempDir dir_;
-  const std::filesystem::path root_ = dir_.path() / "any folder";
-};
+using DistTest = UnpackedDist;
 
 TEST_F(DistTest, FindsItsPlugins) {
   EXPECT_EQ(Strake({"--version"}), "strake 0.1.0\n");
@@ -75,21 +47,6 @@ TEST_F(DistTest, TheStarterBuildsWithCcAndConforms) {
 TEST_F(DistTest, HasTheLicences) {
   EXPECT_THAT(dir_.Read("any folder/LICENSE"), HasSubstr("Apache License"));
   EXPECT_THAT(dir_.Read("any folder/licences/re2.txt"), HasSubstr("RE2"));
-}
-
-using DistPublicDataTest = DistTest;
-
-TEST_F(DistPublicDataTest, RunsMnist) {
-  const std::filesystem::path mnist = PublicDataDir() / "models/mnist";
-  Strake({"run", mnist / "model.onnx", mnist / "input_0.npy", "--output-dir",
-          dir_.path()});
-  const auto scores = [](const std::filesystem::path& folder) {
-    const auto elements =
-        ReadNpy(folder / "output_0.npy").value().Read<float>();
-    return std::vector(elements.value().span().begin(), elements->span().end());
-  };
-  // The largest score is over 6000.
-  EXPECT_THAT(scores(dir_.path()), Pointwise(FloatNear(0.6), scores(mnist)));
 }
 
 }  // namespace

@@ -16,14 +16,10 @@ int main(int argc, char** argv) {
                     .subcommands =
                         {
                             cli::PlatformCommand(),
-
                             cli::LayoutCommand(),
                             cli::ConvertCommand(),
-
                             cli::BackendsCommand(),
-
                             cli::ConformanceCommand(),
-
                             cli::RunModelCommand(),
                         },
                     .version = "strake 0.1.0"},
