@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -54,6 +55,10 @@ absl::StatusOr<Tensor> TranslateTensor(std::string_view bytes) {
   return tensor;
 }
 
+absl::Status OutOfMemory() {
+  return absl::ResourceExhaustedError("out of memory while reading it");
+}
+
 template <typename T>
 absl::StatusOr<T> Parse(std::string_view bytes, std::string_view what,
                         Parser<T> translate) {
@@ -66,13 +71,19 @@ absl::StatusOr<T> Parse(std::string_view bytes, std::string_view what,
   } catch (const protozero::exception& error) {
     return absl::InvalidArgumentError(absl::StrCat(
         "not an ONNX ", what, ", or cut short: protobuf ", error.what()));
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory();
   }
 }
 
 template <typename T>
 absl::StatusOr<T> Read(const std::filesystem::path& path, Parser<T> parse) {
-  STRAKE_ASSIGN_OR_RETURN(const std::string bytes,
-                          ReadFile(path, kMaxOnnxBytes));
+  std::string bytes;
+  try {
+    STRAKE_ASSIGN_OR_RETURN(bytes, ReadFile(path, kMaxOnnxBytes));
+  } catch (const std::bad_alloc&) {
+    return WithContext(OutOfMemory(), path.string());
+  }
   absl::StatusOr<T> result = parse(bytes);
   if (result.ok()) return result;
   return WithContext(result.status(), path.string());

@@ -18,38 +18,13 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+from support import onnx
 
 Array = npt.NDArray[Any]
 Values = dict[str, Array]
-Attribute = int | list[int] | bytes  # Bytes are a graph.
 
-_ONNX_TYPES = {"float32": 1, "int64": 7, "bool": 9}
 _MAX_ELEMENTS = 2000
 _MAX_EXACT_IN_F16 = 2048
-
-
-def _varint(number: int) -> bytes:
-    number %= 1 << 64
-    if number < 128:
-        return bytes([number])
-    return bytes([number & 127 | 128]) + _varint(number >> 7)
-
-
-def _field(tag: int, *values: int | str | bytes) -> bytes:
-    encoded = b""
-    for value in values:
-        if isinstance(value, int):
-            encoded += _varint(tag << 3) + _varint(value)
-        else:
-            data = value.encode() if isinstance(value, str) else value
-            encoded += _varint(tag << 3 | 2) + _varint(len(data)) + data
-    return encoded
-
-
-def _attribute(name: str, value: Attribute) -> bytes:
-    if isinstance(value, list):
-        return _field(1, name) + _field(20, 7) + _field(8, *value)
-    return _field(1, name) + _field(3 if isinstance(value, int) else 6, value)
 
 
 def _windows(x: Array, size: int, stride: int, pad: int, fill: float) -> Array:
@@ -81,11 +56,7 @@ class Graph:
         return values
 
     def serialize(self, outputs: Sequence[str]) -> bytes:
-        return (
-            self.message
-            + _field(11, *(_field(1, name) for name in self.inputs))
-            + _field(12, *(_field(1, name) for name in outputs))
-        )
+        return self.message + onnx.inputs(*self.inputs) + onnx.outputs(*outputs)
 
     def numbers(self, shape: Sequence[int], bound: int = 1) -> Array:
         source = np.random.default_rng(self.rng.getrandbits(32))
@@ -100,9 +71,7 @@ class Graph:
 
     def constant(self, value: npt.ArrayLike) -> str:
         array, name = np.asarray(value), next(self.names)
-        kind = _field(2, _ONNX_TYPES[array.dtype.name])
-        data = _field(1, *array.shape) + kind + _field(9, array.tobytes())
-        self.message += _field(5, data + _field(8, name))
+        self.message += onnx.constant(name, array)
         self.steps.append(lambda values: values.update({name: array}))
         self.steps[-1](self.values)
         return name
@@ -112,7 +81,7 @@ class Graph:
         op: str,
         inputs: Sequence[str],
         compute: Callable[[Values], Sequence[Array]],
-        **attributes: Attribute,
+        **attributes: onnx.Attribute,
     ) -> list[str]:
         examples = compute(self.values)
         outputs = [next(self.names) for _ in examples]
@@ -125,9 +94,7 @@ class Graph:
 
         self.steps.append(step)
         step(self.values)
-        node = _field(1, *inputs) + _field(2, *outputs) + _field(4, op)
-        node += _field(5, *itertools.starmap(_attribute, attributes.items()))
-        self.message += _field(1, node)
+        self.message += onnx.node(op, inputs, outputs, **attributes)
         for name, example in zip(outputs, examples, strict=True):
             if example.dtype == np.float32 and 0 < example.size < _MAX_ELEMENTS:
                 self.pool.append(name)
@@ -138,7 +105,7 @@ class Graph:
         op: str,
         inputs: Sequence[str],
         function: Callable[..., Any],
-        **attributes: Attribute,
+        **attributes: onnx.Attribute,
     ) -> str:
         def compute(values: Values) -> list[Array]:
             return [np.asarray(function(*(values[name] for name in inputs)))]
@@ -195,7 +162,7 @@ class Graph:
             return
         size = self.rng.randint(1, min(3, *shape[2:]))
         stride, pad = self.rng.randint(1, 2), self.rng.randrange(size)
-        attributes: dict[str, Attribute] = {
+        attributes: dict[str, onnx.Attribute] = {
             "kernel_shape": [size] * 2,
             "strides": [stride] * 2,
             "pads": [pad] * 4,
@@ -311,8 +278,7 @@ def _check(strake: str, backends: str, seed: int, folder: pathlib.Path) -> str |
     inputs = [graph.input(graph.numbers(shape)) for _ in range(2)]
     graph.grow(25, depth=2)
     outputs = [graph.pool[-1], *(graph.pick() for _ in range(4))]
-    model = _field(7, graph.serialize(outputs)) + _field(8, _field(2, 17))
-    (folder / "model.onnx").write_bytes(model)
+    (folder / "model.onnx").write_bytes(onnx.model(graph.serialize(outputs)))
     for name in inputs:
         np.save(folder / name, graph.values[name])
     files = ["model.onnx", *(f"{name}.npy" for name in inputs)]

@@ -9,6 +9,7 @@ strake_cc_library(
         "//platform/internal/description:field_value",
         "//platform/internal/description:schema",
         "//platform/internal/description:values",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/strings",
         "@nlohmann_json//:json",
     ],

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <variant>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -71,10 +72,19 @@ Json TypedView(const PlatformSpec& spec) {
   return typed;
 }
 
+// A Json allocates in order to destroy its children, and so would abort once
+// memory has run out. Emptied from the leaves up, it has none.
+void EmptyFromTheLeaves(Json& json) {
+  if (!json.is_structured()) return;
+  for (Json& child : json) EmptyFromTheLeaves(child);
+  json.clear();
+}
+
 }  // namespace
 
 void WritePlatformJson(const PlatformInfo& platform, std::ostream& out) {
   Json json;
+  const absl::Cleanup empty = [&] { EmptyFromTheLeaves(json); };
   json["name"] = platform.name();
   json["typed"] = TypedView(platform.spec());
   Json& sections = json["sections"] = Json::object();
