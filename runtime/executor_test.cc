@@ -307,6 +307,10 @@ TEST(ExecutorTest, LimitsWhatAModelAllocates) {
   const Tensor huge = List({1e6, 1e6});
   EXPECT_THAT(Outcome(OneNode(Op("ConstantOfShape"), {huge}), {huge}),
               HasSubstr("past the memory limit of 8 GiB"));
+  // Both sizes round to the same text.
+  const Tensor barely = List({2147484672.0});
+  EXPECT_THAT(Outcome(OneNode(Op("ConstantOfShape"), {barely}), {barely}),
+              HasSubstr("limit of 8 GiB by 4"));
   EXPECT_THAT(Apply(Op("ConstantOfShape"), {List(std::vector<double>(13, 1))}),
               HasSubstr("at most 12 integers"));
   EXPECT_THAT(Apply(Op("ConstantOfShape"), {List({1e12, 1e12})}),

@@ -54,14 +54,15 @@ std::string StepName(std::string_view name) {
 
 absl::Status CheckByteLimit(const Program& program, int64_t more) {
   const int64_t used = program.memory.constant_bytes;
-  if (more <= program.options.byte_limit - used) return absl::OkStatus();
+  const int64_t room = program.options.byte_limit - used;
+  if (more <= room) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
       "the model needs ", FormatByteSize(more),
       used == 0
           ? ""
           : absl::StrCat(" beside ", FormatByteSize(used), " of constants"),
-      ", past the memory limit of ",
-      FormatByteSize(program.options.byte_limit)));
+      ", past the memory limit of ", FormatByteSize(program.options.byte_limit),
+      " by ", FormatByteSize(more - room)));
 }
 
 ProgramBuilder::ProgramBuilder(Program& program)
