@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -67,6 +68,25 @@ TEST(CopyPlanLargeTest, TakesStridesOfMoreThanFourGiBOnBothSides) {
       CopyPlan::Create(sparse, dense)
           ->Run(middle.bytes(), std::as_writable_bytes(std::span(result))));
   EXPECT_EQ(result, values);
+}
+
+// No machine could run these, but planning must neither overflow nor take long.
+TEST(CopyPlanLargeTest, PlansTheLargestLayoutsThatExist) {
+  for (const DType from : kAllDTypes) {
+    for (const DType to : kAllDTypes) {
+      const int64_t most = std::numeric_limits<int64_t>::max() / BitWidth(to);
+      for (const DimVector& dims : {DimVector{1, most}, DimVector{most / 3, 3},
+                                    DimVector{int64_t{1} << 30, most >> 30}}) {
+        const int64_t step = dims[0] < most / 3 ? 1 : 0;
+        const Layout source = *Layout::Strided(from, dims, {step, 0});
+        const Layout destination = *Layout::RowMajor(to, dims);
+        STRAKE_ASSERT_OK_AND_ASSIGN(const CopyPlan plan,
+                                    CopyPlan::Create(source, destination));
+        EXPECT_EQ(plan.source_bytes(), source.byte_size());
+        EXPECT_EQ(plan.destination_bytes(), destination.byte_size());
+      }
+    }
+  }
 }
 
 }  // namespace

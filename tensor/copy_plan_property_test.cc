@@ -5,10 +5,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <initializer_list>
-#include <numeric>
 #include <random>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "strake/platform/dtype.h"
@@ -57,8 +58,14 @@ class RandomCopy {
   DestinationScaling MakeScaling(DType to, const DimVector& dims) {
     DestinationScaling step = {.axis = MakeAxis(dims)};
     step.scales = MakeList<float>(dims, step.axis, {1, 0.5f, 4, 0.3f, -7.1f});
+    if (OneIn(4)) {
+      // These scales, or their reciprocals, are subnormal or overflow.
+      step.scales = MakeList<float>(
+          dims, step.axis, {0x1p-149f, 0x1p-127f, 0x1p126f, -0x1p127f});
+    }
     if (IsInteger(to)) {
-      step.zero_points = MakeList<int32_t>(dims, step.axis, {0, 3, -200, 200});
+      step.zero_points = MakeList<int32_t>(
+          dims, step.axis, {0, 3, -200, 200, INT32_MIN, INT32_MAX});
       for (int32_t& point : step.zero_points) {
         point = static_cast<int32_t>(ToInt64(to, FromInt64(to, point)));
       }
@@ -105,10 +112,12 @@ class RandomCopy {
   }
 
   DimVector MakeDims(int64_t size) {
-    DimVector dims(Pick({0, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 7}));
+    DimVector dims(Pick({0, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 7, kMaxRank}));
     for (int64_t& dim : dims) {
-      dim = Pick<int64_t>({1 + Below(4), 1 + Below(20), 1 + Below(140),
-                           int64_t{2} << Below(10)});
+      dim = dims.size() == kMaxRank
+                ? 1 + Below(3)
+                : Pick<int64_t>({1 + Below(4), 1 + Below(20), 1 + Below(140),
+                                 int64_t{2} << Below(10)});
       if (&dim == &dims.back() && !OneIn(3)) dim = size - Below(size / 2 + 1);
       dim = std::min(dim, size);
       size /= dim;
@@ -124,7 +133,8 @@ class RandomCopy {
     const int64_t block_count = dims.empty() ? 0 : Pick({0, 0, 0, 1, 1, 2, 3});
     for (int64_t i = 0, padding = 1; i < block_count && padding < 8; ++i) {
       const int axis = static_cast<int>(Below(std::ssize(dims)));
-      const int64_t size = Pick({2, 3, 4, 5, 8, 16, 16, 32});
+      const int64_t size =
+          Pick({2, 3, 4, 5, 7, 8, 12, 16, 16, 16, 32, 64, 100});
       blocks.push_back({axis, size, 0});
       padding *= (size + counts[axis] - 1) / counts[axis];
       counts[axis] = (counts[axis] + size - 1) / size;
@@ -139,15 +149,29 @@ class RandomCopy {
       span *= count;
       return stride;
     };
-    for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
-      block->stride = next_stride(block->size);
-    }
-    std::vector<size_t> order(dims.size());
-    std::iota(order.begin(), order.end(), 0);
-    if (!OneIn(4)) std::shuffle(order.begin(), order.end(), random_);
+    // Innermost first. Tags keep the blocks inside, but a layout need not.
     DimVector strides(dims.size());
-    for (const size_t axis : order) strides[axis] = next_stride(counts[axis]);
-    return Layout::Blocked(dtype, dims, strides, blocks).value();
+    std::vector<std::pair<int64_t*, int64_t>> digits;
+    for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
+      digits.emplace_back(&block->stride, block->size);
+    }
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      digits.emplace_back(&strides[axis], counts[axis]);
+    }
+    if (!OneIn(4)) {
+      std::shuffle(digits.begin() + (OneIn(4) ? 0 : std::ssize(blocks)),
+                   digits.end(), random_);
+    }
+    for (const auto& [stride, count] : digits) *stride = next_stride(count);
+    Layout layout = Layout::Blocked(dtype, dims, strides, blocks).value();
+    if (is_dense || digits.empty() || !OneIn(3)) return layout;
+
+    // A shorter stride slides a window over a source, or reaches into the gaps
+    // of a destination.
+    int64_t& stride = *digits[Below(std::ssize(digits))].first;
+    stride = OneIn(2) ? Below(5) : Below(std::abs(stride) + 1);
+    Layout tangled = Layout::Blocked(dtype, dims, strides, blocks).value();
+    return is_source || !tangled.OverlapsItself() ? tangled : layout;
   }
 
   uint64_t seed_;
