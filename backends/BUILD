@@ -193,6 +193,7 @@ strake_cc_library(
     implementation_deps = [
         "//platform:fingerprint",
         "//platform/internal:checked_math",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
     ],
     visibility = PUBLIC,
@@ -223,7 +224,9 @@ strake_cc_library(
     implementation_deps = [
         "//backends/internal:reference_arithmetic",
         "//platform:dtype",
+        "//platform/internal:checked_math",
         "//platform/internal:number",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "@abseil-cpp//absl/strings",
     ],
@@ -232,6 +235,7 @@ strake_cc_library(
         ":op",
         "//tensor:layout",
         "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],
 )

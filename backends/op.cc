@@ -1,5 +1,6 @@
 #include "strake/backends/op.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -16,6 +17,7 @@
 #include "absl/strings/str_join.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/fingerprint.h"
+#include "strake/platform/internal/printable.h"
 
 namespace strake {
 namespace {
@@ -32,6 +34,29 @@ template <typename T>
 void Add(Fingerprinter& hash, const std::vector<T>& values) {
   hash.AddInteger(std::ssize(values));
   for (const T& value : values) Add(hash, value);
+}
+
+template <typename T>
+bool IsSame(const T& a, const T& b) {
+  return a == b;
+}
+
+bool IsSame(double a, double b) {
+  return std::bit_cast<int64_t>(a) == std::bit_cast<int64_t>(b);
+}
+
+bool IsSame(const Op::Reals& a, const Op::Reals& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](double x, double y) { return IsSame(x, y); });
+}
+
+bool IsSame(const Op::Attribute& a, const Op::Attribute& b) {
+  return std::visit(
+      [&]<typename T>(const T& value) {
+        const T* other = std::get_if<T>(&b);
+        return other != nullptr && IsSame(value, *other);
+      },
+      a);
 }
 
 std::string Format(int64_t value) { return absl::StrCat(value); }
@@ -97,14 +122,23 @@ uint64_t Op::fingerprint() const {
 }
 
 std::string Op::ToString() const {
-  if (attributes_.empty()) return name_;
+  if (attributes_.empty()) return Printable(name_);
   const auto append = [](std::string* out, const auto& entry) {
-    absl::StrAppend(out, entry.first, "=",
+    absl::StrAppend(out, Printable(entry.first), "=",
                     std::visit([](const auto& value) { return Format(value); },
                                entry.second));
   };
-  return absl::StrCat(name_, "(", absl::StrJoin(attributes_, ", ", append),
-                      ")");
+  return absl::StrCat(Printable(name_), "(",
+                      absl::StrJoin(attributes_, ", ", append), ")");
+}
+
+bool operator==(const Op& a, const Op& b) {
+  return a.name_ == b.name_ &&
+         std::equal(a.attributes_.begin(), a.attributes_.end(),
+                    b.attributes_.begin(), b.attributes_.end(),
+                    [](const auto& x, const auto& y) {
+                      return x.first == y.first && IsSame(x.second, y.second);
+                    });
 }
 
 std::ostream& operator<<(std::ostream& out, const Op& op) {

@@ -72,7 +72,10 @@ class Op {
   // For people: `Relu`, `Conv(group=2, strides=[2,2])`.
   std::string ToString() const;
 
-  friend bool operator==(const Op&, const Op&) = default;
+  // Reals are compared by their bits, as fingerprint() hashes them: a NaN
+  // equals itself, and 0 differs from -0.
+  friend bool operator==(const Op& a, const Op& b);
+
   friend std::ostream& operator<<(std::ostream& out, const Op& op);
   template <typename Sink>
   friend void AbslStringify(Sink& sink, const Op& op) {
@@ -111,8 +114,9 @@ absl::Status CheckOpAttributes(const Op& op);
 
 // The types that `op` makes of `inputs`. Optional inputs that are absent are
 // left off the end. Returns what CheckOpAttributes() does, InvalidArgument if
-// the inputs or the attributes' values do not fit, and OutOfRange if a size
-// overflows. Every message begins with the operator's name.
+// the inputs or the attributes' values do not fit, Unimplemented for more than
+// three spatial axes, and OutOfRange if a size overflows. Every message begins
+// with the operator's name.
 absl::StatusOr<std::vector<TensorType>> InferOutputTypes(
     const Op& op, absl::Span<const TensorType> inputs);
 

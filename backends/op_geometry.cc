@@ -15,7 +15,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/types/span.h"
 #include "strake/backends/internal/op_signature.h"
 #include "strake/backends/op.h"
 #include "strake/platform/internal/status_macros.h"
@@ -24,9 +23,9 @@ namespace strake {
 namespace {
 
 using op_internal::CheckSignature;
+using op_internal::DimSpan;
+using op_internal::Inputs;
 using op_internal::Invalid;
-using DimSpan = absl::Span<const int64_t>;
-using Inputs = absl::Span<const TensorType>;
 
 // ONNX's default, which is an f32.
 constexpr double kDefaultEpsilon = 1e-5F;

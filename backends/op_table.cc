@@ -25,13 +25,14 @@
 #include "strake/backends/op_geometry.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 
 namespace strake {
 namespace {
 
+using op_internal::Inputs;
 using op_internal::Invalid;
-using Inputs = absl::Span<const TensorType>;
 
 // In the order of Op::Attribute's alternatives.
 enum Kind : uint8_t { kInt, kReal, kString, kInts, kReals, kStrings };
@@ -196,7 +197,7 @@ absl::Status CheckAttribute(const Op& op, const Row& row, std::string_view name,
     }
     known.push_back(rule.name);
   }
-  return Invalid(op, "unknown attribute ", name, ", expected ",
+  return Invalid(op, "unknown attribute ", Printable(name), ", expected ",
                  known.empty() ? "none" : absl::StrJoin(known, ", "));
 }
 
@@ -207,7 +208,7 @@ absl::StatusOr<const Row*> FindRow(const Op& op) {
       [&](const Row& candidate) { return candidate.name == op.name(); });
   if (row == kTable.end()) {
     return absl::UnimplementedError(
-        absl::StrCat(op.name(), ": unknown operator"));
+        absl::StrCat(Printable(op.name()), ": unknown operator"));
   }
   for (const auto& [name, value] : op.attributes()) {
     STRAKE_RETURN_IF_ERROR(CheckAttribute(op, *row, name, value));
@@ -261,7 +262,7 @@ absl::Status CheckDTypes(const Op& op, const DTypeRule& rule, Inputs inputs) {
 
 namespace op_internal {
 
-absl::Status CheckDims(const Op& op, absl::Span<const int64_t> dims) {
+absl::Status CheckDims(const Op& op, DimSpan dims) {
   CheckedInt product = 1;
   for (const int64_t dim : dims) {
     if (dim < 0) return Invalid(op, "a dim is ", dim, ", expected at least 0");
@@ -275,7 +276,8 @@ absl::Status CheckDims(const Op& op, absl::Span<const int64_t> dims) {
 absl::Status CheckSignature(const Op& op, Inputs inputs,
                             std::initializer_list<std::string_view> names) {
   if (std::find(names.begin(), names.end(), op.name()) == names.end()) {
-    return Invalid(op, "expected ", absl::StrJoin(names, " or "));
+    return absl::InvalidArgumentError(absl::StrCat(
+        Printable(op.name()), ": expected ", absl::StrJoin(names, " or ")));
   }
   STRAKE_ASSIGN_OR_RETURN(const Row* row, FindRow(op));
   return CheckInputSizes(op, *row, inputs);

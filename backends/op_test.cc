@@ -55,6 +55,25 @@ TEST(OpTest, PrintsAttributesInOrderWithTextEscaped) {
   EXPECT_EQ(Op("Relu").ToString(), "Relu");
   EXPECT_EQ(Op("X", {{"c", "a\"b"}, {"b", Ints{1, 2}}, {"a", 0.1}}).ToString(),
             R"(X(a=0.1, b=[1,2], c="a\"b"))");
+  EXPECT_EQ(Op("a\n").ToString(), R"(a\n)");
+  EXPECT_EQ(Op("a\n", {{"b\x1b", 1}}).ToString(), R"(a\n(b\x1b=1))");
+}
+
+TEST(OpTest, RealsAreEqualIfTheirBitsAre) {
+  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+  const auto with = [](Op::Attribute value) {
+    return Op("A").Set("x", std::move(value));
+  };
+  EXPECT_EQ(with(kNan), with(kNan));
+  EXPECT_EQ(with(Op::Reals{1, kNan}), with(Op::Reals{1, kNan}));
+  EXPECT_NE(with(0.0), with(-0.0));
+  EXPECT_NE(with(Op::Reals{0.0}), with(Op::Reals{-0.0}));
+  EXPECT_NE(with(Op::Reals{1}), with(Op::Reals{1, 1}));
+  EXPECT_NE(with(1.0), with(1));
+  EXPECT_NE(with(1), with(2));
+  EXPECT_NE(with(1), with(1).Set("y", 1));
+  EXPECT_NE(with(1), Op("A", {{"y", 1}}));
+  EXPECT_NE(with(1), Op("B", {{"x", 1}}));
 }
 
 TEST(OpTest, FingerprintCoversNamesKindsAndValues) {
@@ -227,6 +246,16 @@ TEST(ShapeRulesTest, NamesWhatIsWrong) {
   for (const auto& [op, inputs, message] : cases) {
     EXPECT_THAT(Infer(op, inputs), HasSubstr(message)) << op;
   }
+}
+
+TEST(ShapeRulesTest, EscapesTheCallersText) {
+  const Types row = {F32({1, 1, 4})};
+  const std::string text = "\x1b[2J";
+  const auto is_escaped = HasSubstr("\\x1b[2J");
+  EXPECT_THAT(Infer(Op(text), row), is_escaped);
+  EXPECT_THAT(Infer(Op("Relu", {{text, 1}}), row), is_escaped);
+  EXPECT_THAT(Infer(Pool(2, {{"auto_pad", text}}), row), is_escaped);
+  EXPECT_THAT(ResolvePool(Op(text), row).status().message(), is_escaped);
 }
 
 TEST(ShapeRulesTest, OnlyReorderMayChangeItsOutputsType) {

@@ -18,15 +18,16 @@
 #include "strake/backends/op.h"
 #include "strake/backends/op_geometry.h"
 #include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 
 namespace strake {
 namespace {
 
 using op_internal::CheckSignature;
+using op_internal::DimSpan;
+using op_internal::Inputs;
 using op_internal::Invalid;
-using DimSpan = absl::Span<const int64_t>;
-using Inputs = absl::Span<const TensorType>;
 
 constexpr size_t kMaxSpatialAxes = 3;
 
@@ -49,7 +50,7 @@ absl::StatusOr<Padding> ReadPadding(const Op& op) {
   if (name == "VALID") return Padding::kValid;
   if (name == "SAME_UPPER") return Padding::kSameUpper;
   if (name == "SAME_LOWER") return Padding::kSameLower;
-  return Invalid(op, "auto_pad is \"", name,
+  return Invalid(op, "auto_pad is \"", Printable(name),
                  "\", expected NOTSET, VALID, SAME_UPPER or SAME_LOWER");
 }
 

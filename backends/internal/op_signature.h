@@ -14,15 +14,19 @@
 
 namespace strake::op_internal {
 
+using DimSpan = absl::Span<const int64_t>;
+using Inputs = absl::Span<const TensorType>;
+
 // Checks that `op` is one of `names`, and its attributes, its count of inputs
 // and their sizes against the table.
-absl::Status CheckSignature(const Op& op, absl::Span<const TensorType> inputs,
+absl::Status CheckSignature(const Op& op, Inputs inputs,
                             std::initializer_list<std::string_view> names);
 
 // Refuses a negative dim, and dims whose product overflows, even with those
 // that are 0 left out: so no partial product of them overflows either.
-absl::Status CheckDims(const Op& op, absl::Span<const int64_t> dims);
+absl::Status CheckDims(const Op& op, DimSpan dims);
 
+// Requires: `op` is in the table, so that its name is safe to print.
 template <typename... Pieces>
 absl::Status Invalid(const Op& op, const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(op.name(), ": ", pieces...));
