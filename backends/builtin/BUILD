@@ -9,6 +9,7 @@ strake_cc_library(
     hdrs = ["builtin.h"],
     implementation_deps = [
         "//platform:dtype",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "//tensor:copy",
         "@abseil-cpp//absl/strings",

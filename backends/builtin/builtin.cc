@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "strake/backends/backend.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/tensor/copy.h"
@@ -67,8 +68,8 @@ class BuiltinDevice final : public Device {
   absl::StatusOr<BoundOp> DoChooseLayouts(BoundOp op) const override {
     const std::string& name = op.op.name();
     if (name != "Permute" && name != "Reorder") {
-      return absl::UnimplementedError(absl::StrCat("builtin has no kernel for ",
-                                                   name, ", only for Permute"));
+      return absl::UnimplementedError(absl::StrCat(
+          "builtin has no kernel for ", Printable(name), ", only for Permute"));
     }
     if (!op.op.attributes().empty() || op.inputs.size() != 1 ||
         op.outputs.size() != 1 || op.inputs[0].dims() != op.outputs[0].dims()) {
@@ -84,7 +85,7 @@ class BuiltinDevice final : public Device {
       const KernelSpec& spec) const override {
     if (spec.op) return KernelBinary{.cacheable = false};
     return absl::UnimplementedError(
-        absl::StrCat(spec.name, ": builtin runs operators only"));
+        absl::StrCat(Printable(spec.name), ": builtin runs operators only"));
   }
 
   absl::StatusOr<std::shared_ptr<const Kernel>> DoLoadKernel(

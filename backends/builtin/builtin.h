@@ -6,9 +6,8 @@
 //   absl::StatusOr<LoopResult> result = builtin.While(
 //       {zero},
 //       [](int64_t trip, const Tensors&) { return trip < 3; },
-//       [](int64_t, const Tensors& carried) {
-//         return LoopTrip{.carried = {PlusOne(carried[0])}, .emitted =
-//         carried};
+//       [](int64_t, const Tensors& x) {
+//         return LoopTrip{.carried = {PlusOne(x[0])}, .emitted = x};
 //       });
 //   // result->carried[0] is 3, and result->emitted[0] is [0, 1, 2].
 //

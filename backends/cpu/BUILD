@@ -13,6 +13,7 @@ strake_plugin(
         "//backends/internal/host:simd",
         "//backends/internal/plugin",
         "//platform:dtype",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "//tensor:layout",
         "@abseil-cpp//absl/container:inlined_vector",

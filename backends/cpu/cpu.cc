@@ -23,6 +23,7 @@
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/tensor/layout.h"
 
@@ -106,11 +107,7 @@ class CpuDevice final : public plugin::Device {
 
   absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadKernel(
       const plugin::KernelSpec& spec, std::string_view binary) override {
-    if (!spec.operation) return Compile(spec).status();
-    if (!binary.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          spec.name, ": the binary has ", binary.size(), " bytes, expected 0"));
-    }
+    STRAKE_RETURN_IF_ERROR(CheckDefaultBinary(spec, binary));
     STRAKE_ASSIGN_OR_RETURN(host::Kernel kernel,
                             host::MakeKernel(*spec.operation, machine_));
     return std::make_unique<CpuKernel>(std::move(kernel),
@@ -128,9 +125,9 @@ absl::StatusOr<host::SimdLoops> FindSimdTarget(std::string_view target) {
     if (absl::EqualsIgnoreCase(loops.target, target)) return loops;
     names.push_back(loops.target);
   }
-  return absl::InvalidArgumentError(absl::StrCat("option simd_target is \"",
-                                                 target, "\", expected one of ",
-                                                 absl::StrJoin(names, ", ")));
+  return absl::InvalidArgumentError(
+      absl::StrCat("option simd_target is \"", Printable(target),
+                   "\", expected one of ", absl::StrJoin(names, ", ")));
 }
 
 absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings) {

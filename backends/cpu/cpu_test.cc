@@ -1,6 +1,8 @@
 // What is particular to this backend. Its arithmetic is tested in
 // //backends/internal/host, and by the conformance suite.
 
+#include <cstddef>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -97,6 +99,22 @@ TEST(CpuTest, RefusesAnOperatorThatItLacks) {
               StatusIs(StatusCode::kUnimplemented, HasSubstr("Erf")));
 }
 
+TEST(CpuTest, LoadsOnlyOperatorsAndTakesNoBinary) {
+  const std::shared_ptr<Device> device = (*Load({}))->devices()[0];
+  EXPECT_THAT(device->LoadKernel({.name = "a\n"}, {}),
+              StatusIs(StatusCode::kUnimplemented,
+                       HasSubstr("a\\n: this backend runs operators only")));
+  EXPECT_THAT(device->LoadKernel({.op = Relu("f32[9]")}, {std::byte{1}}),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("has 1 bytes")));
+}
+
+TEST(CpuTest, TakesAnAttributeThatIsNan) {
+  const Op gemm("Gemm", {{"alpha", std::numeric_limits<double>::quiet_NaN()}});
+  const Layout matrix = Parse("f32[2x2]");
+  STRAKE_EXPECT_OK((*Load({}))->devices()[0]->BuildKernel(
+      {.op = *BindOp(gemm, {matrix, matrix})}));
+}
+
 #ifdef __x86_64__
 TEST(CpuTest, AnOptionForcesTheInstructionSet) {
   STRAKE_ASSERT_OK_AND_ASSIGN(const auto cpu,
@@ -111,6 +129,8 @@ TEST(CpuTest, BadSettingsAreNamed) {
   EXPECT_THAT(Load({.settings = {{"simd_target", "MMX"}}}),
               StatusIs(StatusCode::kInvalidArgument,
                        HasSubstr("simd_target is \"MMX\", expected one of")));
+  EXPECT_THAT(Load({.settings = {{"simd_target", "\x1b"}}}).status().message(),
+              HasSubstr("\\x1b"));
   EXPECT_THAT(Load({.settings = {{"threads", "2"}}}),
               StatusIs(StatusCode::kInvalidArgument,
                        HasSubstr("unknown option \"threads\"")));

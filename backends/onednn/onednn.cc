@@ -125,11 +125,7 @@ class OneDnnDevice final : public plugin::Device {
 
   absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadKernel(
       const plugin::KernelSpec& spec, std::string_view binary) override {
-    if (!spec.operation) return Compile(spec).status();
-    if (!binary.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          spec.name, ": the binary has ", binary.size(), " bytes, expected 0"));
-    }
+    STRAKE_RETURN_IF_ERROR(CheckDefaultBinary(spec, binary));
     const ScopedThreadCount threads(thread_count_);
     plugin::Operation operation = *spec.operation;
     STRAKE_ASSIGN_OR_RETURN(Call call, PlanCall(engine_, operation));

@@ -12,6 +12,7 @@ strake_plugin(
         "//backends/internal/host:host_kernel",
         "//backends/internal/host:machine",
         "//backends/internal/plugin",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "//tensor:layout",
         "//tensor:sim_memory",
@@ -26,6 +27,7 @@ strake_cc_library(
     srcs = ["chip.cc"],
     hdrs = ["chip.h"],
     implementation_deps = [
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "//tensor:layout",
         "@abseil-cpp//absl/strings",

@@ -23,6 +23,7 @@
 #include "strake/backends/internal/host/block_sizes.h"
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/tensor/layout.h"
 
@@ -82,8 +83,8 @@ absl::Status CheckOperatorName(std::string_view name) {
       kOperators.end()) {
     return absl::OkStatus();
   }
-  return absl::UnimplementedError(
-      absl::StrCat(name, " is none of ", absl::StrJoin(kOperators, ", ")));
+  return absl::UnimplementedError(absl::StrCat(
+      Printable(name), " is none of ", absl::StrJoin(kOperators, ", ")));
 }
 
 absl::StatusOr<Chip> Chip::Read(const plugin::Settings& settings) {
@@ -130,9 +131,10 @@ absl::StatusOr<DType> Chip::ChooseDType(
     if (types.contains(dtype)) return dtype;
     if (dtype == DType::kF32 && types.contains(DType::kF16)) return DType::kF16;
   }
-  return absl::UnimplementedError(absl::StrCat(
-      name, " is on ", absl::StrJoin(given, " and "), ", and ", name_,
-      " takes ", types.empty() ? "no type" : absl::StrJoin(types, ", ")));
+  return absl::UnimplementedError(
+      absl::StrCat(name, " is on ", absl::StrJoin(given, " and "), ", and ",
+                   Printable(name_), " takes ",
+                   types.empty() ? "no type" : absl::StrJoin(types, ", ")));
 }
 
 std::string Chip::ChooseTag(const plugin::Operation& operation, size_t operand,

@@ -21,6 +21,7 @@
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/sim/chip.h"
 #include "strake/backends/sim/work_queue.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/sim_memory.h"
@@ -107,9 +108,9 @@ class SimDevice final : public plugin::Device {
       const plugin::KernelSpec& spec, std::string_view binary) override {
     STRAKE_ASSIGN_OR_RETURN(const plugin::Binary expected, Compile(spec));
     if (binary != expected.bytes) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the binary was not compiled for ",
-                       spec.operation->ToString(), " on ", chip_.name()));
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the binary was not compiled for ", spec.operation->ToString(),
+          " on ", Printable(chip_.name())));
     }
     STRAKE_ASSIGN_OR_RETURN(host::Kernel kernel,
                             host::MakeKernel(*spec.operation, machine_));

@@ -221,6 +221,12 @@ TEST(SimTest, BadSettingsAreNamed) {
   for (const auto& [key, value] : bad) {
     EXPECT_THAT(BackendLoader().LoadFile(kPlugin, {.settings = {{key, value}}}),
                 StatusIs(StatusCode::kInvalidArgument, HasSubstr(key)));
+    for (const Settings& steering :
+         {Settings{{key, "\t."}}, Settings{{"\t.", value}}}) {
+      EXPECT_THAT(BackendLoader().LoadFile(kPlugin, {.settings = steering}),
+                  StatusIs(StatusCode::kInvalidArgument,
+                           ::testing::Not(HasSubstr("\t"))));
+    }
   }
 }
 

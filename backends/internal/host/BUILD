@@ -82,6 +82,7 @@ strake_cc_library(
     srcs = ["block_sizes.cc"],
     hdrs = ["block_sizes.h"],
     implementation_deps = [
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",

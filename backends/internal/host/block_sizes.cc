@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 
 namespace strake::host {
@@ -56,9 +57,9 @@ absl::StatusOr<MatrixTile> ParseMatrixTile(std::string_view name,
       parse(2, tile.n)) {
     return tile;
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat(name, " is \"", text, "\", expected m,k,n, each from 1 to ",
-                   BlockSizes::kMaxBlock));
+  return absl::InvalidArgumentError(absl::StrCat(
+      name, " is \"", Printable(text), "\", expected m,k,n, each from 1 to ",
+      BlockSizes::kMaxBlock));
 }
 
 absl::StatusOr<BlockSizes> BlockSizes::Read(const plugin::Settings& settings) {

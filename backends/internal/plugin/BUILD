@@ -56,6 +56,7 @@ strake_cc_library(
         ":abi_values",
         "//platform:dtype",
         "//platform/internal:checked_math",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/strings",

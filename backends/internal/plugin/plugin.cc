@@ -23,6 +23,7 @@
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/tensor/layout.h"
@@ -209,7 +210,16 @@ void Destroy(void* backend) { delete static_cast<Instance*>(backend); }
 absl::StatusOr<Binary> Device::Compile(const KernelSpec& spec) {
   if (spec.operation) return Binary();
   return absl::UnimplementedError(
-      absl::StrCat(spec.name, ": this backend runs operators only"));
+      absl::StrCat(Printable(spec.name), ": this backend runs operators only"));
+}
+
+absl::Status Device::CheckDefaultBinary(const KernelSpec& spec,
+                                        std::string_view binary) {
+  STRAKE_RETURN_IF_ERROR(Device::Compile(spec).status());
+  if (binary.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(Printable(spec.name), ": the binary has ", binary.size(),
+                   " bytes, expected 0"));
 }
 
 absl::StatusOr<std::unique_ptr<Queue>> Device::CreateQueue() {

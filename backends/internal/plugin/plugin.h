@@ -132,6 +132,12 @@ class Device {
 
   virtual const void* FindExtension(std::string_view name);
 
+ protected:
+  // For the LoadKernel() of a device that keeps the default Compile(): refuses
+  // a user's kernel, and a binary that is not empty.
+  absl::Status CheckDefaultBinary(const KernelSpec& spec,
+                                  std::string_view binary);
+
  private:
   Traits traits_;
 };

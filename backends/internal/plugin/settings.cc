@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "strake/backends/plugin_abi.h"
+#include "strake/platform/internal/printable.h"
 
 namespace strake::plugin {
 namespace {
@@ -22,8 +23,8 @@ absl::StatusOr<std::optional<int64_t>> ParseCount(
   if (!text) return std::nullopt;
   int64_t count = 0;
   if (absl::SimpleAtoi(*text, &count) && count >= 0) return count;
-  return absl::InvalidArgumentError(
-      absl::StrCat(name, " is \"", *text, "\", expected a whole number"));
+  return absl::InvalidArgumentError(absl::StrCat(
+      name, " is \"", Printable(*text), "\", expected a whole number"));
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ absl::Status Settings::CheckOptionKeys(
   for (const auto* option : std::span(info_.options, info_.option_count)) {
     if (std::find(known.begin(), known.end(), option->key) == known.end()) {
       return absl::InvalidArgumentError(absl::StrCat(
-          "unknown option \"", option->key, "\", expected ",
+          "unknown option \"", Printable(option->key), "\", expected ",
           known.size() == 0 ? "none" : absl::StrJoin(known, ", ")));
     }
   }
