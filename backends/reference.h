@@ -14,9 +14,11 @@
 #define STRAKE_BACKENDS_REFERENCE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "strake/backends/op.h"
 #include "strake/tensor/layout.h"
@@ -34,14 +36,27 @@ struct ReferenceOutput {
   std::span<std::byte> bytes;
 };
 
-// Writes the outputs' elements, and zeros to their padding. Inputs are read
-// into the heap first, at 8 bytes an element, so an output may overlap them.
+// Writes the outputs' elements, and zeros to their padding. It works on copies
+// in the heap, so an output may overlap the inputs.
 //
-// Returns what CheckOperandTypes() does, and InvalidArgument for an opaque
-// layout, a span that is too short or an output that overlaps itself. Nothing
-// is written then.
+// Returns what ReferenceScratchBytes() does, InvalidArgument for an opaque
+// layout, a span that is too short or an output that overlaps itself, and
+// ResourceExhausted if the copies do not fit. Nothing is written then.
 absl::Status RunReference(const Op& op, absl::Span<const ReferenceInput> inputs,
                           absl::Span<const ReferenceOutput> outputs);
+
+// As above, with the copies in `scratch`, which must overlap no operand.
+// InvalidArgument if it is too short or not aligned to 8 bytes.
+absl::Status RunReference(const Op& op, absl::Span<const ReferenceInput> inputs,
+                          absl::Span<const ReferenceOutput> outputs,
+                          std::span<std::byte> scratch);
+
+// The size of those copies: 8 bytes for each element of each operand, or 0 if
+// the output is empty. Returns what CheckOperandTypes() does, and OutOfRange if
+// the size overflows.
+absl::StatusOr<int64_t> ReferenceScratchBytes(
+    const Op& op, absl::Span<const TensorType> inputs,
+    absl::Span<const TensorType> outputs);
 
 // What the shape rules see of a layout.
 TensorType TypeOf(const Layout& layout);

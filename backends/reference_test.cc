@@ -156,6 +156,14 @@ TEST(ReferenceTest, MaxPoolIgnoresPadding) {
          {Counting({1, 2, 2, 2, 2})}, {6, 8, 14, 16});
 }
 
+TEST(ReferenceTest, AHugeWindowOverNothingTakesNoTime) {
+  constexpr int64_t kRows = int64_t{1} << 50;
+  const Op::Attributes window = {{"kernel_shape", Ints{kRows, 1}},
+                                 {"pads", Ints{0, 1, 0, 0}}};
+  Expect(Op("MaxPool", window), {{{1, 1, kRows, 0}}}, {-kInf});
+  Expect(Op("AveragePool", window), {{{1, 1, kRows, 0}}}, {kNan});
+}
+
 TEST(ReferenceTest, AverageCountsPaddingOnRequestButNeverTheOverhang) {
   Op pool("AveragePool", {{"kernel_shape", Ints{3}},
                           {"strides", Ints{2}},
@@ -209,6 +217,46 @@ TEST(ReferenceTest, RefusesBadOperands) {
   refuses({*Layout::Strided(DType::kF32, {2}, {0}), bytes}, "overlaps itself");
   refuses({*Layout::Opaque(DType::kF32, {2}, 8, "npu", ""), bytes}, "only npu");
   refuses({*Layout::RowMajor(DType::kF32, {1}), bytes}, "expected f32[2]");
+
+  const Layout opaque = *Layout::Opaque(DType::kF32, {2}, 8, "a\n", "");
+  refuses({opaque, bytes}, "only a\\n");
+  EXPECT_THAT(RunReference(Op("b\n"), {{opaque, bytes}}, {}).message(),
+              HasSubstr("b\\n"));
+}
+
+TEST(ReferenceTest, StaysWithinTheScratchThatItAsksFor) {
+  const Op sum("ReduceSum");
+  const Layout three = *Layout::RowMajor(DType::kF32, {3});
+  const Layout one = *Layout::RowMajor(DType::kF32, {1});
+  EXPECT_EQ(*ReferenceScratchBytes(sum, {TypeOf(three)}, {TypeOf(one)}), 32);
+
+  const std::array<float, 3> x = {1, 2, 4};
+  std::array<float, 1> y{};
+  std::array<double, 5> scratch = {kNan, kNan, kNan, kNan, -1};
+  const auto run = [&](size_t offset, size_t size) {
+    return RunReference(
+        sum, {{three, std::as_bytes(std::span(x))}},
+        {{one, std::as_writable_bytes(std::span(y))}},
+        std::as_writable_bytes(std::span(scratch)).subspan(offset, size));
+  };
+  STRAKE_ASSERT_OK(run(0, 32));
+  EXPECT_EQ(y[0], 7);
+  EXPECT_EQ(scratch.back(), -1);
+  EXPECT_THAT(run(0, 31).message(), HasSubstr("expected at least 32"));
+  EXPECT_THAT(run(4, 32).message(), HasSubstr("not aligned"));
+}
+
+TEST(ReferenceTest, ReportsThatItsCopiesDoNotFit) {
+  std::array<std::byte, 1> byte{};
+  const auto add_up = [&](int64_t count) {
+    return RunReference(Op("ReduceSum"),
+                        {{*Layout::Strided(DType::kU8, {count}, {0}), byte}},
+                        {{*Layout::RowMajor(DType::kU8, {1}), byte}});
+  };
+  EXPECT_THAT(add_up(int64_t{1} << 58),
+              StatusIs(absl::StatusCode::kResourceExhausted));
+  EXPECT_THAT(add_up(int64_t{1} << 62),
+              StatusIs(absl::StatusCode::kOutOfRange));
 }
 
 }  // namespace

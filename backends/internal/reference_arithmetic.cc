@@ -10,6 +10,7 @@
 #include <functional>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -25,7 +26,7 @@ namespace {
 
 using Index = absl::Span<const int64_t>;
 using Axes = std::array<WindowAxis, 3>;
-using Reals = std::vector<double>;
+using Reals = std::span<const double>;
 
 int64_t Dot(Index index, Index strides) {
   return std::inner_product(strides.begin(), strides.end(), index.begin(),
@@ -54,40 +55,39 @@ T Max(DType dtype, T a, T b) {
   return IsLess(dtype, a, b) || std::isnan(b) ? b : a;
 }
 
-template <typename T>
-std::vector<T> BroadcastInput(const Problem<T>& problem, size_t input) {
+// Calls `visit(out, value)` with each element of the output, and the value of
+// one input that is broadcast to it.
+template <typename T, typename Visit>
+void ForEachPair(const Problem<T>& problem, size_t input, Visit visit) {
   const std::vector<int64_t> strides = BroadcastStrides(
       problem.types[input].dims, static_cast<int>(problem.output_dims.size()));
-  std::vector<T> values;
+  T* out = problem.output.data();
   ForEachIndex(problem.output_dims, [&](Index index) {
-    values.push_back(problem.inputs[input][Dot(index, strides)]);
+    visit(*out++, problem.inputs[input][Dot(index, strides)]);
   });
-  return values;
 }
 
 // Combines the inputs from left to right.
 template <typename T, typename Combine>
-std::vector<T> Fold(const Problem<T>& problem, Combine combine) {
-  std::vector<T> result = BroadcastInput(problem, 0);
+void Fold(const Problem<T>& problem, Combine combine) {
+  ForEachPair(problem, 0, [](T& out, T value) { out = value; });
   for (size_t input = 1; input < problem.inputs.size(); ++input) {
-    const std::vector<T> next = BroadcastInput(problem, input);
-    std::transform(result.begin(), result.end(), next.begin(), result.begin(),
-                   combine);
+    ForEachPair(problem, input,
+                [&](T& out, T value) { out = combine(out, value); });
   }
-  return result;
 }
 
 template <typename T>
-std::vector<T> Relu(const Problem<T>& problem) {
-  std::vector<T> result = problem.inputs[0];
-  for (T& value : result) value = Max(problem.types[0].dtype, value, T{0});
-  return result;
+void Relu(const Problem<T>& problem) {
+  ForEachPair(problem, 0, [&](T& out, T value) {
+    out = Max(problem.types[0].dtype, value, T{0});
+  });
 }
 
 template <typename T>
-std::vector<T> MatMul(const Problem<T>& problem) {
+void MatMul(const Problem<T>& problem) {
   const MatMulGeometry g = *ResolveMatMul(problem.op, problem.types);
-  std::vector<T> result;
+  T* out = problem.output.data();
   ForEachIndex(g.batch_dims, [&](Index batch) {
     const T* a =
         problem.inputs[0].data() + Dot(batch, g.a_batch_strides) * g.m * g.k;
@@ -100,22 +100,19 @@ std::vector<T> MatMul(const Problem<T>& problem) {
           sum += a[g.transpose_a ? p * g.m + i : i * g.k + p] *
                  b[g.transpose_b ? j * g.k + p : p * g.n + j];
         }
-        result.push_back(sum);
+        *out++ = sum;
       }
     }
   });
-  return result;
 }
 
-Reals Gemm(const Problem<double>& problem) {
+void Gemm(const Problem<double>& problem) {
   const MatMulGeometry g = *ResolveMatMul(problem.op, problem.types);
-  Reals result = MatMul(problem);
-  for (double& value : result) value *= g.alpha;
+  MatMul(problem);
+  for (double& value : problem.output) value *= g.alpha;
   if (g.has_c && g.beta != 0) {
-    const Reals c = BroadcastInput(problem, 2);
-    for (size_t i = 0; i < result.size(); ++i) result[i] += g.beta * c[i];
+    ForEachPair(problem, 2, [&](double& out, double c) { out += g.beta * c; });
   }
-  return result;
 }
 
 // Calls `visit(pixel, tap)` for each tap of the window at `at` that falls on
@@ -128,6 +125,8 @@ void ForEachTap(const Axes& axes, Index at, int64_t plane, int64_t kernel,
   const WindowAxis::Taps z_taps = z.TapsOnInput(at[0]);
   const WindowAxis::Taps y_taps = y.TapsOnInput(at[1]);
   const WindowAxis::Taps x_taps = x.TapsOnInput(at[2]);
+  // An empty input may be vast along its other axes.
+  if (y_taps.begin == y_taps.end || x_taps.begin == x_taps.end) return;
   for (int64_t i = z_taps.begin; i < z_taps.end; ++i) {
     const int64_t slice = plane * z.input_size + z.InputIndex(at[0], i);
     for (int64_t j = y_taps.begin; j < y_taps.end; ++j) {
@@ -149,14 +148,14 @@ void ForEachWindow(int64_t planes, const Axes& axes,
       [&](Index index) { visit(index[0], index.subspan(1)); });
 }
 
-Reals Conv(const Problem<double>& problem) {
+void Conv(const Problem<double>& problem) {
   const ConvGeometry g = *ResolveConv(problem.op, problem.types);
   const Axes axes = AsThreeAxes(g.axes);
-  const Reals& image = problem.inputs[0];
-  const Reals& weights = problem.inputs[1];
+  const Reals image = problem.inputs[0];
+  const Reals weights = problem.inputs[1];
   const int64_t group_inputs = g.input_channels / g.groups;
   const int64_t group_outputs = g.output_channels / g.groups;
-  Reals result;
+  double* out = problem.output.data();
   ForEachWindow(
       g.batch * g.output_channels, axes, [&](int64_t plane, Index at) {
         const int64_t channel = plane % g.output_channels;
@@ -168,31 +167,29 @@ Reals Conv(const Problem<double>& problem) {
                        sum += image[pixel] * weights[tap];
                      });
         }
-        result.push_back(sum);
+        *out++ = sum;
       });
-  return result;
 }
 
 template <typename T>
-std::vector<T> MaxPool(const Problem<T>& problem) {
+void MaxPool(const Problem<T>& problem) {
   const PoolGeometry g = *ResolvePool(problem.op, problem.types);
   const Axes axes = AsThreeAxes(g.axes);
   const DType dtype = problem.types[0].dtype;
-  std::vector<T> result;
+  T* out = problem.output.data();
   ForEachWindow(g.batch * g.channels, axes, [&](int64_t plane, Index at) {
     T best = Lowest<T>(dtype);
     ForEachTap(axes, at, plane, 0, [&](int64_t pixel, int64_t) {
       best = Max(dtype, best, problem.inputs[0][pixel]);
     });
-    result.push_back(best);
+    *out++ = best;
   });
-  return result;
 }
 
-Reals AveragePool(const Problem<double>& problem) {
+void AveragePool(const Problem<double>& problem) {
   const PoolGeometry g = *ResolvePool(problem.op, problem.types);
   const Axes axes = AsThreeAxes(g.axes);
-  Reals result;
+  double* out = problem.output.data();
   ForEachWindow(g.batch * g.channels, axes, [&](int64_t plane, Index at) {
     double sum = 0;
     int64_t count = 0;
@@ -204,34 +201,33 @@ Reals AveragePool(const Problem<double>& problem) {
       count = axes[0].PaddedTapCount(at[0]) * axes[1].PaddedTapCount(at[1]) *
               axes[2].PaddedTapCount(at[2]);
     }
-    result.push_back(sum / static_cast<double>(count));
+    *out++ = sum / static_cast<double>(count);
   });
-  return result;
 }
 
-Reals BatchNormalization(const Problem<double>& problem) {
+void BatchNormalization(const Problem<double>& problem) {
   const auto [channels, epsilon] =
       *ResolveBatchNormalization(problem.op, problem.types);
-  const Reals& scale = problem.inputs[1];
-  const Reals& bias = problem.inputs[2];
-  const Reals& mean = problem.inputs[3];
-  const Reals& variance = problem.inputs[4];
-  Reals result = problem.inputs[0];
-  for (int64_t i = 0; i < std::ssize(result); ++i) {
+  const Reals scale = problem.inputs[1];
+  const Reals bias = problem.inputs[2];
+  const Reals mean = problem.inputs[3];
+  const Reals variance = problem.inputs[4];
+  const Reals x = problem.inputs[0];
+  for (int64_t i = 0; i < std::ssize(x); ++i) {
     const int64_t c = i / channels.inner % channels.size;
-    result[i] =
-        (result[i] - mean[c]) / std::sqrt(variance[c] + epsilon) * scale[c] +
+    problem.output[i] =
+        (x[i] - mean[c]) / std::sqrt(variance[c] + epsilon) * scale[c] +
         bias[c];
   }
-  return result;
 }
 
-Reals Softmax(const Problem<double>& problem) {
+void Softmax(const Problem<double>& problem) {
   const AxisGeometry g = *ResolveSoftmax(problem.op, problem.types);
-  Reals result = problem.inputs[0];
+  std::copy(problem.inputs[0].begin(), problem.inputs[0].end(),
+            problem.output.begin());
   ForEachIndex({g.outer, g.inner}, [&](Index index) {
     const auto at = [&](int64_t i) -> double& {
-      return result[(index[0] * g.size + i) * g.inner + index[1]];
+      return problem.output[(index[0] * g.size + i) * g.inner + index[1]];
     };
     double largest = at(0);
     for (int64_t i = 0; i < g.size; ++i) largest = std::max(largest, at(i));
@@ -242,21 +238,19 @@ Reals Softmax(const Problem<double>& problem) {
     }
     for (int64_t i = 0; i < g.size; ++i) at(i) /= sum;
   });
-  return result;
 }
 
 template <typename T>
-std::vector<T> ReduceSum(const Problem<T>& problem) {
+void ReduceSum(const Problem<T>& problem) {
   const std::vector<int64_t> kept =
       ResolveReduce(problem.op, problem.types)->kept_dims;
   const std::vector<int64_t> strides =
       BroadcastStrides(kept, static_cast<int>(kept.size()));
-  std::vector<T> result(std::accumulate(kept.begin(), kept.end(), int64_t{1},
-                                        std::multiplies<>()));
+  std::fill(problem.output.begin(), problem.output.end(), 0);
   auto next = problem.inputs[0].begin();
-  ForEachIndex(problem.types[0].dims,
-               [&](Index index) { result[Dot(index, strides)] += *next++; });
-  return result;
+  ForEachIndex(problem.types[0].dims, [&](Index index) {
+    problem.output[Dot(index, strides)] += *next++;
+  });
 }
 
 }  // namespace
@@ -273,7 +267,7 @@ void ForEachIndex(Index dims, absl::FunctionRef<void(Index)> visit) {
 }
 
 template <typename T>
-std::vector<T> Compute(const Problem<T>& problem) {
+void Compute(const Problem<T>& problem) {
   const std::string& name = problem.op.name();
   if constexpr (std::is_floating_point_v<T>) {
     if (name.ends_with("AveragePool")) return AveragePool(problem);
@@ -296,7 +290,7 @@ std::vector<T> Compute(const Problem<T>& problem) {
   return Fold(problem, std::plus<>());  // Add and Sum.
 }
 
-template Reals Compute(const Problem<double>&);
-template std::vector<uint64_t> Compute(const Problem<uint64_t>&);
+template void Compute(const Problem<double>&);
+template void Compute(const Problem<uint64_t>&);
 
 }  // namespace strake::reference_internal

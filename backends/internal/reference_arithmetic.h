@@ -4,7 +4,7 @@
 #define STRAKE_BACKENDS_INTERNAL_REFERENCE_ARITHMETIC_H_
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
@@ -22,14 +22,15 @@ template <typename T>
 struct Problem {
   const Op& op;
   absl::Span<const TensorType> types;
-  absl::Span<const std::vector<T>> inputs;
+  absl::Span<const std::span<const T>> inputs;
   absl::Span<const int64_t> output_dims;
+  std::span<T> output;  // Overlaps no input.
 };
 
 // Any operator but Cast and Reorder. Requires: the shape rules accept it, and
 // the output is not empty.
 template <typename T>
-std::vector<T> Compute(const Problem<T>& problem);
+void Compute(const Problem<T>& problem);
 
 }  // namespace strake::reference_internal
 

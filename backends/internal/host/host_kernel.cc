@@ -74,8 +74,26 @@ absl::StatusOr<Kernel> MakeCopy(const Operation& operation,
                 }};
 }
 
-Kernel MakeReference(const Operation& operation) {
-  const auto body = [operation](Operands operands, std::byte*) {
+// Leaves room for Run() to align the scratch.
+Kernel WithScratchSlack(Kernel kernel) {
+  if (kernel.scratch_bytes > 0) kernel.scratch_bytes += kScratchAlignment;
+  return kernel;
+}
+
+absl::Status ScratchOverflows(const Operation& operation) {
+  return absl::OutOfRangeError(absl::StrCat(
+      operation.op.name(), ": the size of its scratch overflows 64 bits"));
+}
+
+absl::StatusOr<Kernel> MakeReference(const Operation& operation) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const int64_t bytes,
+      ReferenceScratchBytes(operation.op, operation.input_types(),
+                            {TypeOf(operation.outputs()[0])}));
+  if (!(CheckedInt(bytes) + kScratchAlignment).value()) {
+    return ScratchOverflows(operation);
+  }
+  const auto body = [operation, bytes](Operands operands, std::byte* scratch) {
     std::vector<ReferenceInput> inputs;
     for (const Layout& layout : operation.inputs()) {
       inputs.push_back(
@@ -84,9 +102,13 @@ Kernel MakeReference(const Operation& operation) {
     const Layout& output = operation.outputs()[0];
     return RunReference(
         operation.op, inputs,
-        {{output, std::span(operands.back(), output.byte_size())}});
+        {{output, std::span(operands.back(), output.byte_size())}},
+        std::span(scratch, bytes));
   };
-  return {.description = "reference", .in_place = true, .body = body};
+  return WithScratchSlack({.description = "reference",
+                           .scratch_bytes = bytes,
+                           .in_place = true,
+                           .body = body});
 }
 
 DType ComputeType(DType dtype) {
@@ -137,12 +159,6 @@ Kernel WithStages(Kernel direct, std::vector<Stage> stages,
   return staged;
 }
 
-// Leaves room for Run() to align the scratch.
-Kernel WithScratchSlack(Kernel kernel) {
-  if (kernel.scratch_bytes > 0) kernel.scratch_bytes += kScratchAlignment;
-  return kernel;
-}
-
 absl::StatusOr<Kernel> MakeStaged(MakeDirect make, Operation operation,
                                   const Machine& machine) {
   const DType dtype = ComputeType(operation.outputs()[0].dtype());
@@ -171,8 +187,7 @@ absl::StatusOr<Kernel> MakeStaged(MakeDirect make, Operation operation,
   direct = WithScratchSlack(std::move(direct));
   if (stages.empty()) return direct;
   if (!(bytes + direct.scratch_bytes + kScratchAlignment).value()) {
-    return absl::OutOfRangeError(absl::StrCat(
-        operation.op.name(), ": the size of its scratch overflows 64 bits"));
+    return ScratchOverflows(operation);
   }
   return WithScratchSlack(WithStages(std::move(direct), std::move(stages),
                                      *bytes.value(), machine.parallel_for));

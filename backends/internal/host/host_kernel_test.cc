@@ -327,6 +327,43 @@ TEST_P(HostKernelTest, MaxPoolKeepsNanAndInfinity) {
         "pool");
 }
 
+TEST_P(HostKernelTest, WindowsTakeTheLargestAttributes) {
+  constexpr int64_t kFar = int64_t{1} << 59;
+  const std::vector<Op::Attributes> windows = {
+      {{"kernel_shape", Ints{1}},
+       {"dilations", Ints{std::numeric_limits<int64_t>::max()}},
+       {"pads", Ints{3, 3}}},
+      {{"kernel_shape", Ints{2}},
+       {"dilations", Ints{kFar}},
+       {"pads", Ints{kFar, 0}}},
+      {{"kernel_shape", Ints{2}},
+       {"strides", Ints{kFar}},
+       {"pads", Ints{kFar, kFar}}}};
+  const Layout image = Plain({1, 2, 5});
+  for (const Op::Attributes& window : windows) {
+    const int64_t taps = std::get<Ints>(window.at("kernel_shape"))[0];
+    Check(Bind(Op("Conv", window), {image, Plain({3, 2, taps})}),
+          "convolution");
+    Check(Bind(Op("MaxPool", window), {image}), "pool");
+    Check(Bind(Op("AveragePool", window).Set("count_include_pad", 1), {image}),
+          "pool");
+  }
+}
+
+// A runtime makes the kernel before it checks the output against its limit.
+TEST_P(HostKernelTest, AKernelIsSmallHoweverLargeItsOutput) {
+  const Op::Attributes window = {{"kernel_shape", Ints{2}},
+                                 {"pads", Ints{1 << 20, 0}}};
+  const Layout pair = Plain({1, 1, 2});
+  for (const Operation& operation : {Bind(Op("MaxPool", window), {pair}),
+                                     Bind(Op("Conv", window), {pair, pair})}) {
+    const int64_t before = CountHeap().live_bytes;
+    STRAKE_ASSERT_OK_AND_ASSIGN(const Kernel kernel,
+                                MakeKernel(operation, machine_));
+    EXPECT_LT(CountHeap().live_bytes - before, 1 << 16) << kernel.description;
+  }
+}
+
 TEST_P(HostKernelTest, BatchNormalizationTakesAnyRank) {
   values_ = {0.25, 1, 2.5, 3};
   tolerance_ = 1e-5;
@@ -357,6 +394,17 @@ TEST_P(HostKernelTest, TheRestFallsToTheReference) {
   Check(Bind(Op("MatMul"), {integers, integers}), "reference");
   Check(Bind(Op("MatMul"), {Plain({2, 0}), Plain({0, 3})}), "reference");
   Check(Bind(Op("Add"), {Plain({0, 3}), Plain({3})}), "empty");
+}
+
+TEST_P(HostKernelTest, TheReferenceKeepsItsCopiesInTheScratch) {
+  const Operation softmax = Bind(Op("Softmax"), {Plain({1000})});
+  const Kernel kernel = MakeKernel(softmax, machine_).value();
+  std::vector<Bytes> operands = MakeOperands(softmax);
+  Bytes scratch(kernel.scratch_bytes, kPoison);
+  STRAKE_ASSERT_OK(kernel.Run(Pointers(operands), scratch.data()));
+  EXPECT_GT(
+      std::ssize(scratch) - std::count(scratch.begin(), scratch.end(), kPoison),
+      2 * 1000 * 7);  // A byte of an f64 may be the poison by chance.
 }
 
 TEST_P(HostKernelTest, ARunDoesNotAllocate) {

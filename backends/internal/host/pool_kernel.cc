@@ -1,12 +1,12 @@
-// Each axis's windows are clipped to the input once, when the kernel is made,
-// so the loops test no bounds.
+// Each window is clipped to the input before its taps are read, so the loops
+// over them test no bounds. The windows are not tabulated: pads can make any
+// number of them from a tiny input.
 
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -26,6 +26,17 @@ struct Window {
   int64_t taps;     // On the input.
   int64_t counted;  // Towards an average.
 };
+
+Window WindowAt(const WindowAxis& axis, int64_t at, bool count_padding) {
+  const int64_t first = axis.InputIndex(at, 0);
+  if (first >= 0 &&
+      axis.InputIndex(at, axis.kernel_size - 1) < axis.input_size) {
+    return {first, axis.kernel_size, axis.kernel_size};
+  }
+  const auto [begin, end] = axis.TapsOnInput(at);
+  return {begin < end ? axis.InputIndex(at, begin) : 0, end - begin,
+          count_padding ? axis.PaddedTapCount(at) : end - begin};
+}
 
 struct Maximum {
   void Add(float value) {
@@ -55,19 +66,8 @@ class Pool {
   Pool(const PoolGeometry& geometry, const Machine& machine)
       : machine_(machine),
         planes_(geometry.batch * geometry.channels),
-        axes_(AsThreeAxes(geometry.axes)) {
-    for (size_t i = 0; i < axes_.size(); ++i) {
-      const WindowAxis& axis = axes_[i];
-      windows_[i].reserve(axis.output_size);
-      for (int64_t at = 0; at < axis.output_size; ++at) {
-        const auto [begin, end] = axis.TapsOnInput(at);
-        windows_[i].push_back({axis.InputIndex(at, begin), end - begin,
-                               geometry.count_include_pad
-                                   ? axis.PaddedTapCount(at)
-                                   : end - begin});
-      }
-    }
-  }
+        count_padding_(geometry.count_include_pad),
+        axes_(AsThreeAxes(geometry.axes)) {}
 
   absl::Status operator()(Operands operands, std::byte* /*scratch*/) const {
     int64_t input_size = 1;
@@ -77,14 +77,9 @@ class Pool {
       output_size *= axis.output_size;
     }
     const auto run = [&](int64_t begin, int64_t end) {
-      float* out = AsFloats(operands[1]) + begin * output_size;
       for (int64_t plane = begin; plane < end; ++plane) {
-        const float* image = AsFloats(operands[0]) + plane * input_size;
-        for (const Window& z : windows_[0]) {
-          for (const Window& y : windows_[1]) {
-            for (const Window& x : windows_[2]) *out++ = Take(image, z, y, x);
-          }
-        }
+        RunPlane(AsFloats(operands[0]) + plane * input_size,
+                 AsFloats(operands[1]) + plane * output_size);
       }
     };
     machine_.Split(planes_, input_size * int64_t{sizeof(float)}, run);
@@ -92,6 +87,18 @@ class Pool {
   }
 
  private:
+  void RunPlane(const float* image, float* out) const {
+    for (int64_t i = 0; i < axes_[0].output_size; ++i) {
+      const Window z = WindowAt(axes_[0], i, count_padding_);
+      for (int64_t j = 0; j < axes_[1].output_size; ++j) {
+        const Window y = WindowAt(axes_[1], j, count_padding_);
+        for (int64_t k = 0; k < axes_[2].output_size; ++k) {
+          *out++ = Take(image, z, y, WindowAt(axes_[2], k, count_padding_));
+        }
+      }
+    }
+  }
+
   float Take(const float* image, const Window& z, const Window& y,
              const Window& x) const {
     Fold fold;
@@ -111,8 +118,8 @@ class Pool {
 
   Machine machine_;
   int64_t planes_;
+  bool count_padding_;
   std::array<WindowAxis, 3> axes_;
-  std::array<std::vector<Window>, 3> windows_;
 };
 
 }  // namespace
