@@ -116,8 +116,8 @@ class CopyPlan {
   // `parallel_for`; small ones stay on the calling thread.
   //
   // Returns InvalidArgument, and writes nothing, if a span is too short.
-  // Requires: no byte belongs to an element of both sides. Copy() in copy.h
-  // lifts that condition.
+  // Requires: no element of the source shares a byte with the destination's
+  // elements or padding. Copy() in copy.h lifts that condition.
   absl::Status Run(std::span<const std::byte> from, std::span<std::byte> to,
                    ParallelFor* parallel_for = nullptr) const;
 

@@ -68,7 +68,7 @@ class Tensor {
 
   // Every `step`th index of [begin, end). Nothing wraps or is clamped:
   // 0 <= begin <= end <= dim and step >= 1. A blocked axis can be cut only
-  // between blocks, with step 1.
+  // between blocks and with step 1, unless it all lies within one simple block.
   absl::StatusOr<Tensor> Slice(int axis, int64_t begin, int64_t end,
                                int64_t step = 1) const;
 
