@@ -39,6 +39,14 @@ bool IsCheapToFold(const Op& op) {
          !absl::EndsWith(name, "Pool");
 }
 
+std::vector<TensorType> TypesOf(const ProgramBuilder& builder,
+                                const ValueRefs& values) {
+  std::vector<TensorType> types;
+  types.reserve(values.size());
+  for (const ValueRef value : values) types.push_back(builder.TypeOf(value));
+  return types;
+}
+
 // The output's type, if all that is wrong is the inputs' one element type.
 std::optional<TensorType> OutputDespiteDType(const Op& op,
                                              std::vector<TensorType> types) {
@@ -83,9 +91,7 @@ absl::StatusOr<std::shared_ptr<const Kernel>> GetKernel(
 
 absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
                                               const ValueRefs& inputs) {
-  std::vector<TensorType> types;
-  types.reserve(inputs.size());
-  for (const ValueRef input : inputs) types.push_back(builder_.TypeOf(input));
+  std::vector<TensorType> types = TypesOf(builder_, inputs);
   const auto outputs = InferOutputTypes(op, types);
   if (!outputs.ok()) {
     const auto refused = OutputDespiteDType(op, std::move(types));
@@ -105,17 +111,10 @@ absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
 
 absl::StatusOr<ValueRef> Lowering::Fold(const Op& op, const ValueRefs& inputs,
                                         const TensorType& output_type) {
-  // The reference works on copies of eight bytes an element: one for a Cast,
-  // and otherwise up to three at a time.
-  const int64_t element_bytes = op.name() == "Cast" ? 8 : 24;
-  CheckedInt elements = CheckedProduct(output_type.dims);
-  for (const ValueRef input : inputs) {
-    elements += builder_.LayoutOf(input).element_count();
-  }
   STRAKE_RETURN_IF_ERROR(CheckByteLimit(
-      builder_.program(), (elements * element_bytes)
-                              .value()
-                              .value_or(std::numeric_limits<int64_t>::max())));
+      builder_.program(),
+      ReferenceScratchBytes(op, TypesOf(builder_, inputs), {output_type})
+          .value_or(std::numeric_limits<int64_t>::max())));
 
   std::vector<HostMapping> mappings;
   std::vector<ReferenceInput> operands;
