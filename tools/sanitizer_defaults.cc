@@ -7,12 +7,22 @@ namespace {
 constexpr char kOptions[] = "allocator_may_return_null=1";
 
 // PoCL 7.1 copies a path onto itself with strcpy when it loads a binary.
-constexpr char kSuppressions[] = "interceptor_via_fun:pocl_binary_deserialize";
+constexpr char kAddressSuppressions[] =
+    "interceptor_via_fun:pocl_binary_deserialize";
+
+// oneDNN's threads meet in GNU OpenMP's barriers, which ThreadSanitizer cannot
+// see, so each of their memsets looks like a race.
+constexpr char kThreadSuppressions[] = "race:libdnnl.so";
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers chose the names.
 extern "C" const char* __asan_default_options() { return kOptions; }
 extern "C" const char* __tsan_default_options() { return kOptions; }
-extern "C" const char* __asan_default_suppressions() { return kSuppressions; }
+extern "C" const char* __asan_default_suppressions() {
+  return kAddressSuppressions;
+}
+extern "C" const char* __tsan_default_suppressions() {
+  return kThreadSuppressions;
+}
 // NOLINTEND(bugprone-reserved-identifier)

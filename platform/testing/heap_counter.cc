@@ -1,4 +1,4 @@
-// The sanitizers bring their own operator new, and count through their hooks.
+// The sanitizers bring their own operator new, and do the counting.
 // Otherwise we replace the forms of it that all the others call.
 
 #include "strake/platform/testing/heap_counter.h"
@@ -22,32 +22,34 @@
 namespace {
 
 std::atomic<int64_t> allocations = 0;
-std::atomic<int64_t> live_bytes = 0;
 
-void CountAllocation(size_t bytes) {
-  allocations.fetch_add(1, std::memory_order_relaxed);
-  live_bytes.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+}  // namespace
+
+#ifdef STRAKE_SANITIZED_HEAP
+
+// Not summed in hooks: ThreadSanitizer calls none for an aligned allocation.
+strake::HeapCounts strake::CountHeap() {
+  return {allocations,
+          static_cast<int64_t>(__sanitizer_get_current_allocated_bytes())};
 }
 
-void CountRelease(size_t bytes) {
-  live_bytes.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+void __sanitizer_malloc_hook(const volatile void* /*block*/, size_t /*bytes*/) {
+  allocations.fetch_add(1, std::memory_order_relaxed);
+}
+
+#else
+
+namespace {
+
+std::atomic<int64_t> live_bytes = 0;
+
+int64_t SizeOf(void* block) {
+  return static_cast<int64_t>(malloc_usable_size(block));
 }
 
 }  // namespace
 
 strake::HeapCounts strake::CountHeap() { return {allocations, live_bytes}; }
-
-#ifdef STRAKE_SANITIZED_HEAP
-
-void __sanitizer_malloc_hook(const volatile void* /*block*/, size_t bytes) {
-  CountAllocation(bytes);
-}
-
-void __sanitizer_free_hook(const volatile void* block) {
-  CountRelease(__sanitizer_get_allocated_size(block));
-}
-
-#else
 
 void* operator new(size_t bytes, std::align_val_t alignment) {
   void* block = nullptr;
@@ -56,7 +58,8 @@ void* operator new(size_t bytes, std::align_val_t alignment) {
                      std::max<size_t>(bytes, 1)) != 0) {
     throw std::bad_alloc();
   }
-  CountAllocation(malloc_usable_size(block));
+  allocations.fetch_add(1, std::memory_order_relaxed);
+  live_bytes.fetch_add(SizeOf(block), std::memory_order_relaxed);
   return block;
 }
 
@@ -65,7 +68,7 @@ void* operator new(size_t bytes) {
 }
 
 [[gnu::noinline]] void operator delete(void* block) noexcept {
-  CountRelease(malloc_usable_size(block));
+  live_bytes.fetch_sub(SizeOf(block), std::memory_order_relaxed);
   std::free(block);
 }
 
