@@ -100,7 +100,6 @@ strake_cc_test(
         "backend_test.cc",
         "queue_test.cc",
     ],
-    tags = ["threads"],
     deps = [
         ":backend",
         ":op",
@@ -144,7 +143,6 @@ strake_cc_test(
     name = "loader_test",
     srcs = ["loader_test.cc"],
     data = ["//backends/testing:journal_plugins"],
-    tags = ["threads"],
     deps = [
         ":backend",
         ":loader",
@@ -260,7 +258,6 @@ strake_cc_test(
         "//backends/cpu",
         "//backends/sim",
     ],
-    tags = ["threads"],
     deps = [
         ":backend",
         ":loader",
@@ -297,7 +294,6 @@ strake_cc_test(
     name = "conformance_test",
     srcs = ["conformance_test.cc"],
     data = ["//backends/testing/faulty"],
-    tags = ["threads"],
     deps = [
         ":backend",
         ":conformance",

@@ -161,7 +161,6 @@ strake_cc_library(
 strake_cc_test(
     name = "thread_pool_test",
     srcs = ["thread_pool_test.cc"],
-    tags = ["threads"],
     deps = [
         ":thread_pool",
         "//platform/testing:heap_counter",

@@ -50,7 +50,6 @@ strake_cc_test(
 strake_cc_test(
     name = "kernel_registry_threads_test",
     srcs = ["kernel_registry_threads_test.cc"],
-    tags = ["threads"],
     deps = [
         ":kernel_registry",
         "//runtime/testing:checking_driver",
@@ -86,7 +85,6 @@ strake_cc_test(
         "kernel_cache_test.cc",
     ],
     linkopts = ["-Wl,--wrap=close"],
-    tags = ["threads"],
     deps = [
         ":kernel_cache",
         "//platform/testing:file_size_limit",
@@ -121,7 +119,6 @@ strake_cc_library(
 strake_cc_test(
     name = "kernel_provider_test",
     srcs = ["kernel_provider_test.cc"],
-    tags = ["threads"],
     deps = [
         ":kernel_cache",
         ":kernel_provider",
@@ -235,7 +232,6 @@ strake_cc_test(
         "executor_test.cc",
     ],
     data = ["//:plugins"],
-    tags = ["threads"],
     deps = [
         ":executor",
         ":graph",

@@ -153,7 +153,6 @@ strake_cc_library(
 strake_cc_test(
     name = "layout_manager_test",
     srcs = ["layout_manager_test.cc"],
-    tags = ["threads"],
     deps = [
         ":layout",
         ":layout_manager",
@@ -220,7 +219,6 @@ strake_cc_test(
         "conflict_test.cc",
         "memory_pool_test.cc",
     ],
-    tags = ["threads"],
     deps = [
         ":layout",
         ":memory",
@@ -405,7 +403,6 @@ strake_cc_test(
     name = "copy_plan_property_test",
     size = "medium",
     srcs = ["copy_plan_property_test.cc"],
-    tags = ["threads"],
     deps = [
         ":copy_plan",
         ":layout",
@@ -419,7 +416,6 @@ strake_cc_test(
 strake_cc_test(
     name = "copy_plan_test",
     srcs = ["copy_plan_test.cc"],
-    tags = ["threads"],
     deps = [
         ":copy_plan",
         ":layout",

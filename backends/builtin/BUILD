@@ -33,7 +33,6 @@ strake_cc_library(
 strake_cc_test(
     name = "builtin_test",
     srcs = ["builtin_test.cc"],
-    tags = ["threads"],
     deps = [
         ":builtin",
         "//backends:backend",

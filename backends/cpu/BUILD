@@ -27,7 +27,6 @@ strake_cc_test(
     name = "cpu_test",
     srcs = ["cpu_test.cc"],
     data = [":cpu"],
-    tags = ["threads"],
     deps = [
         "//backends:backend",
         "//backends:loader",

@@ -221,7 +221,6 @@ strake_cc_test(
     size = "medium",
     srcs = ["opencl_test.cc"],
     data = [":opencl"],
-    tags = ["threads"],
     deps = [
         ":driver",
         ":queue",
@@ -263,7 +262,6 @@ strake_cc_test(
     size = "medium",
     srcs = ["conformance_test.cc"],
     data = [":opencl"],
-    tags = ["threads"],
     deps = [
         "//backends/testing:expect_conformance",
         "@strake_sdks//:runtime_path",

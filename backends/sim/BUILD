@@ -58,7 +58,6 @@ strake_cc_test(
     name = "sim_test",
     srcs = ["sim_test.cc"],
     data = [":sim"],
-    tags = ["threads"],
     deps = [
         "//backends:backend",
         "//backends:loader",

@@ -22,7 +22,6 @@ strake_cc_test(
     name = "starter_test",
     srcs = ["starter_test.cc"],
     data = [":starter"],
-    tags = ["threads"],
     deps = [
         ":starter_static",
         "//backends:backend",

@@ -97,7 +97,6 @@ strake_cc_library(
 strake_cc_test(
     name = "host_kernel_test",
     srcs = ["host_kernel_test.cc"],
-    tags = ["threads"],
     deps = [
         ":host_kernel",
         ":machine",
