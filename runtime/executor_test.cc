@@ -325,9 +325,9 @@ TEST(ExecutorTest, LimitsWhatAModelAllocates) {
               HasSubstr("RESOURCE_EXHAUSTED"));
 
   const Graph folded = OneNode(Op("Relu"), {Matrix()}, /*as_constants=*/true);
-  options.byte_limit = 96;  // The reference's working copies.
+  options.byte_limit = 24 + 96;  // The result, and the reference's copies.
   EXPECT_EQ(Outcome(folded, {}, options), "f32[2x3] 0 1 2 3 4 5");
-  options.byte_limit = 95;
+  options.byte_limit = 24 + 95;
   EXPECT_THAT(Outcome(folded, {}, options), HasSubstr("RESOURCE_EXHAUSTED"));
 }
 

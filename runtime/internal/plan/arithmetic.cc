@@ -111,6 +111,9 @@ absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
 
 absl::StatusOr<ValueRef> Lowering::Fold(const Op& op, const ValueRefs& inputs,
                                         const TensorType& output_type) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const ValueRef output,
+      builder_.NewHostValue(output_type, Storage::kConstant));
   STRAKE_RETURN_IF_ERROR(CheckByteLimit(
       builder_.program(),
       ReferenceScratchBytes(op, TypesOf(builder_, inputs), {output_type})
@@ -123,9 +126,6 @@ absl::StatusOr<ValueRef> Lowering::Fold(const Op& op, const ValueRefs& inputs,
     STRAKE_ASSIGN_OR_RETURN(mappings.emplace_back(), tensor.Map(Access::kRead));
     operands.push_back({tensor.layout(), mappings.back().bytes()});
   }
-  STRAKE_ASSIGN_OR_RETURN(
-      const ValueRef output,
-      builder_.NewHostValue(output_type, Storage::kConstant));
   STRAKE_ASSIGN_OR_RETURN(const Tensor tensor, builder_.TensorOf(output));
   STRAKE_ASSIGN_OR_RETURN(const HostMapping target, tensor.Map(Access::kWrite));
   STRAKE_RETURN_IF_ERROR(
