@@ -138,8 +138,10 @@ class FdSpace final : public MemorySpace {
     do {
       error = sync_ioctl_(descriptor_, flags);
     } while (error == EINTR || error == EAGAIN);
-    if (error == ENOTTY) may_be_dma_buf_ = false;
-    if (error == 0 || error == ENOTTY) return absl::OkStatus();
+    // Linux says ENOTTY of an ioctl that a file lacks, and qemu-user ENOSYS.
+    const bool is_unknown = error == ENOTTY || error == ENOSYS;
+    if (is_unknown) may_be_dma_buf_ = false;
+    if (error == 0 || is_unknown) return absl::OkStatus();
     return absl::ErrnoToStatus(error, "DMA_BUF_IOCTL_SYNC failed");
   }
 

@@ -181,8 +181,11 @@ TEST_F(FdMemoryTest, RetriesAnInterruptedSync) {
 }
 
 TEST_F(FdMemoryTest, StopsAskingWhatIsNoDmaBuf) {
-  STRAKE_EXPECT_OK(WrapAsDmaBuf({ENOTTY}).Map(Access::kRead));
-  EXPECT_EQ(syncs_.size(), 1);
+  for (const int unknown_ioctl : {ENOTTY, ENOSYS}) {
+    syncs_.clear();
+    STRAKE_EXPECT_OK(WrapAsDmaBuf({unknown_ioctl}).Map(Access::kRead));
+    EXPECT_EQ(syncs_.size(), 1);
+  }
 }
 
 TEST_F(FdMemoryTest, ReportsAFailedSync) {
