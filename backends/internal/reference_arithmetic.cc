@@ -79,9 +79,10 @@ void Fold(const Problem<T>& problem, Combine combine) {
 
 template <typename T>
 void Relu(const Problem<T>& problem) {
-  ForEachPair(problem, 0, [&](T& out, T value) {
-    out = Max(problem.types[0].dtype, value, T{0});
-  });
+  T* out = problem.output.data();
+  for (const T value : problem.inputs[0]) {
+    *out++ = Max(problem.types[0].dtype, value, T{0});
+  }
 }
 
 template <typename T>

@@ -30,8 +30,8 @@ inline constexpr int64_t kMaxOnnxBytes = int64_t{2} << 30;
 //                      or external data that Strake lacks. All are listed.
 //   InvalidArgument    No ONNX model, a tensor that is not the size it claims,
 //                      or what GraphBuilder::Build() refuses.
-//   ResourceExhausted  Past kMaxOnnxBytes or kMaxGraphNesting, or out of
-//   memory.
+//   ResourceExhausted  Out of memory, or past kMaxOnnxBytes or
+//                      kMaxGraphNesting.
 absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes);
 
 // A TensorProto, row-major in host memory. Fails as above.

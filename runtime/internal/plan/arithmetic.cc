@@ -14,6 +14,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/types/span.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
 #include "strake/backends/reference.h"
@@ -37,14 +38,6 @@ bool IsCheapToFold(const Op& op) {
   const std::string& name = op.name();
   return name != "Conv" && name != "MatMul" && name != "Gemm" &&
          !absl::EndsWith(name, "Pool");
-}
-
-std::vector<TensorType> TypesOf(const ProgramBuilder& builder,
-                                const ValueRefs& values) {
-  std::vector<TensorType> types;
-  types.reserve(values.size());
-  for (const ValueRef value : values) types.push_back(builder.TypeOf(value));
-  return types;
 }
 
 // The output's type, if all that is wrong is the inputs' one element type.
@@ -91,7 +84,9 @@ absl::StatusOr<std::shared_ptr<const Kernel>> GetKernel(
 
 absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
                                               const ValueRefs& inputs) {
-  std::vector<TensorType> types = TypesOf(builder_, inputs);
+  std::vector<TensorType> types;
+  types.reserve(inputs.size());
+  for (const ValueRef input : inputs) types.push_back(builder_.TypeOf(input));
   const auto outputs = InferOutputTypes(op, types);
   if (!outputs.ok()) {
     const auto refused = OutputDespiteDType(op, std::move(types));
@@ -104,20 +99,20 @@ absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
     return builder_.NewHostValue(output, Storage::kConstant);
   }
   if (builder_.StorageOf(inputs) == Storage::kConstant && IsCheapToFold(op)) {
-    return Fold(op, inputs, output);
+    return Fold(op, inputs, types, output);
   }
   return Place(op, inputs, output);
 }
 
-absl::StatusOr<ValueRef> Lowering::Fold(const Op& op, const ValueRefs& inputs,
-                                        const TensorType& output_type) {
+absl::StatusOr<ValueRef> Lowering::Fold(
+    const Op& op, const ValueRefs& inputs,
+    absl::Span<const TensorType> input_types, const TensorType& output_type) {
   STRAKE_ASSIGN_OR_RETURN(
       const ValueRef output,
       builder_.NewHostValue(output_type, Storage::kConstant));
   STRAKE_RETURN_IF_ERROR(CheckByteLimit(
-      builder_.program(),
-      ReferenceScratchBytes(op, TypesOf(builder_, inputs), {output_type})
-          .value_or(std::numeric_limits<int64_t>::max())));
+      builder_.program(), ReferenceScratchBytes(op, input_types, {output_type})
+                              .value_or(std::numeric_limits<int64_t>::max())));
 
   std::vector<HostMapping> mappings;
   std::vector<ReferenceInput> operands;

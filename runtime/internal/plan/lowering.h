@@ -82,6 +82,7 @@ class Lowering {
   // arithmetic.cc
   absl::StatusOr<ValueRef> Arithmetic(const Op& op, const ValueRefs& inputs);
   absl::StatusOr<ValueRef> Fold(const Op& op, const ValueRefs& inputs,
+                                absl::Span<const TensorType> input_types,
                                 const TensorType& output_type);
   absl::StatusOr<ValueRef> Place(const Op& op, const ValueRefs& inputs,
                                  const TensorType& output_type);
