@@ -4,6 +4,7 @@ load("//tools:plugin.bzl", "strake_plugin")
 strake_plugin(
     name = "cpu",
     srcs = ["cpu.cc"],
+    hdrs = ["cpu.h"],
     visibility = PUBLIC,
     deps = [
         "//backends:plugin_abi",

@@ -1,6 +1,8 @@
 // The cpu backend: every operator, synchronously, on host memory. It chooses
 // layouts here, and computes in //backends/internal/host.
 
+#include "strake/backends/cpu/cpu.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -151,7 +153,4 @@ constexpr plugin::Definition kCpu = {"cpu", "1.0", Create};
 }  // namespace
 }  // namespace strake
 
-const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
-                                        uint32_t /*host_abi_minor*/) {
-  return strake::plugin::Table<strake::kCpu>(host_abi_major);
-}
+STRAKE_DEFINE_PLUGIN_ENTRY(strake::CpuPluginEntry, strake::kCpu)

@@ -4,6 +4,7 @@ load("//tools:plugin.bzl", "strake_plugin")
 strake_plugin(
     name = "onednn",
     srcs = ["onednn.cc"],
+    hdrs = ["onednn.h"],
     # OpenMP's threads outlive the backend.
     nodelete = True,
     visibility = PUBLIC,

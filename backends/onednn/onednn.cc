@@ -1,6 +1,8 @@
 // The onednn backend: oneDNN's CPU primitives, synchronously, on host memory.
 // call.cc turns operators into primitives, and this file runs them.
 
+#include "strake/backends/onednn/onednn.h"
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -165,7 +167,4 @@ constexpr plugin::Definition kOneDnn = {kBackendName, "1.0", Create};
 }  // namespace
 }  // namespace strake::onednn
 
-const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
-                                        uint32_t /*host_abi_minor*/) {
-  return strake::plugin::Table<strake::onednn::kOneDnn>(host_abi_major);
-}
+STRAKE_DEFINE_PLUGIN_ENTRY(strake::OneDnnPluginEntry, strake::onednn::kOneDnn)

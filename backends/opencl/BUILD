@@ -4,6 +4,7 @@ load("//tools:plugin.bzl", "strake_plugin")
 strake_plugin(
     name = "opencl",
     srcs = ["opencl.cc"],
+    hdrs = ["opencl.h"],
     # A driver's threads outlive the backend, and run its callbacks.
     nodelete = True,
     visibility = PUBLIC,

@@ -1,6 +1,8 @@
 // The opencl backend: every device of every installed OpenCL platform. See
 // docs/opencl.md.
 
+#include "strake/backends/opencl/opencl.h"
+
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -98,7 +100,4 @@ constexpr plugin::Definition kOpenCl = {"opencl", "1.0", Create};
 }  // namespace
 }  // namespace strake::opencl
 
-const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
-                                        uint32_t /*host_abi_minor*/) {
-  return strake::plugin::Table<strake::opencl::kOpenCl>(host_abi_major);
-}
+STRAKE_DEFINE_PLUGIN_ENTRY(strake::OpenClPluginEntry, strake::opencl::kOpenCl)

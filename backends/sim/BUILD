@@ -4,6 +4,7 @@ load("//tools:plugin.bzl", "strake_plugin")
 strake_plugin(
     name = "sim",
     srcs = ["sim.cc"],
+    hdrs = ["sim.h"],
     visibility = PUBLIC,
     deps = [
         ":chip",

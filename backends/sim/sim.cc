@@ -2,6 +2,8 @@
 // behaviour, not timing. Kernels see only the device's side of an incoherent
 // memory, run on the queue's thread, and compute in //backends/internal/host.
 
+#include "strake/backends/sim/sim.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -164,7 +166,4 @@ constexpr plugin::Definition kSim = {"sim", kVersion, Create};
 }  // namespace
 }  // namespace strake::sim
 
-const StrakePlugin* strake_plugin_entry(uint32_t host_abi_major,
-                                        uint32_t /*host_abi_minor*/) {
-  return strake::plugin::Table<strake::sim::kSim>(host_abi_major);
-}
+STRAKE_DEFINE_PLUGIN_ENTRY(strake::SimPluginEntry, strake::sim::kSim)

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "INTERNAL", "UNOPTIMISED", "strake_cc_binary", "strake_cc_library")
+load("//tools:defs.bzl", "INTERNAL", "UNOPTIMISED", "strake_cc_binary", "strake_cc_library", "strake_cc_test")
 
 package(
     default_testonly = True,
@@ -90,5 +90,15 @@ strake_cc_library(
     deps = [
         "//backends:backend",
         "//backends:conformance",
+    ],
+)
+
+strake_cc_test(
+    name = "linked_plugins_test",
+    srcs = ["linked_plugins_test.cc"],
+    deps = [
+        "//backends:loader",
+        "//backends/cpu:cpu_static",
+        "//backends/sim:sim_static",
     ],
 )

@@ -5,10 +5,8 @@
 //
 //   absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings);
 //
-//   const StrakePlugin* strake_plugin_entry(uint32_t major, uint32_t) {
-//     static constexpr plugin::Definition kMine = {"mine", "1", Create};
-//     return plugin::Table<kMine>(major);
-//   }
+//   constexpr plugin::Definition kMine = {"mine", "1", Create};
+//   STRAKE_DEFINE_PLUGIN_ENTRY(MyPluginEntry, kMine)
 //
 // The ABI's rules on threads and lifetimes hold for the methods that stand for
 // its entries. A plugin that is to unmap must use no absl::Mutex, which leaves
@@ -173,5 +171,17 @@ const StrakePlugin* Table(uint32_t host_abi_major) {
 }
 
 }  // namespace strake::plugin
+
+// Defines the entry point twice: as `function`, and under the ABI's name. That
+// one is weak, so that several plugins can be linked into one program.
+#define STRAKE_DEFINE_PLUGIN_ENTRY(function, definition)        \
+  const StrakePlugin* function(uint32_t host_abi_major,         \
+                               uint32_t /*host_abi_minor*/) {   \
+    return ::strake::plugin::Table<definition>(host_abi_major); \
+  }                                                             \
+  [[gnu::weak]] const StrakePlugin* strake_plugin_entry(        \
+      uint32_t host_abi_major, uint32_t host_abi_minor) {       \
+    return function(host_abi_major, host_abi_minor);            \
+  }
 
 #endif  // STRAKE_BACKENDS_INTERNAL_PLUGIN_PLUGIN_H_

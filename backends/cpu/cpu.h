@@ -1,0 +1,16 @@
+#ifndef STRAKE_BACKENDS_CPU_CPU_H_
+#define STRAKE_BACKENDS_CPU_CPU_H_
+
+#include <cstdint>
+
+#include "strake/backends/plugin_abi.h"
+
+namespace strake {
+
+// For BackendLoader::LoadLinked(), in a program that links `:cpu_static`.
+const StrakePlugin* CpuPluginEntry(uint32_t host_abi_major,
+                                   uint32_t host_abi_minor);
+
+}  // namespace strake
+
+#endif  // STRAKE_BACKENDS_CPU_CPU_H_
