@@ -33,9 +33,20 @@ class Event {
   // What an asynchronous backend implements. Thread-safe.
   class State {
    public:
+    State() = default;
     virtual ~State() = default;
     virtual bool WaitFor(absl::Duration timeout) = 0;
     virtual absl::Status Wait() = 0;
+
+    // Lets a queue know its own kind of event without RTTI. `tag` is an address
+    // that only one subclass gives to its constructor.
+    bool HasTag(const void* tag) const { return tag_ == tag; }
+
+   protected:
+    explicit State(const void* tag) : tag_(tag) {}
+
+   private:
+    const void* tag_ = nullptr;
   };
 
   // An event that has succeeded, as a synchronous launch returns.

@@ -15,6 +15,7 @@ strake_cc_library(
     name = "heap_counter",
     srcs = ["heap_counter.cc"],
     hdrs = ["heap_counter.h"],
+    copts = ["-fexceptions"],
     deps = ["@abseil-cpp//absl/base:config"],
     alwayslink = True,
 )

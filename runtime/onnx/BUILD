@@ -10,6 +10,7 @@ strake_cc_library(
         "messages.h",
         "translator.h",
     ],
+    copts = ["-fexceptions"],  # protozero throws.
     implementation_deps = [
         "//platform/internal:status_macros",
         "//runtime/internal:quoted",
@@ -36,6 +37,7 @@ strake_cc_library(
     name = "importer",
     srcs = ["importer.cc"],
     hdrs = ["importer.h"],
+    copts = ["-fexceptions"],
     implementation_deps = [
         ":translator",
         "//platform/internal:byte_size",

@@ -77,6 +77,9 @@ class Timeline::Deadline {
 };
 
 struct Timeline::Launch final : Event::State {
+  static constexpr char kTag = 0;
+
+  Launch() : State(&kTag) {}
   ~Launch() override {
     if (event == nullptr) return;
     timeline->entries_.queues.release_event(timeline->entries_.handle, event);
@@ -164,10 +167,11 @@ absl::StatusOr<Event> Timeline::Submit(
 }
 
 absl::Status Timeline::OrderAfter(const Event& event) {
-  const auto other = std::dynamic_pointer_cast<Launch>(event.state());
-  if (other == nullptr || other->timeline->device_ != device_) {
+  if (event.state() == nullptr || !event.state()->HasTag(&Launch::kTag)) {
     return event.Wait();
   }
+  const auto other = std::static_pointer_cast<Launch>(event.state());
+  if (other->timeline->device_ != device_) return event.Wait();
   const bool needs_wait = other->timeline.get() != this && !other->ended;
   if (needs_wait &&
       (entries_.queues.queue_wait == nullptr || other->event == nullptr)) {
