@@ -108,7 +108,7 @@ unpack_debian_package() {
       mv ./*.deb archive
     fi
     sha256sum --check --status <<<"$sha256  archive" ||
-      fail "Debian's $package does not have the pinned checksum $sha256"
+      fail "Debian $suite has no $package with the pinned checksum $sha256"
     mv archive "$archive"
     popd >/dev/null || exit
   fi

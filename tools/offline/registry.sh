@@ -36,6 +36,14 @@ native_rules() {
   done >"$file"
 }
 
+# built_in FILE NAME: a .bzl file that exports one of Bazel's own globals. A
+# file cannot both read and define a name, so it takes two.
+built_in() {
+  echo "value = $2" >"$modules/${1%.bzl}_value.bzl"
+  printf 'load(":%s_value.bzl", "value")\n%s = value\n' \
+    "$(basename "$1" .bzl)" "$2" >"$modules/$1"
+}
+
 write_rule_sets() {
   local prefix=$1 rule
   local cc_rules=(cc_binary cc_import cc_library cc_shared_library cc_test)
@@ -43,7 +51,15 @@ write_rule_sets() {
   for rule in "${cc_rules[@]}"; do
     native_rules "rules_cc/cc/$rule.bzl" "$rule"
   done
-  module rules_cc "0.0.11 0.2.14"
+  mkdir "$modules/rules_cc/cc/common"
+  touch "$modules/rules_cc/cc/common/BUILD"
+  built_in rules_cc/cc/common/cc_common.bzl cc_common
+  built_in rules_cc/cc/common/cc_info.bzl CcInfo
+  cat >"$modules/rules_cc/cc/find_cc_toolchain.bzl" <<END
+load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+find_cc_toolchain, use_cc_toolchain = find_cpp_toolchain, use_cpp_toolchain
+END
+  module rules_cc "0.0.11 0.2.14 0.2.16"
 
   native_rules rules_java/java/defs.bzl java_{binary,import,library,test}
   module rules_java 7.6.5
@@ -106,29 +122,36 @@ write_libraries() {
     cp "$here/../third_party/$name.BUILD" "$modules/$name/BUILD.bazel"
   done
 
-  module abseil-cpp 20240722.0 "${rules[@]}" \
+  # Under the versions that any release of Strake has asked for.
+  module abseil-cpp "20240722.0 20250814.1" "${rules[@]}" \
     "bazel_dep(name = 'googletest', version = '1.16.0', repo_name = 'com_google_googletest')"
-  module cli11 2.4.2 "${rules[@]}"
-  module cpuinfo 0.0.0-20250925-877328f "${rules[@]}"
-  module dlpack 1.3 "${rules[@]}"
-  module eigen 3.4.0 "${rules[@]}"
-  module google_benchmark 1.9.1 "${rules[@]}"
-  module googletest 1.16.0 "${rules[@]}"
-  module highway 1.2.0 "${rules[@]}"
-  module nlohmann_json 3.11.3 "${rules[@]}"
-  module re2 2024-07-02 "${rules[@]}" "$abseil"
-  module xxhash 0.8.3 "${rules[@]}"
+  module cli11 "2.4.2 2.6.2" "${rules[@]}"
+  module cpuinfo "0.0.0-20250925-877328f 0.0.0-20260312-7607ca5" "${rules[@]}"
+  module dlpack "1.3 1.3.bcr.1" "${rules[@]}"
+  module eigen "3.4.0 3.4.0.bcr.3" "${rules[@]}"
+  module google_benchmark "1.9.1 1.9.5" "${rules[@]}"
+  module googletest "1.16.0 1.17.0.bcr.2" "${rules[@]}"
+  module highway "1.2.0 1.3.0.bcr.1" "${rules[@]}"
+  module nlohmann_json "3.11.3 3.12.0.bcr.2" "${rules[@]}"
+  module re2 "2024-07-02 2025-11-05.bcr.1" "${rules[@]}" "$abseil"
+  module xxhash "0.8.3 0.8.3.bcr.1" "${rules[@]}"
   touch "$modules/protozero/WORKSPACE"
 }
 
 # write_registry PREFIX ROOT
 write_registry() {
-  local prefix=$1 root=$2 name kind suite package sha256
+  local prefix=$1 root=$2 name kind suite package sha256 spare_suite spare_sha256
   modules="$root/modules"
   registry="$root/registry"
   mkdir -p "$modules" "$registry"
   echo '{"module_base_path": "../modules"}' >"$registry/bazel_registry.json"
-  while read -r -u 3 name kind suite package sha256; do
+  while read -r -u 3 name kind suite package sha256 spare_suite spare_sha256; do
+    if [[ -n $spare_suite ]]; then
+      (unpack_debian_package "$kind" "$suite" "$package" "$sha256" "$modules/$name") &&
+        continue
+      say "taking the older $package of Debian $spare_suite instead"
+      suite=$spare_suite sha256=$spare_sha256
+    fi
     unpack_debian_package "$kind" "$suite" "$package" "$sha256" "$modules/$name"
   done 3< <(entries "$here/debian.lock")
   write_rule_sets "$prefix"
