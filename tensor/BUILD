@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "NEEDS_LINUX", "PUBLIC", "strake_cc_library", "strake_cc_test")
 
 strake_cc_library(
     name = "layout",
@@ -171,7 +171,10 @@ strake_cc_library(
         "access.h",
         "memory_space.h",
     ],
-    implementation_deps = ["@abseil-cpp//absl/strings"],
+    implementation_deps = [
+        "//platform/internal:system",
+        "@abseil-cpp//absl/strings",
+    ],
     visibility = PUBLIC,
     deps = [
         "@abseil-cpp//absl/status",
@@ -271,6 +274,7 @@ strake_cc_library(
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
+    target_compatible_with = NEEDS_LINUX,
     visibility = PUBLIC,
     deps = [
         ":memory",

@@ -1,8 +1,5 @@
 #include "strake/tensor/memory_space.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -16,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/platform/internal/system.h"
 
 namespace strake {
 namespace {
@@ -27,12 +25,7 @@ absl::Status Lacks(const MemorySpace& space, std::string_view ability) {
 
 // The first touch of a large block costs a fault for each page, which takes far
 // longer than filling it. Many systems give huge pages only on request.
-void AdviseHugePages(void* memory, size_t byte_size) {
-  constexpr size_t kMinBytes = size_t{4} << 20;  // Holds a whole huge page.
-  if (byte_size < kMinBytes) return;
-  std::align(sysconf(_SC_PAGESIZE), 0, memory, byte_size);
-  madvise(memory, byte_size, MADV_HUGEPAGE);  // A refusal only costs speed.
-}
+constexpr int64_t kMinHugePageBlockBytes = 4 << 20;  // Holds a whole one.
 
 class HeapSpace final : public MemorySpace {
  public:
@@ -44,7 +37,7 @@ class HeapSpace final : public MemorySpace {
     if (posix_memalign(&memory, alignment, byte_size) != 0) {
       return absl::ResourceExhaustedError("out of host memory");
     }
-    AdviseHugePages(memory, byte_size);
+    if (byte_size >= kMinHugePageBlockBytes) AdviseHugePages(memory, byte_size);
     return memory;
   }
 

@@ -9,6 +9,20 @@ config_setting(
     visibility = ["//:__subpackages__"],
 )
 
+# Set by .bazelrc, and so never in a project that depends on Strake.
+config_setting(
+    name = "precompile",
+    define_values = {"strake_precompile": "true"},
+    visibility = PUBLIC,
+)
+
+config_setting(
+    name = "precompile_with_gcc",
+    define_values = {"strake_precompile": "true"},
+    flag_values = {"@bazel_tools//tools/cpp:compiler": "gcc"},
+    visibility = PUBLIC,
+)
+
 strake_cc_library(
     name = "sanitizer_defaults",
     srcs = ["sanitizer_defaults.cc"],

@@ -5,6 +5,19 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 PUBLIC = ["//visibility:public"]
 INTERNAL = ["//:__subpackages__"]
 
+# Values for `target_compatible_with`. Elsewhere, Bazel's message names the
+# unmet constraint, and a wildcard skips the target and those that use it.
+NEEDS_LINUX = select({
+    Label("@platforms//os:android"): [],
+    Label("@platforms//os:linux"): [],
+    "//conditions:default": [Label("//tools/systems:this_strake_target_needs_linux")],
+})
+NEEDS_POSIX = select({
+    Label("@platforms//os:none"): [Label("//tools/systems:this_strake_target_needs_posix")],
+    Label("@platforms//os:windows"): [Label("//tools/systems:this_strake_target_needs_posix")],
+    "//conditions:default": [],
+})
+
 # `copts` for code whose compile time matters more than its speed.
 UNOPTIMISED = ["-O0", "-U_FORTIFY_SOURCE"]
 
@@ -21,36 +34,60 @@ _COPTS = [
     "//conditions:default": [],
 })
 
-def strake_cc_library(name, copts = [], **kwargs):
+def _options(copts, srcs, precompiled = None):
+    """Returns a target's `copts`, and the dependencies that they need."""
+    if not srcs or (type(srcs) == "list" and [src for src in srcs if str(src).endswith(".c")]):
+        return _COPTS + copts, []
+    name = precompiled or ("unoptimised" if type(copts) == "list" and "-O0" in copts else "optimised")
+    target = Label("//tools/precompiled:" + name)
+    path = ["$(BINDIR)", target.workspace_root, target.package, name + ".h"]
+    include = ["-include", "/".join([part for part in path if part])]
+    return _COPTS + copts + select({
+        # Without -fpch-deps, Bazel would miss a change to one of those headers.
+        Label("//tools:precompile_with_gcc"): include + ["-fpch-deps"],
+        Label("//tools:precompile"): include,
+        "//conditions:default": [],
+    }), select({
+        Label("//tools:precompile"): [target],
+        "//conditions:default": [],
+    })
+
+def strake_cc_library(name, srcs = [], copts = [], implementation_deps = [], **kwargs):
     """A cc_library whose `hdrs` are included as "strake/PACKAGE/NAME.h"."""
+    copts, precompiled = _options(copts, srcs)
     cc_library(
         name = name,
-        copts = _COPTS + copts,
+        srcs = srcs,
+        copts = copts,
+        implementation_deps = implementation_deps + precompiled,
         include_prefix = "strake",
         strip_include_prefix = "/",
         **kwargs
     )
 
-def strake_cc_binary(name, copts = [], **kwargs):
+def strake_cc_binary(name, srcs = [], copts = [], deps = [], **kwargs):
     """A cc_binary with Strake's compiler options."""
-    cc_binary(name = name, copts = _COPTS + copts, **kwargs)
+    copts, precompiled = _options(copts, srcs)
+    cc_binary(name = name, srcs = srcs, copts = copts, deps = deps + precompiled, **kwargs)
 
-def strake_cc_test(name, deps = [], copts = [], size = "small", **kwargs):
+def strake_cc_test(name, srcs = [], deps = [], copts = [], size = "small", **kwargs):
     """A GoogleTest binary, with the status matchers and assertions.
 
     The test's own source is not optimised, which cuts its compile time to a
     third. The code under test is built as configured.
     """
+    copts, precompiled = _options(UNOPTIMISED + ["-fexceptions"] + copts, srcs, "test")
     cc_test(
         name = name,
         size = size,
-        copts = _COPTS + UNOPTIMISED + copts,
+        srcs = srcs,
+        copts = copts,
         linkstatic = True,
         deps = depset(deps + [
             "//platform/testing:status",
             "@abseil-cpp//absl/status:status_matchers",
             "@googletest//:gtest",
             "@googletest//:gtest_main",
-        ]).to_list(),
+        ]).to_list() + precompiled,
         **kwargs
     )

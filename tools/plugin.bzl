@@ -1,7 +1,7 @@
 """Builds a backend plugin."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary")
-load(":defs.bzl", "strake_cc_library")
+load(":defs.bzl", "NEEDS_LINUX", "strake_cc_library")
 
 _VERSION_SCRIPT = Label("//tools:plugin.lds")
 
@@ -16,7 +16,7 @@ def strake_plugin(
     """Builds libstrake_NAME.so, which exports strake_plugin_entry alone.
 
     `:NAME` is the shared library, for `data`. `:NAME_static` is the same code
-    as a cc_library, for a program that links one plugin statically.
+    as a cc_library, for a program that links the plugin statically.
 
     Args:
       name: The backend's name.
@@ -43,6 +43,7 @@ def strake_plugin(
             "-Wl,--version-script=$(location %s)" % _VERSION_SCRIPT,
         ] + (["-Wl,-z,nodelete"] if nodelete else []),
         linkshared = True,
+        target_compatible_with = NEEDS_LINUX,
         deps = [name + "_static"],
         **common
     )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "strake_cc_library")
+load("//tools:defs.bzl", "NEEDS_LINUX", "strake_cc_library")
 
 strake_cc_library(
     name = "shared_library",
@@ -12,6 +12,7 @@ strake_cc_library(
         "@abseil-cpp//absl/strings",
     ],
     linkopts = ["-ldl"],
+    target_compatible_with = NEEDS_LINUX,
     visibility = ["//backends:__pkg__"],
     deps = ["@abseil-cpp//absl/status:statusor"],
 )

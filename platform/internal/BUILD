@@ -1,4 +1,12 @@
-load("//tools:defs.bzl", "INTERNAL", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "INTERNAL", "NEEDS_POSIX", "strake_cc_library", "strake_cc_test")
+
+strake_cc_library(
+    name = "system",
+    srcs = ["system.cc"],
+    hdrs = ["system.h"],
+    target_compatible_with = NEEDS_POSIX,
+    visibility = INTERNAL,
+)
 
 strake_cc_library(
     name = "usable_cores",
@@ -6,6 +14,7 @@ strake_cc_library(
     hdrs = ["usable_cores.h"],
     implementation_deps = [
         ":checked_math",
+        ":system",
         "@abseil-cpp//absl/strings",
     ],
     visibility = INTERNAL,
@@ -55,6 +64,7 @@ strake_cc_library(
     name = "file",
     srcs = ["file.cc"],
     hdrs = ["file.h"],
+    target_compatible_with = NEEDS_POSIX,
     visibility = INTERNAL,
     deps = [
         ":byte_size",

@@ -4,18 +4,13 @@
 
 #include "strake/platform/internal/usable_cores.h"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -24,6 +19,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "strake/platform/internal/checked_math.h"
+#include "strake/platform/internal/system.h"
 
 namespace strake {
 namespace {
@@ -105,20 +101,6 @@ std::optional<int64_t> QuotaOf(const fs::path& folder, Version version) {
   return CeilDiv(quota, period);
 }
 
-int AffinityCount() {
-  // The call fails until the mask is as large as the kernel's own.
-  constexpr size_t kMaxSets = 1024;
-  for (size_t sets = 1; sets <= kMaxSets; sets *= 2) {
-    std::vector<cpu_set_t> mask(sets);
-    const size_t bytes = sets * sizeof(cpu_set_t);
-    if (sched_getaffinity(0, bytes, mask.data()) == 0) {
-      return CPU_COUNT_S(bytes, mask.data());
-    }
-    if (errno != EINVAL) break;
-  }
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
-
 }  // namespace
 
 std::optional<int64_t> CgroupCoreQuota(const fs::path& root) {
@@ -142,7 +124,7 @@ std::optional<int64_t> CgroupCoreQuota(const fs::path& root) {
 }
 
 int UsableCoreCount() {
-  const int64_t allowed = std::max(AffinityCount(), 1);
+  const int64_t allowed = std::max(AllowedProcessorCount(), 1);
   return static_cast<int>(
       std::min(allowed, CgroupCoreQuota("/").value_or(allowed)));
 }

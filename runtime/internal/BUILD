@@ -47,6 +47,7 @@ strake_cc_library(
     name = "kernel_table",
     srcs = ["kernel_table.cc"],
     hdrs = ["kernel_table.h"],
+    implementation_deps = ["//platform/internal:system"],
     visibility = ["//runtime:__pkg__"],
     deps = [
         ":kernel_entry",
@@ -100,6 +101,7 @@ strake_cc_library(
         "//platform:fingerprint",
         "//platform/internal:file",
         "//platform/internal:status_macros",
+        "//platform/internal:system",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",

@@ -31,6 +31,7 @@
 #include "strake/platform/fingerprint.h"
 #include "strake/platform/internal/file.h"
 #include "strake/platform/internal/status_macros.h"
+#include "strake/platform/internal/system.h"
 #include "strake/runtime/internal/cache_entry.h"
 
 namespace strake::cache_internal {
@@ -93,7 +94,8 @@ absl::StatusOr<std::vector<EntryFile>> Sweep(const fs::path& folder) {
       continue;
     }
     if (is_entry) {
-      entries.push_back({std::move(name), file.st_size, file.st_mtim});
+      entries.push_back(
+          {std::move(name), file.st_size, ModificationTime(file)});
     } else if (IsAbandonedEntry(it->path())) {
       std::error_code ignored;  // The next scan tries again.
       fs::remove(it->path(), ignored);

@@ -1,7 +1,5 @@
 #include "strake/runtime/internal/kernel_table.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -19,6 +17,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/platform/internal/system.h"
 #include "strake/runtime/internal/kernel_entry.h"
 #include "strake/runtime/registered_kernel.h"
 
@@ -66,7 +65,7 @@ KernelTable::KernelTable(std::function<void(void*)> unload)
 
 KernelTable::Stripe& KernelTable::StripeOfThisCpu() {
   // Any stripe is correct, so a failure or a move to another CPU is harmless.
-  return stripes_[static_cast<size_t>(sched_getcpu()) & (stripes_.size() - 1)];
+  return stripes_[ConcurrencySlot() & (stripes_.size() - 1)];
 }
 
 const KernelEntry* KernelTable::Acquire(std::string_view name, Tally tally) {

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "INTERNAL", "UNOPTIMISED", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "INTERNAL", "NEEDS_LINUX", "UNOPTIMISED", "strake_cc_library", "strake_cc_test")
 
 strake_cc_library(
     name = "platform_json",
@@ -270,7 +270,7 @@ strake_cc_library(
     srcs = ["command.cc"],
     hdrs = ["command.h"],
     # It runs once, and optimising CLI11 takes longer than the rest of a layer.
-    copts = UNOPTIMISED,
+    copts = UNOPTIMISED + ["-fexceptions"],
     implementation_deps = [
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:cord",
@@ -294,6 +294,7 @@ strake_cc_library(
     name = "plugin_path",
     srcs = ["plugin_path.cc"],
     hdrs = ["plugin_path.h"],
+    target_compatible_with = NEEDS_LINUX,
     visibility = INTERNAL,
     deps = ["@abseil-cpp//absl/strings"],
 )
@@ -307,6 +308,7 @@ strake_cc_library(
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
+    target_compatible_with = NEEDS_LINUX,
     deps = [
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/time",

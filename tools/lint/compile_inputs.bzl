@@ -1,9 +1,9 @@
 """An aspect that gathers the headers and module maps that a compiler reads."""
 
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
 _EDGES = ["deps", "implementation_deps"]
 
-# Bazel 7 has CcInfo built in, and the offline rules_cc has no copy.
-# buildifier: disable=native-cc-info
 def _compile_inputs_impl(target, ctx):
     inputs = [
         dep[OutputGroupInfo].compile_inputs

@@ -13,7 +13,9 @@ _LEAVES = ["benchmarks", "examples", "tools"]
 _PLUGINS = ["cpu", "sim", "opencl", "onednn"]
 
 # What the build macros add to a target. None of it is code.
-_BUILD_GLUE = ["//tools:gcc", "//tools:plugin.lds"]
+_BUILD_GLUE = re.compile(
+    r"//tools:(gcc|plugin\.lds|precompile.*)|//tools/(precompiled|systems):.*|@platforms//.*"
+)
 
 
 def _packages(*names: str) -> str:
@@ -103,7 +105,7 @@ def _dependency_graph(targets: list[str]) -> dict[str, list[str]]:
     )
     graph = collections.defaultdict(list)
     for source, dependency in re.findall(r'"(.+?)" -> "(.+?)"', dot):
-        if dependency not in _BUILD_GLUE:
+        if not _BUILD_GLUE.fullmatch(dependency):
             graph[source].append(dependency)
     return graph
 
