@@ -12,24 +12,11 @@
 #include "absl/strings/str_join.h"
 
 namespace strake {
-namespace {
-
-// The 8-bit floats and bfloat16 have the names that ml_dtypes gives them.
-std::string NumPyName(DType dtype) {
-  if (dtype == DType::kBool) return "bool";
-  if (dtype == DType::kF8E4M3FN) return "float8_e4m3fn";
-  if (dtype == DType::kF8E5M2) return "float8_e5m2";
-  if (dtype == DType::kBF16) return "bfloat16";
-  if (IsFloat(dtype)) return absl::StrCat("float", BitWidth(dtype));
-  return absl::StrCat(IsSignedInteger(dtype) ? "int" : "uint", BitWidth(dtype));
-}
-
-}  // namespace
 
 absl::StatusOr<DType> ParseDType(std::string_view name) {
   const std::string lower = absl::AsciiStrToLower(name);
-  for (const DType dtype : kAllDTypes) {
-    if (lower == DTypeName(dtype) || lower == NumPyName(dtype)) return dtype;
+  for (const dtype_internal::Traits& row : dtype_internal::kTraits) {
+    if (lower == row.name || lower == row.numpy_name) return row.dtype;
   }
   return absl::InvalidArgumentError(
       absl::StrCat("dtype is \"", absl::Utf8SafeCEscape(name),

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <iosfwd>
 #include <optional>
@@ -46,33 +47,97 @@ namespace dtype_internal {
 
 enum class Kind : uint8_t { kBool, kSigned, kUnsigned, kFloat };
 
+// The codes of a float format that are not finite numbers.
+enum class Specials : uint8_t {
+  kIeee,    // The highest exponent holds the infinity and the NaNs.
+  kOneNaN,  // The highest magnitude is NaN, and there is no infinity.
+};
+
+// What a number beyond the largest finite one converts to.
+enum class Overflow : uint8_t { kInfinite, kSaturates };
+
+// A sign, a biased exponent and a fraction, with subnormals. The codes that it
+// gives have no sign.
+struct FloatFormat {
+  int exponent_bits = 0;
+  int fraction_bits = 0;
+  Specials specials = Specials::kIeee;
+  Overflow overflow = Overflow::kInfinite;
+
+  constexpr int width() const { return 1 + exponent_bits + fraction_bits; }
+  constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
+  constexpr bool has_infinity() const { return specials == Specials::kIeee; }
+
+  constexpr uint64_t largest_code() const {
+    const uint64_t end = uint64_t{1} << (width() - 1);
+    return end - 1 - (has_infinity() ? uint64_t{1} << fraction_bits : 1);
+  }
+  constexpr uint64_t overflow_code() const {
+    return largest_code() + (overflow == Overflow::kInfinite ? 1 : 0);
+  }
+  constexpr uint64_t nan_code() const {
+    return largest_code() + 1 +
+           (has_infinity() ? uint64_t{1} << (fraction_bits - 1) : 0);
+  }
+};
+
+// All that defines an element type. Its conversions follow from this.
 struct Traits {
   DType dtype;
   std::string_view name;
+  std::string_view numpy_name;  // Or that of ml_dtypes.
   int bit_width;
   Kind kind;
+  FloatFormat format = {};
 };
 
 // In the order of the enumerators.
+// clang-format off
 inline constexpr auto kTraits = std::to_array<Traits>({
-    {DType::kBool, "bool", 8, Kind::kBool},
-    {DType::kS4, "s4", 4, Kind::kSigned},
-    {DType::kU4, "u4", 4, Kind::kUnsigned},
-    {DType::kS8, "s8", 8, Kind::kSigned},
-    {DType::kU8, "u8", 8, Kind::kUnsigned},
-    {DType::kS16, "s16", 16, Kind::kSigned},
-    {DType::kU16, "u16", 16, Kind::kUnsigned},
-    {DType::kS32, "s32", 32, Kind::kSigned},
-    {DType::kU32, "u32", 32, Kind::kUnsigned},
-    {DType::kS64, "s64", 64, Kind::kSigned},
-    {DType::kU64, "u64", 64, Kind::kUnsigned},
-    {DType::kF8E4M3FN, "f8e4m3fn", 8, Kind::kFloat},
-    {DType::kF8E5M2, "f8e5m2", 8, Kind::kFloat},
-    {DType::kF16, "f16", 16, Kind::kFloat},
-    {DType::kBF16, "bf16", 16, Kind::kFloat},
-    {DType::kF32, "f32", 32, Kind::kFloat},
-    {DType::kF64, "f64", 64, Kind::kFloat},
+    {DType::kBool, "bool", "bool", 8, Kind::kBool},
+    {DType::kS4, "s4", "int4", 4, Kind::kSigned},
+    {DType::kU4, "u4", "uint4", 4, Kind::kUnsigned},
+    {DType::kS8, "s8", "int8", 8, Kind::kSigned},
+    {DType::kU8, "u8", "uint8", 8, Kind::kUnsigned},
+    {DType::kS16, "s16", "int16", 16, Kind::kSigned},
+    {DType::kU16, "u16", "uint16", 16, Kind::kUnsigned},
+    {DType::kS32, "s32", "int32", 32, Kind::kSigned},
+    {DType::kU32, "u32", "uint32", 32, Kind::kUnsigned},
+    {DType::kS64, "s64", "int64", 64, Kind::kSigned},
+    {DType::kU64, "u64", "uint64", 64, Kind::kUnsigned},
+    {DType::kF8E4M3FN, "f8e4m3fn", "float8_e4m3fn", 8, Kind::kFloat,
+     {4, 3, Specials::kOneNaN, Overflow::kSaturates}},
+    {DType::kF8E5M2, "f8e5m2", "float8_e5m2", 8, Kind::kFloat,
+     {5, 2, Specials::kIeee, Overflow::kSaturates}},
+    {DType::kF16, "f16", "float16", 16, Kind::kFloat,
+     {5, 10, Specials::kIeee, Overflow::kInfinite}},
+    {DType::kBF16, "bf16", "bfloat16", 16, Kind::kFloat,
+     {8, 7, Specials::kIeee, Overflow::kInfinite}},
+    {DType::kF32, "f32", "float32", 32, Kind::kFloat,
+     {8, 23, Specials::kIeee, Overflow::kInfinite}},
+    {DType::kF64, "f64", "float64", 64, Kind::kFloat,
+     {11, 52, Specials::kIeee, Overflow::kInfinite}},
 });
+// clang-format on
+
+constexpr bool IsComplete(const Traits& row) {
+  const FloatFormat& format = row.format;
+  if (row.kind != Kind::kFloat) return format.exponent_bits == 0;
+  return format.width() == row.bit_width &&
+         (format.has_infinity() || format.overflow == Overflow::kSaturates);
+}
+
+static_assert(
+    [] {
+      size_t number = 0;
+      for (const Traits& row : kTraits) {
+        if (static_cast<size_t>(row.dtype) != ++number || !IsComplete(row)) {
+          return false;
+        }
+      }
+      return true;
+    }(),
+    "a row is out of order, or its float format does not fit it");
 
 constexpr const Traits& TraitsOf(DType dtype) {
   return kTraits[static_cast<size_t>(dtype) - 1];

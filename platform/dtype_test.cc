@@ -20,6 +20,10 @@ static_assert(kDTypeOf<uint8_t> == DType::kU8);
 static_assert(kDTypeOf<const int64_t> == DType::kS64);
 static_assert(kDTypeOf<float> == DType::kF32);
 
+// A float type cannot be added without its format.
+static_assert(!dtype_internal::IsComplete({DType::kF16, "f16", "float16", 16,
+                                           dtype_internal::Kind::kFloat}));
+
 TEST(DTypeTest, NumbersAndNamesAreFrozen) {
   EXPECT_EQ(absl::StrJoin(kAllDTypes, " "),
             "bool s4 u4 s8 u8 s16 u16 s32 u32 s64 u64 f8e4m3fn f8e5m2 f16 bf16 "

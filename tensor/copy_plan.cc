@@ -104,9 +104,8 @@ absl::StatusOr<int> CheckScaling(const DestinationScaling& step,
                                  const Layout& to) {
   constexpr std::string_view kStep = "destination scaling";
   for (const float scale : step.scales) {
-    if (std::isfinite(scale) && scale != 0) continue;
-    return Invalid(kStep, ": a scale is ", scale,
-                   ", expected a finite number other than 0");
+    if (std::isfinite(scale)) continue;
+    return Invalid(kStep, ": a scale is ", scale, ", expected a finite number");
   }
   const DType dtype = to.dtype();
   for (const int32_t point : step.zero_points) {
@@ -161,8 +160,12 @@ absl::StatusOr<Reach> ReachOf(const Layout& from, const Layout& to,
 
 }  // namespace
 
-CopyPlan::CopyPlan(std::shared_ptr<const copy_internal::Program> program)
-    : program_(std::move(program)) {}
+struct CopyPlan::State : copy_internal::Program {
+  using Program::Program;
+};
+
+CopyPlan::CopyPlan(std::shared_ptr<const State> state)
+    : state_(std::move(state)) {}
 
 absl::StatusOr<CopyPlan> CopyPlan::Create(const Layout& from, const Layout& to,
                                           const CopyOptions& options) {
@@ -193,8 +196,8 @@ absl::StatusOr<CopyPlan> CopyPlan::Create(const Layout& from, const Layout& to,
                           FindKernels(options.simd_target));
   STRAKE_ASSIGN_OR_RETURN(const Reach reach,
                           ReachOf(from, to, options.cache_sizes));
-  return CopyPlan(std::make_shared<const copy_internal::Program>(
-      *kernels, layouts, conversion, options.padding_value, reach));
+  return CopyPlan(std::make_shared<const State>(*kernels, layouts, conversion,
+                                                options.padding_value, reach));
 }
 
 absl::Status CopyPlan::Run(std::span<const std::byte> from,
@@ -208,21 +211,21 @@ absl::Status CopyPlan::Run(std::span<const std::byte> from,
     return Invalid("the destination has ", to.size(),
                    " bytes, expected at least ", destination_bytes());
   }
-  program_->Run(from.data(), to.data(), parallel_for);
+  state_->Run(from.data(), to.data(), parallel_for);
   return absl::OkStatus();
 }
 
-int64_t CopyPlan::source_bytes() const { return program_->source_bytes(); }
+int64_t CopyPlan::source_bytes() const { return state_->source_bytes(); }
 
 int64_t CopyPlan::destination_bytes() const {
-  return program_->destination_bytes();
+  return state_->destination_bytes();
 }
 
 std::string_view CopyPlan::simd_target() const {
-  return program_->kernels().target;
+  return state_->kernels().target;
 }
 
-std::string CopyPlan::Describe() const { return program_->Describe(); }
+std::string CopyPlan::Describe() const { return state_->Describe(); }
 
 std::vector<std::string_view> CopyPlan::SimdTargets() {
   std::vector<std::string_view> targets;

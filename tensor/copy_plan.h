@@ -52,9 +52,9 @@ struct SourceScaling {
 };
 
 // The second step: saturate(round(x / scale) + zero_point) for an integer type,
-// and x / scale for any other.
+// and x / scale for any other. A scale of 0 gives the zero point for every x.
 struct DestinationScaling {
-  std::vector<float> scales = {1};  // Finite and not zero.
+  std::vector<float> scales = {1};  // Finite.
   // Within the range of an integer type, and 0 for any other.
   std::vector<int32_t> zero_points = {0};
   int axis = 0;
@@ -87,10 +87,6 @@ struct CopyOptions {
   // One of CopyPlan::SimdTargets(). Empty chooses the fastest.
   std::string simd_target;
 };
-
-namespace copy_internal {
-struct Program;
-}  // namespace copy_internal
 
 // Immutable, so threads may share it. Copies of a plan are cheap and share
 // their state. A plan that was moved from may only be assigned or destroyed.
@@ -128,7 +124,8 @@ class CopyPlan {
   // The instruction set that Run() uses. Valid while this code is loaded.
   std::string_view simd_target() const;
 
-  // The loops and kernels that Run() uses, in lines for people to read.
+  // The loops and kernels that Run() uses, in lines for people to read. A stage
+  // that works without vectors is marked "scalar".
   std::string Describe() const;
 
   // The targets that this build has and this machine runs, fastest first.
@@ -136,9 +133,11 @@ class CopyPlan {
   static std::vector<std::string_view> SimdTargets();
 
  private:
-  explicit CopyPlan(std::shared_ptr<const copy_internal::Program> program);
+  struct State;
 
-  std::shared_ptr<const copy_internal::Program> program_;
+  explicit CopyPlan(std::shared_ptr<const State> state);
+
+  std::shared_ptr<const State> state_;
 };
 
 }  // namespace strake

@@ -57,7 +57,8 @@ class RandomCopy {
 
   DestinationScaling MakeScaling(DType to, const DimVector& dims) {
     DestinationScaling step = {.axis = MakeAxis(dims)};
-    step.scales = MakeList<float>(dims, step.axis, {1, 0.5f, 4, 0.3f, -7.1f});
+    step.scales =
+        MakeList<float>(dims, step.axis, {1, 0.5f, 4, 0.3f, -7.1f, 0});
     if (OneIn(4)) {
       // These scales, or their reciprocals, are subnormal or overflow.
       step.scales = MakeList<float>(

@@ -216,6 +216,23 @@ TEST(CopyPlanNumbersTest, RoundsBeforeAddingTheZeroPoint) {
               ElementsAre(0, 255, 127));
 }
 
+TEST(CopyPlanNumbersTest, AScaleOfZeroQuantisesToTheZeroPoint) {
+  const Floats values = {0, 0, 1, -2};
+  const std::vector<int8_t> codes = Copied<int8_t>(
+      values, "f32[2x2]", "s8[2x2]",
+      {.destination_scaling = DestinationScaling{.scales = {0, 0.5f}}});
+  EXPECT_THAT(codes, ElementsAre(0, 0, 2, -4));
+  EXPECT_EQ(
+      Copied<float>(codes, "s8[2x2]", "f32[2x2]",
+                    {.source_scaling = SourceScaling{.scales = {0, 0.5f}}}),
+      values);
+  EXPECT_THAT(Copied<uint8_t>(
+                  Floats{0, -3, kInfinity, kNaN}, "f32[4]", "u8[4]",
+                  {.destination_scaling =
+                       DestinationScaling{.scales = {0}, .zero_points = {9}}}),
+              Each(9));
+}
+
 TEST(CopyPlanNumbersTest, DequantisesWithoutWrapping) {
   EXPECT_THAT(
       Copied<float>(Bytes{127}, "s8[1]", "f32[1]",
@@ -254,7 +271,8 @@ TEST(CopyPlanErrorTest, RejectsBadOptions) {
   EXPECT_THAT(scale({.scales = {}}), IsInvalid("0 scales"));
   EXPECT_THAT(scale({.scales = {1, 2}, .axis = -3}), IsInvalid("axis -3"));
   EXPECT_THAT(scale({.offsets = {kNaN}}), IsInvalid("an offset is nan"));
-  EXPECT_THAT(quantize("s8[2x3]", {.scales = {0}}), IsInvalid("a scale is 0"));
+  EXPECT_THAT(quantize("s8[2x3]", {.scales = {kInfinity}}),
+              IsInvalid("a scale is inf"));
   EXPECT_THAT(quantize("s8[2x3]", {.zero_points = {128}}),
               IsInvalid("range of s8"));
   EXPECT_THAT(quantize("f16[2x3]", {.zero_points = {1}}),

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 
@@ -18,6 +19,13 @@ namespace strake {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
+static_assert(std::ranges::all_of(kAllDTypes,
+                                  [](DType dtype) {
+                                    const unsigned width = BitWidth(dtype);
+                                    return std::has_single_bit(width) &&
+                                           width >= 4 && width <= 64;
+                                  }),
+              "LoadElement() and StoreElement() lack a width");
 
 constexpr uint64_t LowBits(int count) { return ~uint64_t{0} >> (64 - count); }
 
@@ -26,31 +34,14 @@ struct Integer {
   uint64_t magnitude;
 };
 
-struct FloatFormat {
-  int width;
-  int fraction_bits;
-  int bias;
-  ElementBits largest;   // The largest finite value.
-  ElementBits overflow;  // What anything larger becomes.
-  ElementBits nan;
-  bool has_infinity = true;
-};
+using dtype_internal::FloatFormat;
 
-constexpr FloatFormat FormatOf(DType dtype) {
-  switch (dtype) {
-    case DType::kF8E4M3FN:
-      return {8, 3, 7, 0x7E, 0x7E, 0x7F, /*has_infinity=*/false};
-    case DType::kF8E5M2:
-      return {8, 2, 15, 0x7B, 0x7B, 0x7E};
-    case DType::kF16:
-      return {16, 10, 15, 0x7BFF, 0x7C00, 0x7E00};
-    default:
-      return {16, 7, 127, 0x7F7F, 0x7F80, 0x7FC0};
-  }
+constexpr const FloatFormat& FormatOf(DType dtype) {
+  return dtype_internal::TraitsOf(dtype).format;
 }
 
 ElementBits SignBit(const FloatFormat& format, bool negative) {
-  return negative ? ElementBits{1} << (format.width - 1) : 0;
+  return negative ? ElementBits{1} << (format.width() - 1) : 0;
 }
 
 // value / 2^shift, to nearest even. Requires: shift > 0.
@@ -69,20 +60,20 @@ ElementBits EncodeSmallFloat(const FloatFormat& format, Integer value,
   const ElementBits sign = SignBit(format, value.negative);
   if (value.magnitude == 0) return sign;
   const int leading_bit = 63 - std::countl_zero(value.magnitude);
-  const int biased = std::max(leading_bit + exponent + format.bias, 1);
-  const int shift = biased - format.bias - format.fraction_bits - exponent;
+  const int biased = std::max(leading_bit + exponent + format.bias(), 1);
+  const int shift = biased - format.bias() - format.fraction_bits - exponent;
   const uint64_t significand = shift > 0
                                    ? ShiftRightRounded(value.magnitude, shift)
                                    : value.magnitude << -shift;
   // The leading bit adds the missing 1 to the exponent, and so does a carry.
   const ElementBits bits =
       (static_cast<uint64_t>(biased - 1) << format.fraction_bits) + significand;
-  return sign | (bits > format.largest ? format.overflow : bits);
+  return sign | (bits > format.largest_code() ? format.overflow_code() : bits);
 }
 
 ElementBits EncodeSmallFloat(const FloatFormat& format, double value) {
   const bool negative = std::signbit(value);
-  if (std::isnan(value)) return SignBit(format, negative) | format.nan;
+  if (std::isnan(value)) return SignBit(format, negative) | format.nan_code();
   // An infinity reads as 2^1024, which overflows as it should.
   const auto bits = std::bit_cast<uint64_t>(value);
   const auto biased = static_cast<int>((bits >> 52) & 0x7FF);
@@ -92,11 +83,11 @@ ElementBits EncodeSmallFloat(const FloatFormat& format, double value) {
 }
 
 double DecodeSmallFloat(const FloatFormat& format, ElementBits bits) {
-  const ElementBits magnitude = bits & LowBits(format.width - 1);
+  const ElementBits magnitude = bits & LowBits(format.width() - 1);
   const double sign = magnitude == bits ? 1 : -1;
-  if (magnitude > format.largest) {
+  if (magnitude > format.largest_code()) {
     const bool infinite =
-        format.has_infinity && magnitude == format.largest + 1;
+        format.has_infinity() && magnitude == format.largest_code() + 1;
     return std::copysign(infinite ? std::numeric_limits<double>::infinity()
                                   : std::numeric_limits<double>::quiet_NaN(),
                          sign);
@@ -106,7 +97,8 @@ double DecodeSmallFloat(const FloatFormat& format, ElementBits bits) {
       biased == 0 ? 0 : uint64_t{1} << format.fraction_bits;
   const uint64_t significand =
       leading | (magnitude & LowBits(format.fraction_bits));
-  const int exponent = std::max(biased, 1) - format.bias - format.fraction_bits;
+  const int exponent =
+      std::max(biased, 1) - format.bias() - format.fraction_bits;
   const auto power =
       std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
   return sign * static_cast<double>(significand) * power;
@@ -137,17 +129,13 @@ Float IntegerAs(Integer value) {
 }
 
 ElementBits FromInteger(DType to, Integer value) {
-  switch (to) {
-    case DType::kBool:
-      return value.magnitude != 0 ? 1 : 0;
-    case DType::kF32:
-      return std::bit_cast<uint32_t>(IntegerAs<float>(value));
-    case DType::kF64:
-      return std::bit_cast<uint64_t>(IntegerAs<double>(value));
-    default:
-      return IsFloat(to) ? EncodeSmallFloat(FormatOf(to), value, 0)
-                         : Saturate(to, value);
-  }
+  if (to == DType::kBool) return value.magnitude != 0 ? 1 : 0;
+  if (IsInteger(to)) return Saturate(to, value);
+  if (to == DType::kF32)
+    return std::bit_cast<uint32_t>(IntegerAs<float>(value));
+  if (to == DType::kF64)
+    return std::bit_cast<uint64_t>(IntegerAs<double>(value));
+  return EncodeSmallFloat(FormatOf(to), value, 0);
 }
 
 // saturate(round(value) + addend).
@@ -189,8 +177,10 @@ ElementBits LoadElement(DType dtype, const std::byte* data, int64_t index) {
       return LoadAs<uint16_t>(data, index);
     case 32:
       return LoadAs<uint32_t>(data, index);
-    default:
+    case 64:
       return LoadAs<uint64_t>(data, index);
+    default:
+      std::abort();
   }
 }
 
@@ -209,8 +199,10 @@ void StoreElement(DType dtype, std::byte* data, int64_t index,
       return StoreAs<uint16_t>(data, index, bits);
     case 32:
       return StoreAs<uint32_t>(data, index, bits);
-    default:
+    case 64:
       return StoreAs<uint64_t>(data, index, bits);
+    default:
+      std::abort();
   }
 }
 
@@ -221,17 +213,12 @@ ElementBits Convert(DType from, ElementBits bits, DType to) {
 }
 
 ElementBits FromDouble(DType to, double value) {
-  switch (to) {
-    case DType::kBool:
-      return value != 0 ? 1 : 0;
-    case DType::kF32:
-      return std::bit_cast<uint32_t>(static_cast<float>(value));
-    case DType::kF64:
-      return std::bit_cast<uint64_t>(value);
-    default:
-      return IsFloat(to) ? EncodeSmallFloat(FormatOf(to), value)
-                         : RoundToInteger(to, value, 0);
-  }
+  if (to == DType::kBool) return value != 0 ? 1 : 0;
+  if (IsInteger(to)) return RoundToInteger(to, value, 0);
+  if (to == DType::kF32)
+    return std::bit_cast<uint32_t>(static_cast<float>(value));
+  if (to == DType::kF64) return std::bit_cast<uint64_t>(value);
+  return EncodeSmallFloat(FormatOf(to), value);
 }
 
 ElementBits FromInt64(DType to, int64_t value) {
@@ -239,15 +226,11 @@ ElementBits FromInt64(DType to, int64_t value) {
 }
 
 double ToDouble(DType from, ElementBits bits) {
-  switch (from) {
-    case DType::kF32:
-      return std::bit_cast<float>(static_cast<uint32_t>(bits));
-    case DType::kF64:
-      return std::bit_cast<double>(bits);
-    default:
-      return IsFloat(from) ? DecodeSmallFloat(FormatOf(from), bits)
-                           : IntegerAs<double>(DecodeInteger(from, bits));
-  }
+  if (!IsFloat(from)) return IntegerAs<double>(DecodeInteger(from, bits));
+  if (from == DType::kF32)
+    return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (from == DType::kF64) return std::bit_cast<double>(bits);
+  return DecodeSmallFloat(FormatOf(from), bits);
 }
 
 float ToFloat(DType from, ElementBits bits) {
@@ -264,7 +247,7 @@ float Dequantize(DType from, ElementBits bits, float scale, float offset) {
 }
 
 ElementBits Quantize(DType to, float value, float scale, int32_t zero_point) {
-  const float scaled = value / scale;
+  const float scaled = scale == 0 ? 0 : value / scale;
   return IsInteger(to) ? RoundToInteger(to, scaled, zero_point)
                        : FromDouble(to, scaled);
 }

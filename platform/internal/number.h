@@ -44,7 +44,8 @@ float Dequantize(DType from, ElementBits bits, float scale, float offset);
 
 // The destination step. The division is in f32. An integer type gets
 // saturate(round(value / scale) + zero_point), where the sum is exact and NaN
-// gives 0. Any other type gets value / scale.
+// gives 0. Any other type gets value / scale. A scale of 0 makes the quotient
+// 0, whatever the value.
 ElementBits Quantize(DType to, float value, float scale, int32_t zero_point);
 
 }  // namespace strake

@@ -116,6 +116,13 @@ TEST(NumberTest, ScalesInF32) {
   EXPECT_EQ(Quantize(kF64, 1, 3, 0), std::bit_cast<uint64_t>(double{1.f / 3}));
 }
 
+TEST(NumberTest, AScaleOfZeroQuantisesToTheZeroPoint) {
+  for (const double value : {0.0, -3.0, kInfinity, kNaN}) {
+    EXPECT_EQ(Quantize(kU8, static_cast<float>(value), 0, 9), 9u);
+    EXPECT_EQ(Quantize(kF16, static_cast<float>(value), -0.f, 0), 0u);
+  }
+}
+
 TEST(NumberTest, PacksFourBitElementsLowHalfFirst) {
   std::array<std::byte, 2> bytes = {std::byte{0x21}, std::byte{0x43}};
   EXPECT_EQ(LoadElement(kU4, bytes.data(), 2), 3u);

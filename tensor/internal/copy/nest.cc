@@ -19,8 +19,8 @@ namespace {
 // Some indices of one axis, over which all offsets follow from loops.
 struct Piece {
   Offsets start;
-  absl::InlinedVector<Loop, 3> loops;  // Outermost first.
-  int64_t padding = 0;                 // As in a Nest.
+  Loops loops;          // Outermost first.
+  int64_t padding = 0;  // As in a Nest.
 };
 
 using Pieces = absl::InlinedVector<Piece, 2>;

@@ -57,9 +57,11 @@ inline int64_t SourceDistance(const Loop& loop) {
 // Every loop at least doubles an element count that fits 63 bits.
 inline constexpr int kMaxLoops = 66;
 
+using Loops = absl::InlinedVector<Loop, 6>;
+
 struct Nest {
   Offsets start;
-  absl::InlinedVector<Loop, 6> loops;  // Innermost first; never empty.
+  Loops loops;  // Innermost first; never empty.
   // Elements of padding that directly follow each run of the innermost loop.
   int64_t padding = 0;
   // The whole nest is padding, and has no source.

@@ -61,6 +61,12 @@ struct VaryingSourceStep : NoStep {
 };
 // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
+// 0 where the scale is.
+HWY_INLINE Floats Divide(Floats v, Floats scale) {
+  return hn::IfThenZeroElse(hn::Eq(scale, hn::Zero(kFloats)),
+                            hn::Div(v, scale));
+}
+
 template <bool kByReciprocal>
 struct UniformDestinationStep {
   HWY_INLINE UniformDestinationStep(const Factors& factors, int64_t entry)
@@ -68,7 +74,7 @@ struct UniformDestinationStep {
                                               : factors.scales[entry])),
         zero_point(Int(factors.zero_points[entry])) {}
   HWY_INLINE Floats Apply(Floats v, int64_t /*x*/) const {
-    return kByReciprocal ? hn::Mul(v, factor) : hn::Div(v, factor);
+    return kByReciprocal ? hn::Mul(v, factor) : Divide(v, factor);
   }
   HWY_INLINE Ints ZeroPoints(int64_t /*x*/) const { return zero_point; }
 
@@ -81,7 +87,7 @@ struct VaryingDestinationStep {
       : scales(factors.scales + entry),
         zero_points(factors.zero_points + entry) {}
   HWY_INLINE Floats Apply(Floats v, int64_t x) const {
-    return hn::Div(v, hn::LoadU(kFloats, scales + x));
+    return Divide(v, hn::LoadU(kFloats, scales + x));
   }
   HWY_INLINE Ints ZeroPoints(int64_t x) const {
     return hn::LoadU(kInts, zero_points + x);
