@@ -9,15 +9,10 @@ config_setting(
     visibility = ["//:__subpackages__"],
 )
 
-# Set by .bazelrc, and so never in a project that depends on Strake.
+# .bazelrc sets the define, so a project that depends on Strake does not. clang
+# would record absolute paths, which Bazel refuses.
 config_setting(
     name = "precompile",
-    define_values = {"strake_precompile": "true"},
-    visibility = PUBLIC,
-)
-
-config_setting(
-    name = "precompile_with_gcc",
     define_values = {"strake_precompile": "true"},
     flag_values = {"@bazel_tools//tools/cpp:compiler": "gcc"},
     visibility = PUBLIC,

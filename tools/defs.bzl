@@ -41,11 +41,10 @@ def _options(copts, srcs, precompiled = None):
     name = precompiled or ("unoptimised" if type(copts) == "list" and "-O0" in copts else "optimised")
     target = Label("//tools/precompiled:" + name)
     path = ["$(BINDIR)", target.workspace_root, target.package, name + ".h"]
-    include = ["-include", "/".join([part for part in path if part])]
+    header = "/".join([part for part in path if part])
     return _COPTS + copts + select({
         # Without -fpch-deps, Bazel would miss a change to one of those headers.
-        Label("//tools:precompile_with_gcc"): include + ["-fpch-deps"],
-        Label("//tools:precompile"): include,
+        Label("//tools:precompile"): ["-include", header, "-fpch-deps"],
         "//conditions:default": [],
     }), select({
         Label("//tools:precompile"): [target],

@@ -36,18 +36,8 @@ DEPS = [
     "@abseil-cpp//absl/strings",
 ]
 
-COPTS = select({
-    "//tools:gcc": [],
-    "//conditions:default": [
-        "-fpch-instantiate-templates",
-        "-Xclang",
-        "-fno-pch-timestamp",
-    ],
-})
-
 precompiled_header(
     name = "optimised",
-    copts = COPTS,
     headers = HEADERS,
     tags = ["manual"],
     deps = DEPS,
@@ -55,7 +45,7 @@ precompiled_header(
 
 precompiled_header(
     name = "unoptimised",
-    copts = COPTS + UNOPTIMISED,
+    copts = UNOPTIMISED,
     headers = HEADERS,
     tags = ["manual"],
     deps = DEPS,
@@ -64,7 +54,7 @@ precompiled_header(
 precompiled_header(
     name = "test",
     testonly = True,
-    copts = COPTS + UNOPTIMISED,
+    copts = UNOPTIMISED,
     headers = HEADERS + [
         "random",
         "gmock/gmock.h",
