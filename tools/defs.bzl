@@ -44,7 +44,8 @@ def _options(copts, srcs, precompiled = None):
     header = "/".join([part for part in path if part])
     return _COPTS + copts + select({
         # Without -fpch-deps, Bazel would miss a change to one of those headers.
-        Label("//tools:precompile"): ["-include", header, "-fpch-deps"],
+        # g++ forgets the pragma with which Abseil silences a false warning.
+        Label("//tools:precompile"): ["-include", header, "-fpch-deps", "-Wno-array-bounds"],
         "//conditions:default": [],
     }), select({
         Label("//tools:precompile"): [target],
