@@ -37,6 +37,7 @@ namespace {
 constexpr int kIndexBits = 24;
 constexpr uint64_t kIndexMask = (uint64_t{1} << kIndexBits) - 1;
 static_assert(LayoutManager::kMaxLayouts == kIndexMask);
+constexpr uint64_t kIdMask = (uint64_t{1} << 60) - 1;
 
 constexpr uint64_t kFirstCapacity = 16;
 
@@ -45,7 +46,9 @@ constexpr uint64_t kFirstCapacity = 16;
 constexpr uint64_t kProbeSlotsPerLayout = 8;
 
 // Of an id or a fingerprint.
-constexpr uint64_t CheckBits(uint64_t value) { return value >> kIndexBits; }
+constexpr uint64_t CheckBits(uint64_t value) {
+  return (value & kIdMask) >> kIndexBits;
+}
 
 }  // namespace
 
@@ -150,7 +153,7 @@ int64_t LayoutManager::size() const { return storage_->size; }
   if (index > index_mask_) Grow(2 * index);
   const Layout& kept = storage_->layouts.emplace_back(layout);
   ++storage_->size;
-  const uint64_t id = (layout.fingerprint() & ~kIndexMask) | index;
+  const uint64_t id = CheckBits(layout.fingerprint()) << kIndexBits | index;
   arrays_.load()->Add(id, &kept);
   return LayoutId::FromInteger(id);
 }

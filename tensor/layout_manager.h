@@ -24,7 +24,9 @@
 
 namespace strake {
 
-// Two ids from one manager are equal exactly when their layouts are.
+// Two ids from one manager are equal exactly when their layouts are. The top
+// four bits of an id's integer are zero, so a caller may shift in a tag of its
+// own, as oneDNN's graph API does.
 class LayoutId {
  public:
   // Names no layout in any manager. Its integer is 0.
@@ -59,7 +61,7 @@ struct LayoutManagerOptions {
 // Thread-safe. Only interning a layout for the first time locks or allocates.
 class LayoutManager {
  public:
-  // An id is a 24-bit index and 40 bits of the layout's fingerprint.
+  // An id is a 24-bit index below 36 bits of the layout's fingerprint.
   static constexpr int64_t kMaxLayouts = (int64_t{1} << 24) - 1;
 
   explicit LayoutManager(const LayoutManagerOptions& options = {});
@@ -76,7 +78,7 @@ class LayoutManager {
 
   // The layout as it was first interned, valid as long as the manager. Null for
   // an invented id, and for another manager's id of a different layout (but for
-  // a chance of 1 in 2^40).
+  // a chance of 1 in 2^36).
   const Layout* Resolve(LayoutId id) const {
     // In this order, the array is at least as long as the mask says.
     const uint64_t mask = index_mask_.load(std::memory_order_acquire);

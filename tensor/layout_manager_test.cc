@@ -126,6 +126,21 @@ TEST(LayoutManagerTest, InventedIdsResolveToNothing) {
   }
 }
 
+TEST(LayoutManagerTest, AnIdSurvivesAShiftByFourBits) {
+  LayoutManager manager;
+  for (int i = 0; i < 1000; ++i) {
+    const uint64_t tagged = manager.Intern(Vector(i))->ToInteger() << 4 | 0xF;
+    ASSERT_THAT(manager.Resolve(LayoutId::FromInteger(tagged >> 4)),
+                Pointee(Vector(i)));
+  }
+}
+
+TEST(LayoutManagerTest, AnIdIsTheLow60BitsOfItsFingerprintAndIndex) {
+  const Layout image = *Layout::Parse("f32[1x24x56x56] nChw16c");
+  ASSERT_EQ(image.fingerprint(), 0xc6db8805a8'd725f8U);
+  EXPECT_EQ(LayoutManager().Intern(image)->ToInteger(), 0x06db8805a8'000001U);
+}
+
 TEST(LayoutManagerTest, AnotherManagersIdsResolveToNothing) {
   LayoutManager ours;
   LayoutManager theirs;
