@@ -27,13 +27,17 @@ namespace strake {
 struct NpyReadOptions {
   // What the bits in the file mean; nothing is converted. The file must hold
   // this type, or integers or untyped items (as ml_dtypes saves them) of its
-  // width. A four-bit type takes one-byte integers, and doubles the last dim.
+  // width.
+  //
+  // A four-bit type takes one-byte items. uint8 packs two values, so the last
+  // dim doubles. int8 and untyped items hold one each, which must be in range.
   std::optional<DType> dtype;
 };
 
 // Reads format versions 1 to 3, in either byte order, into host memory. The
 // result is row-major, or column-major if the file is in Fortran order. As in
-// numpy.load(), whatever follows the first array is not read.
+// numpy.load(), the item type may be a code or a name ('<f4', 'f', 'float32'),
+// and whatever follows the first array is not read.
 //
 // Returns InvalidArgument for a file that is no .npy or is past a limit (a
 // header of 1 MiB, rank 12); Unimplemented for complex, text, date, object and

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -113,6 +114,7 @@ TEST_F(NpyTest, KeepsFortranOrderBothWays) {
 TEST_F(NpyTest, ReadsHeadersOfOtherWriters) {
   for (const std::string_view dict : {
            R"({"shape":(1,2),"fortran_order":False,"descr":"u1"})",
+           "{u'descr': u'B', u'fortran_order': False, u'shape': (1, 2)}",
            "{'descr': '<u1', 'fortran_order': False, 'shape': (1L, 2L), }\n",
            " { 'descr' : '=u1' ,\n'fortran_order' : False , 'shape' : ( 1 , 2 "
            ", "
@@ -164,8 +166,66 @@ TEST_F(NpyTest, ReadsUntypedItemsOnlyAsAGivenType) {
               StatusIs(kInvalidArgument, HasSubstr("16 bits, but f32 has 32")));
   EXPECT_THAT(Read(File(Dict("<f2", "(1,)"), "ab"), {.dtype = DType::kBF16}),
               StatusIs(kInvalidArgument, HasSubstr("holds f16")));
-  EXPECT_THAT(Read(File(Dict("<V1", "(1,)"), "a"), {.dtype = DType::kS4}),
-              StatusIs(kInvalidArgument, HasSubstr("one value each")));
+}
+
+TEST_F(NpyTest, ReadsNumPysLettersAndNamesOfTypes) {
+  for (const auto& [descr, dtype] :
+       std::vector<std::pair<std::string_view, std::string_view>>{
+           {"?", "bool"},
+           {"b", "s8"},
+           {"B", "u8"},
+           {"|b1", "bool"},
+           {"<f", "f32"},
+           {"float32", "f32"},
+           {"float", "f64"},
+           {"=e", "f16"},
+           {"i04", "s32"},
+           {"<q", "s64"},
+           {"u8", "u64"},
+           {"uint8", "u8"},
+           {"ushort", "u16"},
+           {"bfloat16", "bf16"},
+           {"float8_e5m2", "f8e5m2"}}) {
+    STRAKE_ASSERT_OK_AND_ASSIGN(const Tensor tensor,
+                                Read(File(Dict(descr, "(1,)"), "abcdefgh")));
+    EXPECT_EQ(tensor.layout(), Of(absl::StrCat(dtype, "[1]"))) << descr;
+  }
+  EXPECT_EQ(BytesOf(*Read(File(Dict(">f", "(1,)"), "abcd"))), "dcba");
+  for (const std::string_view descr : {"f32", "s8", "S8", "U8", "bf16", "g"}) {
+    EXPECT_THAT(Read(File(Dict(descr, "()"), "abcdefgh")),
+                StatusIs(kUnimplemented, HasSubstr(descr)));
+  }
+}
+
+TEST_F(NpyTest, Int8AndUntypedItemsHoldOneFourBitValueEach) {
+  // 1, -2, 3, 7, as ml_dtypes saves its int4 and as int8.
+  for (const std::string& file :
+       {File(Dict("<V1", "(2, 2)"), "\1\x0e\3\7"),
+        File(Dict("int4", "(2, 2)"), "\1\x0e\3\7"),
+        File(Dict("|i1", "(2, 2)"), "\1\xfe\3\7"),
+        File(Dict("|i1", "(2, 2)", "True"), "\1\3\xfe\7")}) {
+    STRAKE_ASSERT_OK_AND_ASSIGN(const Tensor tensor,
+                                Read(file, {.dtype = DType::kS4}));
+    EXPECT_EQ(tensor.layout(), Of("s4[2x2]"));
+    EXPECT_EQ(BytesOf(tensor), "\xe1\x73");
+  }
+  EXPECT_EQ(BytesOf(*Read(File(Dict("|i1", "(3,)"), "\1\x0f\x08"),
+                          {.dtype = DType::kU4})),
+            "\xf1\x08");
+}
+
+TEST_F(NpyTest, RefusesAnItemThatIsNoFourBitValue) {
+  const auto read = [&](std::string_view descr, char item, DType dtype) {
+    return Read(File(Dict(descr, "(2,)"), std::string{1, item}), {dtype});
+  };
+  EXPECT_THAT(read("|i1", 8, DType::kS4),
+              StatusIs(kInvalidArgument, HasSubstr("item 1 is 8")));
+  EXPECT_THAT(read("|i1", '\xff', DType::kU4),
+              StatusIs(kInvalidArgument, HasSubstr("item 1 is -1")));
+  EXPECT_THAT(read("|V1", 16, DType::kU4),
+              StatusIs(kInvalidArgument, HasSubstr("saved as uint8")));
+  EXPECT_THAT(read("int4", 1, DType::kS8),
+              StatusIs(kInvalidArgument, HasSubstr("holds s4")));
 }
 
 TEST_F(NpyTest, FourBitPairsStayTogetherInFortranOrder) {

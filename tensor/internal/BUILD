@@ -65,7 +65,6 @@ strake_cc_library(
     srcs = ["npy_tensor.cc"],
     hdrs = ["npy_tensor.h"],
     implementation_deps = [
-        ":npy_header",
         "//platform/internal:checked_math",
         "//platform/internal:status_macros",
         "//tensor:copy",
@@ -75,6 +74,7 @@ strake_cc_library(
     visibility = INTERNAL,
     deps = [
         ":npy_array",
+        ":npy_header",
         "//platform:dtype",
         "//tensor",
         "//tensor:layout",

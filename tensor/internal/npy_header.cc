@@ -1,6 +1,6 @@
 // Reads the part of Python's literal syntax that headers use, whoever wrote
 // them: either quote, any key order and spacing, trailing commas, and Python
-// 2's long integers.
+// 2's long integers and unicode strings.
 
 #include "strake/tensor/internal/npy_header.h"
 
@@ -23,6 +23,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/types/span.h"
 #include "strake/platform/dtype.h"
@@ -37,6 +38,12 @@ struct ItemType {
   std::optional<DType> dtype;
 
   int bytes() const { return code[1] - '0'; }
+
+  bool IsSpelled(std::string_view text) const {
+    int size = 0;
+    return text.starts_with(code[0]) &&
+           absl::SimpleAtoi(text.substr(1), &size) && size == bytes();
+  }
 };
 
 constexpr auto kItemTypes = std::to_array<ItemType>({
@@ -59,6 +66,45 @@ constexpr auto kItemTypes = std::to_array<ItemType>({
     {"V8", std::nullopt},
 });
 
+// NumPy's letters and names for C's types. Their widths are this machine's, as
+// they are in numpy.load().
+struct CType {
+  std::string_view spellings;  // Between spaces.
+  DType dtype;
+};
+
+constexpr auto kCTypes = std::to_array<CType>({
+    {"? bool bool_ bool8", DType::kBool},
+    {"b byte", DType::kS8},
+    {"B ubyte", DType::kU8},
+    {"h short", DType::kS16},
+    {"H ushort", DType::kU16},
+    {"i intc", DType::kS32},
+    {"I uintc", DType::kU32},
+    {"l long n p int int_ intp int0", kDTypeOf<intptr_t>},
+    {"L ulong N P uint uintp uint0", kDTypeOf<uintptr_t>},
+    {"q longlong", DType::kS64},
+    {"Q ulonglong", DType::kU64},
+    {"e half", DType::kF16},
+    {"f single", DType::kF32},
+    {"d double float float_", DType::kF64},
+});
+
+// For a code that is not a kind and a size: "B", "double", "float32".
+std::optional<DType> NamedType(std::string_view code) {
+  for (const CType& type : kCTypes) {
+    for (const std::string_view name : absl::StrSplit(type.spellings, ' ')) {
+      if (name == code) return type.dtype;
+    }
+  }
+  // Our own short names mean other things to NumPy: "f16" has 16 bytes.
+  if (!absl::StrContains(code, "int") && !absl::StrContains(code, "float")) {
+    return std::nullopt;
+  }
+  const absl::StatusOr<DType> dtype = ParseDType(code);
+  return dtype.ok() ? std::optional(*dtype) : std::nullopt;
+}
+
 const ItemType& StoredItemType(DType dtype) {
   for (const ItemType& type : kItemTypes) {
     if (type.dtype == dtype) return type;
@@ -72,8 +118,14 @@ std::string Excerpt(std::string_view text) {
 }
 
 std::string_view DescribeRefusedKind(std::string_view code) {
-  if (code.starts_with('c')) return "complex numbers";
-  if (code.starts_with('f')) return "extended-precision floats";
+  if (code == "c") return "text";
+  if (code.starts_with('c') || code == "F" || code == "D" || code == "G") {
+    return "complex numbers";
+  }
+  for (const std::string_view wide :
+       {"f12", "f16", "g", "longdouble", "float96", "float128"}) {
+    if (code == wide) return "extended-precision floats";
+  }
   if (code.starts_with('S') || code.starts_with('U')) return "text";
   if (code.starts_with('M') || code.starts_with('m')) return "dates or times";
   if (code.starts_with('O')) return "pickled Python objects";
@@ -129,7 +181,7 @@ class DictParser {
   }
 
   absl::StatusOr<std::string_view> TakeString() {
-    SkipSpace();
+    Take("u");
     const bool is_quoted = rest_.starts_with('\'') || rest_.starts_with('"');
     const size_t end =
         is_quoted ? rest_.find(rest_[0], 1) : std::string_view::npos;
@@ -160,9 +212,14 @@ class DictParser {
       code.remove_prefix(1);
     }
     for (const ItemType& type : kItemTypes) {
-      if (type.code != code) continue;
+      if (!type.IsSpelled(code)) continue;
       header_.dtype = type.dtype;
       header_.item_bytes = type.bytes();
+      return absl::OkStatus();
+    }
+    if (const std::optional<DType> dtype = NamedType(code)) {
+      header_.dtype = dtype;
+      header_.item_bytes = StoredItemType(*dtype).bytes();
       return absl::OkStatus();
     }
     return Unsupported(
@@ -218,6 +275,8 @@ std::string NpyHeader::ToString() const {
                       "', 'fortran_order': ", fortran_order ? "True" : "False",
                       ", 'shape': ", FormatShape(shape), ", }");
 }
+
+bool NumPyLacks(DType dtype) { return StoredItemType(dtype).dtype != dtype; }
 
 std::string FormatShape(absl::Span<const int64_t> shape) {
   return absl::StrCat("(", absl::StrJoin(shape, ", "),

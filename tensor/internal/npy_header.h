@@ -28,7 +28,8 @@ struct NpyHeader {
   // As NumPy writes it, without the padding. Requires: `dtype` is set.
   std::string ToString() const;
 
-  // Empty for untyped items, as which ml_dtypes saves its types.
+  // Empty for untyped items, as which ml_dtypes saves its types. A four-bit
+  // type, which only its ml_dtypes name gives, has one value in each byte.
   std::optional<DType> dtype;
   int item_bytes = 0;
   bool big_endian = false;
@@ -36,6 +37,9 @@ struct NpyHeader {
   // May have more than kMaxRank dims: the stored shape of a tag can.
   std::vector<int64_t> shape;
 };
+
+// Whether a file holds the type as unsigned integers.
+bool NumPyLacks(DType dtype);
 
 // As Python prints a tuple: "()", "(3,)", "(2, 3)".
 std::string FormatShape(absl::Span<const int64_t> shape);
