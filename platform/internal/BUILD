@@ -83,6 +83,12 @@ strake_cc_library(
     visibility = INTERNAL,
 )
 
+strake_cc_test(
+    name = "printable_test",
+    srcs = ["printable_test.cc"],
+    deps = [":printable"],
+)
+
 strake_cc_library(
     name = "status_macros",
     srcs = ["status_macros.cc"],
