@@ -21,7 +21,10 @@ strake_cc_library(
     name = "platform_text",
     srcs = ["platform_text.cc"],
     hdrs = ["platform_text.h"],
-    implementation_deps = ["@abseil-cpp//absl/strings"],
+    implementation_deps = [
+        "//platform/internal:printable",
+        "@abseil-cpp//absl/strings",
+    ],
     visibility = ["//platform/internal/description:__pkg__"],
 )
 
@@ -95,11 +98,15 @@ strake_cc_test(
         "platform_info_syntax_test.cc",
         "platform_info_test.cc",
     ],
-    data = ["//examples/platform:Kestrel2.ini"],
+    data = [
+        "//examples/platform:Heron1.ini",
+        "//examples/platform:Kestrel2.ini",
+    ],
     deps = [
         ":compile_options",
         ":dtype",
         ":platform_info",
+        "//platform/testing:heap_counter",
         "//platform/testing:retype",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

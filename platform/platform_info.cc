@@ -46,7 +46,10 @@ std::optional<PlatformProblem> CheckSize(std::string_view text,
 absl::Status FirstError(const ProblemLog& log) {
   const int others = log.error_count() - 1;
   std::string message = log.first_error().ToString();
-  if (others > 0) {
+  if (log.is_full_of_errors()) {
+    absl::StrAppend(&message, " (and at least ", ProblemLog::kMaxPerSeverity,
+                    " more errors)");
+  } else if (others > 0) {
     absl::StrAppend(&message, " (and ", others,
                     others == 1 ? " more error)" : " more errors)");
   }

@@ -48,7 +48,8 @@ class PlatformInfo {
 
   // Every error and warning, in line order, and a further warning for each name
   // that looks like a slip for a known one. Parse succeeds exactly if none is
-  // an error. Past 1000 of a severity, one more says that the rest is left out.
+  // an error. Past 1000 of a severity, one more says that the rest is left out;
+  // past 1000 errors, the rest of the text is not read.
   static std::vector<PlatformProblem> Check(std::string_view text,
                                             std::string_view file = "<text>");
   static std::vector<PlatformProblem> CheckFile(
@@ -70,15 +71,17 @@ class PlatformInfo {
   std::span<const PlatformSection> sections() const;
 
   // Nothing if the key is absent or its value empty. In an intrinsic map the
-  // key is an intrinsic's name and the text is its items joined by commas, or
-  // empty if it has none. A NUL follows the text, so `data()` is a C string.
+  // key is an intrinsic's name, with or without "Intrinsic_", and the text is
+  // its items joined by commas, or empty if it has none. A typed field's
+  // numbers are decimal, even if the file's are not. A NUL follows the text, so
+  // `data()` is a C string.
   std::optional<std::string_view> GetText(std::string_view section,
                                           std::string_view key) const;
 
   // Return NotFound where GetText gives nothing, and InvalidArgument with file,
-  // line and key unless the whole value has the type. A real may be written
-  // `a/b`. A boolean is true, false, 1 or 0. A list is split at commas, without
-  // its empty items.
+  // line and key unless the whole value has the type. An integer may be
+  // written `0x1F`, and a real `a/b`. A boolean is true, false, yes, no, on,
+  // off, 1 or 0. A list is split at commas, without its empty items.
   absl::StatusOr<int64_t> GetInteger(std::string_view section,
                                      std::string_view key) const;
   absl::StatusOr<double> GetReal(std::string_view section,
@@ -103,8 +106,9 @@ class PlatformInfo {
   // The type's entry in `DtypeMKN`, or else `Default`, or else nothing.
   std::optional<MatrixBlock> MatrixBlockFor(DType dtype) const;
 
-  // `options` with this SoC's name and the core count filled in. A host's cores
-  // count as AI cores. The count stays unset if the description has none.
+  // `options` with this SoC's name and the core count filled in. A plain
+  // `core_count` and a host's cores count as AI cores. If the description has
+  // no count, that of the options stays as it is, and need only be positive.
   // Returns InvalidArgument if the options name another SoC, a type of core
   // that this one lacks, or a count outside what it is stated to have.
   absl::StatusOr<CompileOptions> Resolve(CompileOptions options) const;

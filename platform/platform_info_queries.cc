@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
@@ -24,14 +25,32 @@ namespace {
 using platform_internal::Description;
 using platform_internal::EntryTable;
 using platform_internal::Excerpt;
+using platform_internal::kIntrinsicPrefix;
 using platform_internal::SplitList;
+
+// An intrinsic has one answer, whether or not the file or the caller gives its
+// prefix. The table keeps the two spellings apart, because fingerprints do.
+EntryTable::Found FindEntry(const EntryTable& entries, std::string_view section,
+                            std::string_view key) {
+  const std::optional<int> number = entries.FindSection(section);
+  if (!number) return {};
+  if (entries.sections()[*number].is_intrinsic_map) {
+    if (absl::StartsWithIgnoreCase(key, kIntrinsicPrefix)) {
+      key.remove_prefix(kIntrinsicPrefix.size());
+    }
+    const EntryTable::Found prefixed =
+        entries.Find(*number, absl::StrCat(kIntrinsicPrefix, key));
+    if (prefixed.meaning) return prefixed;
+  }
+  return entries.Find(*number, key);
+}
 
 template <typename T>
 absl::StatusOr<T> GetAs(const Description& description,
                         std::string_view section, std::string_view key,
                         std::optional<T> (*parse)(std::string_view),
                         std::string_view expected) {
-  const EntryTable::Found found = description.entries.Find(section, key);
+  const EntryTable::Found found = FindEntry(description.entries, section, key);
   if (!found.meaning) {
     return absl::NotFoundError(absl::StrCat(description.file, ": ",
                                             Excerpt(key), " is not stated in [",
@@ -52,6 +71,9 @@ absl::StatusOr<T> GetAs(const Description& description,
 std::optional<bool> ParseBool(std::string_view text) {
   const std::optional<int64_t> number = platform_internal::ParseInteger(text);
   if (number == 0 || number == 1) return number == 1;
+  const std::string word = absl::AsciiStrToLower(text);
+  if (word == "yes" || word == "on") return true;
+  if (word == "no" || word == "off") return false;
   return platform_internal::ParseTrueOrFalse(text);
 }
 
@@ -60,27 +82,19 @@ std::optional<std::vector<std::string>> ParseList(std::string_view text) {
   return std::vector<std::string>(items.begin(), items.end());
 }
 
-std::string OtherSpellingOf(std::string_view intrinsic) {
-  constexpr std::string_view kPrefix = "Intrinsic_";
-  return absl::StartsWithIgnoreCase(intrinsic, kPrefix)
-             ? std::string(intrinsic.substr(kPrefix.size()))
-             : absl::StrCat(kPrefix, intrinsic);
-}
-
 std::vector<std::string_view> ItemsOf(const PlatformInfo& platform,
                                       CoreType core,
                                       std::string_view intrinsic) {
   const std::string_view section = platform_internal::IntrinsicSectionOf(core);
-  std::optional<std::string_view> items = platform.GetText(section, intrinsic);
-  if (!items) items = platform.GetText(section, OtherSpellingOf(intrinsic));
-  return SplitList(items.value_or("")).items;
+  return SplitList(platform.GetText(section, intrinsic).value_or("")).items;
 }
 
 }  // namespace
 
 std::optional<std::string_view> PlatformInfo::GetText(
     std::string_view section, std::string_view key) const {
-  const EntryTable::Found found = description_->entries.Find(section, key);
+  const EntryTable::Found found =
+      FindEntry(description_->entries, section, key);
   if (!found.meaning) return std::nullopt;
   return found.entry->value;
 }
@@ -99,7 +113,8 @@ absl::StatusOr<double> PlatformInfo::GetReal(std::string_view section,
 
 absl::StatusOr<bool> PlatformInfo::GetBool(std::string_view section,
                                            std::string_view key) const {
-  return GetAs(*description_, section, key, ParseBool, "true, false, 1 or 0");
+  return GetAs(*description_, section, key, ParseBool,
+               "true, false, yes, no, on, off, 1 or 0");
 }
 
 absl::StatusOr<std::vector<std::string>> PlatformInfo::GetList(
@@ -153,6 +168,7 @@ absl::StatusOr<CompileOptions> PlatformInfo::Resolve(
   std::optional<int64_t> available;
   if (options.core_type == CoreType::kAiCore) {
     available = spec().soc.ai_core_count;
+    if (!available) available = spec().core_count;
     if (!available) available = host_cores;
   } else if (options.core_type == CoreType::kVectorCore) {
     available = spec().soc.vector_core_count;
@@ -164,12 +180,11 @@ absl::StatusOr<CompileOptions> PlatformInfo::Resolve(
 
   if (!options.core_count) {
     options.core_count = available;
-  } else if (!available) {
-    return refuse("core count is ", *options.core_count, ", but ", file(),
-                  " does not state how many cores of type ", type, " it has");
-  } else if (*options.core_count < 1 || *options.core_count > *available) {
-    return refuse("core count is ", *options.core_count, ", expected 1 to ",
-                  *available, " for type ", type);
+  } else if (*options.core_count < 1 ||
+             (available && *options.core_count > *available)) {
+    return refuse("core count is ", *options.core_count, ", expected 1 ",
+                  available ? absl::StrCat("to ", *available) : "or more",
+                  " for type ", type);
   }
   return options;
 }

@@ -1,6 +1,7 @@
 // One test or more for each row of the syntax table in docs/platform-format.md.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <random>
 #include <string>
@@ -11,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/platform_info.h"
+#include "strake/platform/testing/heap_counter.h"
 #include "strake/platform/testing/status.h"
 
 namespace strake {
@@ -190,7 +192,7 @@ TEST(PlatformSyntaxTest, OnlyUtf8IsText) {
               ElementsAre(StartsWith("a.ini:1: found a NUL byte")));
   EXPECT_THAT(PlatformInfo::Parse("[a]\rb=1\r\0"sv, "a.ini"),
               FailsWith("a.ini:3: found a NUL byte"));
-  EXPECT_THAT(CheckBody("[SoCInfo]\n[Z\xE4hler]\nl2_size=many"),
+  EXPECT_THAT(CheckBody("[SoCInfo]\n[Z\xE4hler]\nai_cpu_cnt=many"),
               ElementsAre(StartsWith("a.ini:4: found the byte 0xE4"),
                           HasSubstr("it belongs in [SoCInfo]")));
 }
@@ -203,7 +205,7 @@ TEST(PlatformSyntaxTest, ATypedValueMustParseWholeAndFit) {
   for (const auto& [section, key, values] : std::vector<Case>{
            {"SoCInfo",
             "l2_size",
-            {"32KB", "-1", "1,5", "1.5", "0x10", "1 2", "1e3", "4/2",
+            {"32KB", "-1", "1,5", "1.5", "0x1G", "1 2", "1e3", "4/2",
              "9223372036854775808"}},
            {"SoCInfo", "ai_core_cnt", {"4294967296", "four", "\"4\""}},
            {"SoCInfo", "memory_type", {"2", "HBM"}},
@@ -320,6 +322,36 @@ TEST(PlatformCheckTest, WarnsOfAFieldThatIsStatedOnlyInTheWrongSection) {
                           "unknown section [Cores]; it belongs in [SoCInfo]"));
 }
 
+TEST(PlatformCheckTest, TellsAMakersOwnNamesFromSlips) {
+  EXPECT_THAT(
+      CheckBody("[Memory]\nmemory_size=1\nl2_size=1\n[GPUCache]\nways=2\n"
+                "[SoCInfo]\nl3_size=1\ncores=2"),
+      IsEmpty());
+  EXPECT_THAT(CheckBody("[SocInfos]\nmemory_size=1\n[SoCInfo]\ncore_cont=2"),
+              ElementsAre(HasSubstr("did you mean [SoCInfo]?"),
+                          HasSubstr("did you mean core_count?")));
+}
+
+TEST(PlatformCheckTest, WarnsOfAnIntrinsicThatItsOtherSpellingHides) {
+  EXPECT_THAT(CheckBody("[AICoreintrinsicDtypeMap]\n0=a|x\n1=Intrinsic_a|y\n"
+                        "2=b|x\n3=Intrinsic_b|x"),
+              ElementsAre("a.ini:4: warning: a: differs from Intrinsic_a on "
+                          "line 5, which is used"));
+}
+
+TEST(PlatformCheckTest, BuildsNoMessagePastTheCap) {
+  const auto allocations = [](std::string_view line, int count) {
+    std::string text = absl::StrCat(kHead, "[SoCInfo]\nl2_size=1\n");
+    for (int i = 0; i < count; ++i) text += line;
+    const int64_t before = CountHeap().allocations;
+    EXPECT_EQ(PlatformInfo::Check(text).size(), 1001);
+    return CountHeap().allocations - before;
+  };
+  for (const std::string_view line : {"x\n", "l2_size=x\n", "l2_size=2\n"}) {
+    EXPECT_LT(allocations(line, 20000), allocations(line, 2000) + 100) << line;
+  }
+}
+
 TEST(PlatformCheckTest, WarnsOfAMatrixBlockThatNoTypeWillUse) {
   EXPECT_THAT(CheckBody("[DtypeMKN]\nINT8=1,2,3\nDT_HALF=1,2,3\nDT_F16=1,2,3"),
               ElementsAre(StartsWith("a.ini:4: warning: INT8: unknown key"),
@@ -335,6 +367,8 @@ TEST(PlatformCheckTest, MessagesStayFewShortAndPrintable) {
   EXPECT_THAT(problems.front(), StartsWith("a.ini:3: found '\\x1b[2Jxx"));
   EXPECT_LT(problems.front().size(), 200);
   EXPECT_THAT(problems.back(), HasSubstr("more than 1000 errors"));
+  EXPECT_THAT(ParseBody(body).status().message(),
+              HasSubstr("(and at least 1000 more errors)"));
 }
 
 TEST(PlatformSyntaxTest, WhateverParsesIsWrittenBackUnchanged) {

@@ -61,6 +61,59 @@ TEST(PlatformInfoTest, TheTemplateFillsTheTypedView) {
   EXPECT_THAT(spec.cpu_cache, FieldsAre(true, false));
 }
 
+TEST(PlatformInfoTest, AnotherMakersChipNeedsNoneOfAscendsKeys) {
+  constexpr std::string_view kFile = "examples/platform/Heron1.ini";
+  for (const PlatformProblem& problem : PlatformInfo::CheckFile(kFile)) {
+    ADD_FAILURE() << problem.ToString();
+  }
+  STRAKE_ASSERT_OK_AND_ASSIGN(const PlatformInfo chip,
+                              PlatformInfo::Load(kFile));
+  EXPECT_EQ(chip.spec().soc.memory_bytes, 512 << 20);
+  EXPECT_THAT(chip.GetInteger("Memory", "memory_size"), IsOkAndHolds(1 << 30));
+  EXPECT_THAT(chip.GetBool("Memory", "coherent"), IsOkAndHolds(false));
+  EXPECT_THAT(chip.GetBool("DMA", "scatter_gather"), IsOkAndHolds(true));
+  EXPECT_TRUE(chip.IntrinsicTakes(CoreType::kAiCore, "mmad", DType::kBF16));
+  EXPECT_EQ(chip.Resolve({})->core_count, 6);
+  EXPECT_THAT(chip.Resolve({.core_count = 7}), Invalid("expected 1 to 6"));
+}
+
+TEST(PlatformInfoTest, IntegersMayBeHexadecimal) {
+  const PlatformInfo info = Demo(
+      "[X]\na=0X7fffFFFFffffFFFF\nb=-0x10\nc=010\n"
+      "d=0x8000000000000000\ne=0x\nf=ff\ng=0x-1\nh=2x2");
+  EXPECT_THAT(info.GetInteger("X", "a"), IsOkAndHolds(INT64_MAX));
+  EXPECT_THAT(info.GetInteger("X", "b"), IsOkAndHolds(-16));
+  EXPECT_THAT(info.GetReal("X", "b"), IsOkAndHolds(-16));
+  EXPECT_THAT(info.GetInteger("X", "c"), IsOkAndHolds(10));
+  for (const char* key : {"d", "e", "f", "g", "h"}) {
+    EXPECT_THAT(info.GetInteger("X", key), Invalid("expected a whole number"));
+  }
+}
+
+TEST(PlatformInfoTest, PluginsGetATypedNumberInDecimal) {
+  const PlatformInfo info = Demo(
+      "AIC_version=0x10\n[SoCInfo]\nl2_size=0x10\nown=0x10\n"
+      "[DtypeMKN]\nDefault=0x10,2,3");
+  EXPECT_EQ(info.GetText("SoCInfo", "l2_size"), "16");
+  EXPECT_EQ(info.GetText("DtypeMKN", "Default"), "16,2,3");
+  EXPECT_EQ(info.GetText("SoCInfo", "own"), "0x10");
+  EXPECT_EQ(info.GetText("version", "AIC_version"), "0x10");
+  EXPECT_EQ(PlatformInfo::Parse(info.ToText()).value(), info);
+}
+
+TEST(PlatformInfoTest, AnIntrinsicHasOneAnswerUnderBothSpellings) {
+  const PlatformInfo info = Demo(
+      "[AICoreintrinsicDtypeMap]\n0=a|x\n1=Intrinsic_b|y\n2=c|x\n"
+      "3=Intrinsic_c|z\n[X]\na=1");
+  for (const std::string prefix : {"", "intrinsic_"}) {
+    EXPECT_EQ(info.GetText("AICoreintrinsicDtypeMap", prefix + "a"), "x");
+    EXPECT_EQ(info.GetText("AICoreintrinsicDtypeMap", prefix + "b"), "y");
+    EXPECT_THAT(info.GetList("AICoreintrinsicDtypeMap", prefix + "c"),
+                IsOkAndHolds(ElementsAre("z")));
+  }
+  EXPECT_EQ(info.GetText("X", "Intrinsic_a"), std::nullopt);
+}
+
 TEST(PlatformInfoTest, AMissingFileIsNamed) {
   EXPECT_THAT(PlatformInfo::Load("no/such.ini"),
               StatusIs(absl::StatusCode::kNotFound, HasSubstr("no/such.ini")));
@@ -214,6 +267,7 @@ TEST(CompileOptionsTest, ResolveFillsInTheNameAndAllCores) {
   EXPECT_EQ(Kestrel().Resolve({.core_count = 1})->core_count, 1);
   EXPECT_EQ(Demo("[Host]\ncores=6").Resolve({})->core_count, 6);
   EXPECT_EQ(Demo("").Resolve({})->core_count, std::nullopt);
+  EXPECT_EQ(Demo("").Resolve({.core_count = 2})->core_count, 2);
 }
 
 TEST(CompileOptionsTest, ResolveRefusesWhatTheChipLacks) {
@@ -224,7 +278,7 @@ TEST(CompileOptionsTest, ResolveRefusesWhatTheChipLacks) {
   EXPECT_THAT(Kestrel().Resolve({.soc = "Other"}), Invalid("'Other'"));
   EXPECT_THAT(Kestrel().Resolve({.core_type = CoreType::kCubeCore}),
               Invalid("expected AICore or VectorCore"));
-  EXPECT_THAT(Demo("").Resolve({.core_count = 2}), Invalid("does not state"));
+  EXPECT_THAT(Demo("").Resolve({.core_count = 0}), Invalid("1 or more"));
   for (const char* body : {"[SoCInfo]\nvector_core_cnt=0", "[Host]\ncores=2"}) {
     EXPECT_THAT(Demo(body).Resolve({.core_type = CoreType::kVectorCore}),
                 Invalid("no core of type VectorCore"));

@@ -145,6 +145,9 @@ struct PlatformSpec {
   CpuCache cpu_cache;
   Host host;
   std::vector<TypedMatrixBlock> matrix_blocks;
+
+  // For a chip that does not divide its cores into the types that `soc` counts.
+  std::optional<int64_t> core_count;
 };
 
 }  // namespace strake

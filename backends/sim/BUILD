@@ -30,6 +30,7 @@ strake_cc_library(
     implementation_deps = [
         "//platform/internal:printable",
         "//platform/internal:status_macros",
+        "//platform/internal/description:type_names",
         "//tensor:layout",
         "@abseil-cpp//absl/strings",
     ],
@@ -58,12 +59,16 @@ strake_cc_library(
 strake_cc_test(
     name = "sim_test",
     srcs = ["sim_test.cc"],
-    data = [":sim"],
+    data = [
+        ":sim",
+        "//examples/platform:Heron1.ini",
+    ],
     deps = [
         "//backends:backend",
         "//backends:loader",
         "//backends:op",
         "//backends/testing:expect_conformance",
+        "//platform:dtype",
         "//platform:platform_info",
         "//tensor",
         "//tensor:layout",

@@ -23,6 +23,7 @@
 #include "strake/backends/internal/host/block_sizes.h"
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/description/type_names.h"
 #include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/tensor/layout.h"
@@ -35,12 +36,16 @@ constexpr int64_t kDefaultMemoryBytes = int64_t{4} << 30;
 constexpr auto kOperators = std::to_array<std::string_view>(
     {"Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder"});
 
-// The types T for which `signatures` lists TTT: a result and two factors.
-std::set<DType> MatrixTypesIn(std::string_view signatures) {
+// The types that `items` says the matrix unit multiplies. An operator's result
+// has the type of its factors: a wider float can be rounded to that, but an
+// integer type needs a signature that says so.
+std::set<DType> MatrixTypesIn(std::string_view items) {
   std::set<DType> types;
-  for (const std::string_view item : absl::StrSplit(signatures, ',')) {
+  for (const std::string_view item : absl::StrSplit(items, ',')) {
     for (const DType dtype : kAllDTypes) {
-      if (absl::EqualsIgnoreCase(item, absl::StrCat(dtype, dtype, dtype))) {
+      if (IsFloat(dtype) ? platform_internal::ItemTakes(item, dtype)
+                         : absl::EqualsIgnoreCase(
+                               item, absl::StrCat(dtype, dtype, dtype))) {
         types.insert(dtype);
       }
     }

@@ -13,6 +13,7 @@
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
 #include "strake/backends/testing/expect_conformance.h"
+#include "strake/platform/dtype.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/layout.h"
@@ -106,6 +107,32 @@ TEST(SimTest, TheDescriptionGivesTheBlocks) {
   EXPECT_THAT(Choose(*Open("[Host]\nvector_bytes=32"),
                      Bind(Op("Relu"), {"f32[1x3x5x5] nhwc"})),
               Each(Parse("f32[1x3x5x5] aBcd8b")));
+}
+
+TEST(SimTest, MultipliesInTheFloatsThatIntrinsicTakesReports) {
+  for (const std::string line :
+       {"mmad|f32f32f32", "INTRINSIC_MMAD|F32F32F32", "mmad|float32",
+        "mmad|f32f16f16", "mmad|f32f32f32\n1=Intrinsic_mmad|f16f16f16"}) {
+    const std::string section = "[AICoreintrinsicDtypeMap]\n0=" + line;
+    const DType chosen = Choose(*Open(section), MatMul())[0].dtype();
+    for (const DType dtype : {DType::kF16, DType::kF32}) {
+      EXPECT_EQ(Options(section, {})
+                    .platform->IntrinsicTakes(CoreType::kAiCore, "mmad", dtype),
+                dtype == chosen)
+          << line;
+    }
+  }
+}
+
+TEST(SimTest, IsTheChipOfAnotherMaker) {
+  STRAKE_ASSERT_OK_AND_ASSIGN(
+      const PlatformInfo chip,
+      PlatformInfo::Load("examples/platform/Heron1.ini"));
+  STRAKE_ASSERT_OK_AND_ASSIGN(
+      const auto sim, BackendLoader().LoadFile(kPlugin, {.platform = chip}));
+  const Device& device = *sim->devices()[0];
+  EXPECT_EQ(device.info().memory_bytes, 512 << 20);
+  EXPECT_EQ(Choose(device, MatMul())[0], Parse("f32[17x18] BA8a8b"));
 }
 
 TEST(SimTest, OptionsFillInOnlyWhatIsUnstated) {

@@ -1,6 +1,9 @@
 load("//tools:defs.bzl", "INTERNAL")
 
 exports_files(
-    ["Kestrel2.ini"],
+    [
+        "Heron1.ini",
+        "Kestrel2.ini",
+    ],
     visibility = INTERNAL,
 )

@@ -142,7 +142,8 @@ std::string FormatPlatformList(std::span<const PlatformInfo> platforms) {
     const PlatformSpec::Soc& soc = platform.spec().soc;
     const std::string& family = platform.spec().version.family;
     rows.push_back({platform.name(), family.empty() ? "-" : family,
-                    CountCell(soc.ai_core_count),
+                    CountCell(soc.ai_core_count ? soc.ai_core_count
+                                                : platform.spec().core_count),
                     CountCell(soc.vector_core_count), SizeCell(soc.l2_bytes),
                     SizeCell(soc.memory_bytes),
                     std::filesystem::path(platform.file()).filename()});

@@ -140,7 +140,7 @@ strake_cc_library(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
     ],
-    visibility = ["//platform:__pkg__"],
+    visibility = INTERNAL,
     deps = ["//platform:dtype"],
 )
 

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
@@ -59,12 +60,17 @@ bool IsSeveralWords(std::string_view item) {
          absl::StrContains(item, "\uFF0C");
 }
 
+bool IsText(const Value& value) {
+  return std::holds_alternative<std::string>(value) ||
+         std::holds_alternative<std::vector<std::string>>(value);
+}
+
 class Parser {
  public:
   explicit Parser(ProblemLog& log) : log_(log) {}
 
   Description Parse(std::string_view text) && {
-    while (!text.empty()) {
+    while (!text.empty() && !log_.is_full_of_errors()) {
       ++line_number_;
       Line line = ConsumeLine(text);
       if (!line.error.empty()) {
@@ -116,7 +122,10 @@ class Parser {
     } else {
       WarnOfQuotes(key, text);
     }
-    if (!Add(key, text, Fingerprint(CanonicalText(kind, *value)))) return;
+    const std::string canonical = CanonicalText(kind, *value);
+    // Plugins parse this text themselves, and may know only decimal.
+    if (!IsText(*value) && HasHexadecimalMark(text)) text = canonical;
+    if (!Add(key, text, Fingerprint(canonical))) return;
     if (field != nullptr) {
       field->set(result_.spec, *value);
     } else {
@@ -143,7 +152,8 @@ class Parser {
   bool Add(std::string_view key, std::string_view text, Meaning meaning) {
     const std::optional<EntryTable::Found> first = result_.entries.Add(
         section_, {std::string(key), std::string(text), line_number_}, meaning);
-    if (first && meaning && meaning != first->meaning) {
+    if (first && meaning && meaning != first->meaning &&
+        !log_.is_full_of_warnings()) {
       log_.Warning(line_number_, key,
                    absl::StrCat("'", Excerpt(text), "' on line ", line_number_,
                                 " differs from '", Excerpt(first->entry->value),
@@ -155,13 +165,14 @@ class Parser {
 
   // Other INI dialects drop quotes. Here they would become part of a name.
   void WarnOfQuotes(std::string_view key, std::string_view text) {
-    if (IsQuoted(text)) {
+    if (IsQuoted(text) && !log_.is_full_of_warnings()) {
       log_.Warning(line_number_, key,
                    FoundAndExpected(text, "no quotes; they are kept as text"));
     }
   }
 
   void WarnOfItems(std::string_view key, const List& list) {
+    if (log_.is_full_of_warnings()) return;
     if (const auto quoted = std::ranges::find_if(list.items, IsQuoted);
         quoted != list.items.end()) {
       WarnOfQuotes(key, *quoted);

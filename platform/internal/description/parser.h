@@ -23,8 +23,9 @@ struct Description {
   std::vector<PlatformProblem> warnings;
 };
 
-// Reads on past errors, in time linear in the text. Leaves `file` and
-// `warnings` to the caller. The result is whole only if `log` gets no error.
+// Reads on past errors until `log` is full of them, in time linear in the text.
+// Leaves `file` and `warnings` to the caller. The result is whole only if `log`
+// gets no error.
 Description ParseDescription(std::string_view text, ProblemLog& log);
 
 }  // namespace strake::platform_internal

@@ -20,8 +20,11 @@ class ProblemLog {
   void Error(int line, std::string_view key, std::string message);
   void Warning(int line, std::string_view key, std::string message);
 
-  // This includes the errors that were left out.
   int error_count() const { return error_count_; }
+
+  // Once true, no more are kept, so there is no use in looking for them.
+  bool is_full_of_errors() const { return error_count_ > kMaxPerSeverity; }
+  bool is_full_of_warnings() const { return warning_count_ > kMaxPerSeverity; }
 
   // The first that was logged, which may have caused one on an earlier line.
   // Requires: error_count() > 0.

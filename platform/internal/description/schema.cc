@@ -61,6 +61,7 @@ constexpr Field kVersion[] = {
 };
 
 constexpr Field kSoc[] = {
+    STRAKE_FIELD("core_count", kCount, core_count),
     STRAKE_FIELD("ai_core_cnt", kCount, soc.ai_core_count),
     STRAKE_FIELD("vector_core_cnt", kCount, soc.vector_core_count),
     STRAKE_FIELD("cube_core_cnt", kCount, soc.cube_core_count),

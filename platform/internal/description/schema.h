@@ -44,6 +44,7 @@ inline constexpr std::string_view kHostSection = "Host";
 inline constexpr std::string_view kSocNameKey = "SoC_version";
 inline constexpr std::string_view kDefaultBlockKey = "Default";
 inline constexpr std::string_view kTypedBlockPrefix = "DT_";
+inline constexpr std::string_view kIntrinsicPrefix = "Intrinsic_";
 
 std::span<const SectionSchema> KnownSections();
 

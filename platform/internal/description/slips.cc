@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -23,13 +24,23 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
+// Whether the two could be members of one series, as `l2_size` and `l3_size`.
+bool DifferOnlyInDigits(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](char x, char y) {
+    return absl::ascii_tolower(x) == absl::ascii_tolower(y) ||
+           (absl::ascii_isdigit(x) && absl::ascii_isdigit(y));
+  });
+}
+
 // The shorter the name, the more honest neighbours it has: vendors' `bt_size`
 // is two edits from `ub_size`, and `Cost` is one from `Host`.
 std::optional<std::string_view> Nearest(std::string_view name,
                                         const Names& known) {
   if (name.size() < 5) return std::nullopt;
   const Names near = NearNames(name, known, name.size() < 9 ? 1 : 2);
-  if (near.empty()) return std::nullopt;
+  if (near.empty() || DifferOnlyInDigits(name, near.front())) {
+    return std::nullopt;
+  }
   return near.front();
 }
 
@@ -45,10 +56,13 @@ Names KeysOf(const SectionSchema& schema) {
   return keys;
 }
 
+// Nobody types the host's keys, so they belong nowhere.
 Names SectionsThatHave(std::string_view key) {
   Names sections;
   for (const SectionSchema& schema : KnownSections()) {
-    if (schema.FindField(key) != nullptr) sections.push_back(schema.name);
+    if (schema.name != kHostSection && schema.FindField(key) != nullptr) {
+      sections.push_back(schema.name);
+    }
   }
   return sections;
 }
@@ -79,6 +93,7 @@ void CheckKnownSection(const PlatformSection& section,
   const bool holds_blocks =
       schema.content == SectionSchema::Content::kMatrixBlocks;
   for (const PlatformEntry& entry : section.entries) {
+    if (log.is_full_of_warnings()) return;
     const bool is_known =
         std::any_of(known.begin(), known.end(), [&](std::string_view key) {
           return absl::EqualsIgnoreCase(key, entry.key);
@@ -92,20 +107,56 @@ void CheckKnownSection(const PlatformSection& section,
   }
 }
 
+// Whether any chip's description might have this key, whoever wrote it.
+bool IsEverydayKey(std::string_view key) {
+  constexpr std::string_view kBeginnings[] = {
+      "core_", "ddr_", "l1_size", "l2_", "memory_", "vector_reg_"};
+  return std::ranges::any_of(kBeginnings, [key](std::string_view beginning) {
+    return absl::StartsWithIgnoreCase(key, beginning);
+  });
+}
+
 // A vendor's own section may reuse a known key, so that is a slip only if the
-// field is left unstated. Nobody types the host's keys.
+// key is peculiar to this format and its field is left unstated.
 void CheckOwnSection(const PlatformSection& section, const EntryTable& entries,
                      ProblemLog& log) {
   for (const PlatformEntry& entry : section.entries) {
+    if (log.is_full_of_warnings()) return;
+    if (IsEverydayKey(entry.key)) continue;
     const Names homes = SectionsThatHave(entry.key);
     const bool is_accounted_for =
         std::any_of(homes.begin(), homes.end(), [&](std::string_view home) {
-          return home == kHostSection || entries.Find(home, entry.key).meaning;
+          return entries.Find(home, entry.key).meaning.has_value();
         });
     if (homes.empty() || is_accounted_for) continue;
     log.Warning(entry.line, entry.key,
                 absl::StrCat("known key in the unknown section [",
                              Excerpt(section.name), "]; ", BelongsIn(homes)));
+  }
+}
+
+// `[NPUCache]` is no slip for `[CPUCache]` if it has only keys of its own.
+bool CouldBe(const PlatformSection& section, const SectionSchema& schema) {
+  return section.entries.empty() || schema.fields.empty() ||
+         std::ranges::any_of(section.entries, [&](const PlatformEntry& entry) {
+           return schema.FindField(entry.key) != nullptr;
+         });
+}
+
+void CheckIntrinsics(const PlatformSection& section, const EntryTable& entries,
+                     ProblemLog& log) {
+  const int number = *entries.FindSection(section.name);
+  for (const PlatformEntry& entry : section.entries) {
+    if (log.is_full_of_warnings()) return;
+    const EntryTable::Found prefixed =
+        entries.Find(number, absl::StrCat(kIntrinsicPrefix, entry.key));
+    if (prefixed.meaning &&
+        prefixed.meaning != entries.Find(number, entry.key).meaning) {
+      log.Warning(
+          entry.line, entry.key,
+          absl::StrCat("differs from ", Excerpt(prefixed.entry->key),
+                       " on line ", prefixed.entry->line, ", which is used"));
+    }
   }
 }
 
@@ -117,11 +168,14 @@ void WarnOfSlips(const EntryTable& entries, ProblemLog& log) {
     known.push_back(schema.name);
   }
   for (const PlatformSection& section : entries.sections()) {
-    if (section.is_intrinsic_map) continue;
+    if (log.is_full_of_warnings()) return;
     const SectionSchema& schema = SchemaOf(section.name);
-    if (!schema.name.empty()) {
+    if (section.is_intrinsic_map) {
+      CheckIntrinsics(section, entries, log);
+    } else if (!schema.name.empty()) {
       CheckKnownSection(section, schema, log);
-    } else if (const auto nearest = Nearest(section.name, known)) {
+    } else if (const auto nearest = Nearest(section.name, known);
+               nearest && CouldBe(section, SchemaOf(*nearest))) {
       log.Warning(section.line, "",
                   absl::StrCat("unknown section [", Excerpt(section.name),
                                "]; did you mean [", *nearest, "]?"));

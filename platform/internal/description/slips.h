@@ -7,8 +7,8 @@
 namespace strake::platform_internal {
 
 // Warns of each unknown name that is nearly a known one, each known key in the
-// wrong section, and each matrix block that is for no type. Any of them would
-// leave a field unstated.
+// wrong section, each matrix block that is for no type, and each intrinsic that
+// its other spelling hides. Any of them would leave a value unused.
 void WarnOfSlips(const EntryTable& entries, ProblemLog& log);
 
 }  // namespace strake::platform_internal

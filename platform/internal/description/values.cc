@@ -26,6 +26,7 @@ constexpr std::string_view kEmptyList = "\"\"";
 constexpr size_t kMaxExcerptBytes = 60;
 
 std::optional<double> ParseFinite(std::string_view text) {
+  if (HasHexadecimalMark(text)) return ParseInteger(text);
   if (absl::ConsumePrefix(&text, "+") && text.starts_with('-')) {
     return std::nullopt;
   }
@@ -57,9 +58,16 @@ std::string_view Trim(std::string_view text) {
   return text;
 }
 
+bool HasHexadecimalMark(std::string_view text) {
+  return absl::StrContainsIgnoreCase(text, 'x');
+}
+
 std::optional<int64_t> ParseInteger(std::string_view text) {
   int64_t value = 0;
-  if (!absl::SimpleAtoi(text, &value)) return std::nullopt;
+  const bool parsed = HasHexadecimalMark(text)
+                          ? absl::SimpleHexAtoi(text, &value)
+                          : absl::SimpleAtoi(text, &value);
+  if (!parsed) return std::nullopt;
   return value;
 }
 

@@ -17,7 +17,10 @@ namespace strake::platform_internal {
 // byte-order mark.
 std::string_view Trim(std::string_view text);
 
-// Decimal, with an optional sign.
+// Whether the text has the `x` of `0x`, which no decimal number does.
+bool HasHexadecimalMark(std::string_view text);
+
+// Decimal, or hexadecimal after `0x`, with an optional sign.
 std::optional<int64_t> ParseInteger(std::string_view text);
 
 // A finite number, or a finite quotient `a/b`.
