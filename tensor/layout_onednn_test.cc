@@ -129,5 +129,41 @@ TEST(LayoutOneDnnTest, AliasesMeanTheSame) {
   }
 }
 
+// oneDNN's headers give six aliases a tag that their letters do not spell. We
+// follow the letters; docs/layouts.md has this table.
+TEST(LayoutOneDnnTest, SixAliasesAreNotWhatTheySpell) {
+  struct Alias {
+    std::string_view name;
+    Tag tag;
+    std::string_view spelling_of_tag;
+    std::vector<int64_t> dims;
+  };
+  for (const auto& [name, tag, spelling_of_tag, dims] : {
+           Alias{"gIOhw2i8o16i2o",
+                 Tag::gIOhw2i8o16i2o,
+                 "gOIhw2i8o16i2o",
+                 {2, 40, 70, 2, 3}},
+           {"gIOdhw2i8o16i2o",
+            Tag::gIOdhw2i8o16i2o,
+            "gOIdhw2i8o16i2o",
+            {2, 40, 70, 2, 1, 3}},
+           {"OhwI24o", Tag::OhwI24o, "Ohwi24o", {40, 5, 2, 3}},
+           {"OhwI32o", Tag::OhwI32o, "Ohwi32o", {40, 5, 2, 3}},
+           {"gOhwI24o", Tag::gOhwI24o, "gOhwi24o", {2, 40, 5, 2, 3}},
+           {"gOhwI32o", Tag::gOhwI32o, "gOhwi32o", {2, 40, 5, 2, 3}},
+       }) {
+    ExpectAgreement(spelling_of_tag, tag, dims);
+    const auto ours = Layout::FromTag(DType::kF32, dims, name);
+    if (name.starts_with("gIO")) {
+      STRAKE_ASSERT_OK(ours);
+      EXPECT_GT(ours->strides()[2], ours->strides()[1]) << name;
+      EXPECT_NE(*ours, *Layout::FromTag(DType::kF32, dims, spelling_of_tag));
+    } else {
+      EXPECT_THAT(ours.status().message(),
+                  testing::HasSubstr("'I' is a capital, but has no block"));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace strake
