@@ -34,6 +34,9 @@ class Converter:
         """Returns the error message, which is empty on success."""
         with self.source.open("wb") as file:
             np.lib.format.write_array(file, array, version)
+        return self.run_on_source(flags)
+
+    def run_on_source(self, flags: str) -> str:
         self.target.unlink(missing_ok=True)
         result = subprocess.run(
             [self.strake, "convert", self.source, self.target, *flags.split()],
@@ -94,6 +97,23 @@ def check_formats(convert: Converter) -> None:
             convert.expect(form, "", array)
 
 
+def check_type_spellings(convert: Converter) -> None:
+    """Every letter and name that this NumPy has for one of our types."""
+    letters = itertools.product(["", *"<>=|"], [*np.typecodes["All"], *DTYPES])
+    for descr in [*map("".join, letters), *np.sctypeDict]:
+        dtype = np.dtype(descr)
+        if dtype.str[1:] not in DTYPES:
+            continue
+        with convert.source.open("wb") as file:
+            header = {"descr": descr, "fortran_order": False, "shape": (5,)}
+            np.lib.format.write_array_header_1_0(file, header)
+            file.write(noise(dtype.str[1:], (5,)).tobytes())
+        wanted = np.load(convert.source).astype(dtype.newbyteorder("<"))
+        error = convert.run_on_source("")
+        passed = not error and same_bits(np.load(convert.target), wanted)
+        convert.report(passed, wanted, f"descr {descr!r} {error}")
+
+
 def check_layouts(convert: Converter) -> None:
     image = noise("i2", (2, 17, 9, 5))
     padded = np.pad(image, [(0, 0), (0, 15), (0, 0), (0, 0)])
@@ -125,6 +145,16 @@ def check_numbers(convert: Converter) -> None:
     convert.expect(reals, f"{flags} u8", levels)
     convert.expect(levels, f"{flags} f32", (levels.astype("f4") - 7) * scale)
 
+    pixels = noise("u1", (4, 5, 3))
+    mean, gain = np.array([[123.7, 116.3, 103.5], [0.017, 0.018, -0.02]], "f4")
+    flags = "--from-offset 123.7,116.3,103.5 --from-scale 0.017,0.018,-0.02"
+    normal = (pixels - mean) * gain
+    convert.expect(pixels, f"{flags} --from-axis -1 --dtype f32", normal)
+    steps = np.array([0.01, 0.02, 0.03, 0.04], "f4").reshape(4, 1, 1)
+    codes = (np.rint(normal / steps) - 3).clip(-128, 127).astype("i1")
+    flags = "--to-scale 0.01,0.02,0.03,0.04 --to-zero-point -3 --to-axis 0"
+    convert.expect(normal, f"{flags} --dtype s8", codes)
+
     # A bf16 is the top half of an f32. ml_dtypes saves it as two untyped bytes.
     halves = (reals.view("u4") >> 16).astype("u2")
     exact = (halves.astype("u4") << 16).view("f4")
@@ -136,6 +166,11 @@ def check_numbers(convert: Converter) -> None:
     packed = nibbles[:, 0::2] | nibbles[:, 1::2] << 4
     convert.expect(nibbles, "--dtype u4", packed)
     convert.expect(packed, "--from-dtype u4 --dtype u8", nibbles)
+
+    # ml_dtypes saves each int4 in the low half of an untyped byte.
+    signed = nibbles.astype("i1") - 8
+    for form in (signed, signed.copy(order="F"), (signed & 15).view("V1")):
+        convert.expect(form, "--from-dtype s4 --dtype s8", signed)
 
 
 def check_refusals(convert: Converter) -> None:
@@ -162,8 +197,11 @@ def main() -> int:
     strake = parser.parse_args().strake.absolute()
     with tempfile.TemporaryDirectory() as folder:
         convert = Converter(strake, Path(folder))
-        for check in (check_formats, check_layouts, check_numbers, check_refusals):
-            check(convert)
+        check_formats(convert)
+        check_type_spellings(convert)
+        check_layouts(convert)
+        check_numbers(convert)
+        check_refusals(convert)
     print(f"NumPy {np.__version__}: {convert.failures} of {convert.checks} failed")
     return 1 if convert.failures else 0
 

@@ -128,12 +128,33 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "convert_options",
+    srcs = ["convert_options.cc"],
+    hdrs = ["convert_options.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        ":command",
+        "//platform/internal:status_macros",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "//platform:dtype",
+        "//tensor:copy_plan",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
     name = "convert_command",
     srcs = ["convert_command.cc"],
     hdrs = ["convert_command.h"],
     implementation_deps = [
+        ":convert_options",
         ":tensor_file",
         "//platform:dtype",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "//tensor",
         "//tensor:copy",
@@ -222,6 +243,7 @@ strake_cc_library(
     implementation_deps = [
         ":plan_report",
         ":plugin_path",
+        ":tensor_file",
         "//backends:backend",
         "//backends:loader",
         "//platform:dtype",
@@ -230,6 +252,7 @@ strake_cc_library(
         "//platform:thread_pool",
         "//platform/internal:byte_size",
         "//platform/internal:file",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "//runtime:executor",
         "//runtime:graph",
@@ -240,6 +263,7 @@ strake_cc_library(
         "//tensor",
         "//tensor:layout",
         "//tensor:npy",
+        "//tensor/internal:npy_header",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -272,6 +296,8 @@ strake_cc_library(
     # It runs once, and optimising CLI11 takes longer than the rest of a layer.
     copts = UNOPTIMISED + ["-fexceptions"],
     implementation_deps = [
+        ":printable_stream",
+        "//platform/internal:printable",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:cord",
         "@cli11",
@@ -288,6 +314,13 @@ strake_cc_test(
         "//tools/cli/testing:run_command",
         "@abseil-cpp//absl/status",
     ],
+)
+
+strake_cc_library(
+    name = "printable_stream",
+    srcs = ["printable_stream.cc"],
+    hdrs = ["printable_stream.h"],
+    implementation_deps = ["//platform/internal:printable"],
 )
 
 strake_cc_library(

@@ -88,7 +88,7 @@ TEST_F(BackendsCommandTest, DoesNotPassOffAFileAsBuiltin) {
 
 TEST_F(BackendsCommandTest, KeepsAnOddFileNameAsText) {
   folder_.Write("libstrake_\"\x1b\xff.so", "");
-  EXPECT_THAT(Run().out, HasSubstr("\"\\x1b\xff failed to load"));
+  EXPECT_THAT(Run().out, HasSubstr("\"\\x1b\\xff failed to load"));
   EXPECT_FALSE(Listed("\"\x1b\xef\xbf\xbd").is_null());
 }
 

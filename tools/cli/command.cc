@@ -20,6 +20,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "strake/platform/internal/printable.h"
+#include "strake/tools/cli/printable_stream.h"
 
 namespace strake::cli {
 namespace {
@@ -131,6 +133,17 @@ absl::Status ParseAndRun(const Command& command, CLI::App& app,
   return UsageError(message);
 }
 
+// A message may have several lines, but a file's name must not start one.
+std::string KeepArgumentsOnOneLine(std::string_view message,
+                                   const std::vector<std::string>& arguments) {
+  std::string text(message);
+  for (const std::string& argument : arguments) {
+    if (argument.find('\n') == std::string::npos) continue;
+    absl::StrReplaceAll({{argument, Printable(argument)}}, &text);
+  }
+  return text;
+}
+
 }  // namespace
 
 absl::Status UsageError(std::string_view message) {
@@ -140,7 +153,10 @@ absl::Status UsageError(std::string_view message) {
 }
 
 int Execute(const Command& command, const std::vector<std::string>& arguments,
-            Console& console) {
+            Console& terminal) {
+  PrintableStream out(terminal.out);
+  PrintableStream err(terminal.err);
+  Console console{out, err};
   CLI::App app(command.summary, command.name);
   Describe(command, app);
   absl::Status status = ParseAndRun(command, app, arguments, console);
@@ -149,7 +165,8 @@ int Execute(const Command& command, const std::vector<std::string>& arguments,
   }
   if (status.ok()) return 0;
 
-  console.err << command.name << ": " << status.message() << "\n";
+  console.err << command.name << ": "
+              << KeepArgumentsOnOneLine(status.message(), arguments) << "\n";
   if (!status.GetPayload(kUsagePayload)) return kExitFailure;
   console.err << "See `" << Chosen(command, app).second << " --help`.\n";
   return kExitUsage;
@@ -160,8 +177,8 @@ int Main(const Command& command, int argc, char** argv) {
     std::error_code error;
     std::filesystem::current_path(folder, error);
     if (error) {
-      std::cerr << command.name << ": " << folder << ": " << error.message()
-                << "\n";
+      std::cerr << command.name << ": " << Printable(folder) << ": "
+                << error.message() << "\n";
       return kExitFailure;
     }
   }

@@ -72,8 +72,12 @@ absl::Status UsageError(std::string_view message);
 // Parses `arguments` (without the program's name), runs the command and prints
 // any error. Returns the exit code: 0 on success, 1 if the command failed or
 // its output could not be written, and 2 on bad usage.
+//
+// Whatever the command prints reaches `terminal` with every control character
+// but the newline escaped. A command needs Printable() only to keep a name on
+// one line.
 int Execute(const Command& command, const std::vector<std::string>& arguments,
-            Console& console);
+            Console& terminal);
 
 // A whole `main`. Under `bazel run` it first returns to the user's folder, so
 // that relative paths work.

@@ -104,6 +104,24 @@ TEST_F(CommandTest, PrintsHelpWithAnExampleAndTheVersion) {
   EXPECT_EQ(RunCommand(Tool(), {"--version"}).out, "tool 1.0\n");
 }
 
+TEST_F(CommandTest, NoControlCharacterReachesTheTerminal) {
+  const auto print = [](Console& console) {
+    console.out << "\x1b[2J\r卷积 \xc3" << '\xa9' << "\n\xc2" << "\x9b";
+    console.err << "\a\n";
+    return absl::InternalError("the plugin says\n  \x1b]0;\x9b");
+  };
+  const CommandResult result = RunCommand({.name = "tool", .run = print}, {});
+  EXPECT_EQ(result.out, "\\x1b[2J\\r卷积 é\n\\u009b");
+  EXPECT_EQ(result.err, "\\x07\ntool: the plugin says\n  \\x1b]0;\\x9b\n");
+  EXPECT_THAT(RunCommand(Tool(), {"\x1b[H"}).err, HasSubstr("\\x1b[H"));
+}
+
+TEST_F(CommandTest, AFileNameStartsNoLineOfAnError) {
+  result_ = absl::NotFoundError("a\nb: no such file");
+  EXPECT_EQ(RunCommand(Tool(), {"pack", "a\nb", ""}).err,
+            "tool: a\\nb: no such file\n");
+}
+
 TEST_F(CommandTest, FailsIfTheOutputCannotBeWritten) {
   std::ostream broken(nullptr);
   std::ostringstream err;

@@ -1,21 +1,19 @@
 #include "strake/tools/cli/convert_command.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <system_error>
-#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/tensor/copy.h"
 #include "strake/tensor/copy_plan.h"
@@ -23,6 +21,7 @@
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
 #include "strake/tools/cli/command.h"
+#include "strake/tools/cli/convert_options.h"
 #include "strake/tools/cli/tensor_file.h"
 
 namespace strake::cli {
@@ -33,8 +32,7 @@ struct ConvertArguments {
   std::string out;
   std::optional<std::string> to;
   std::optional<std::string> dtype;
-  std::optional<double> scale;
-  std::optional<int64_t> zero_point;
+  ValueFlags values;
   std::optional<std::string> from;
   std::optional<std::string> dims;
   std::optional<std::string> from_dtype;
@@ -49,6 +47,12 @@ absl::Status CheckUsage(const ConvertArguments& arguments) {
         arguments.in,
         ": a name that does not end in .npy is raw bytes, and needs --from, "
         "--dims and --from-dtype"));
+  }
+  if (PromisesAnotherFormat(arguments.out)) {
+    return UsageError(absl::StrCat(
+        arguments.out,
+        ": the name promises a format that is not written here; end it in .npy "
+        "for a NumPy file, or in .bin for raw bytes"));
   }
   return absl::OkStatus();
 }
@@ -75,36 +79,8 @@ absl::Status ReportUnreadBytes(const ConvertArguments& arguments,
     return absl::FailedPreconditionError(
         absl::StrCat(finding, " would be lost; write to another file"));
   }
-  console.err << "warning: " << finding << " are not converted\n";
+  console.err << "warning: " << Printable(finding) << " are not converted\n";
   return absl::OkStatus();
-}
-
-// Quantises to an integer type, and dequantises to a float type.
-absl::StatusOr<CopyOptions> Scaling(const ConvertArguments& arguments,
-                                    DType to) {
-  CopyOptions options;
-  if (!arguments.scale && !arguments.zero_point) return options;
-  if (to == DType::kBool) {
-    return UsageError("--scale and --zero-point do not apply to bool");
-  }
-  const double typed_scale = arguments.scale.value_or(1);
-  const bool fits = std::abs(typed_scale) <= std::numeric_limits<float>::max();
-  const float scale = fits ? static_cast<float>(typed_scale) : 0;
-  if (scale == 0) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "--scale is ", typed_scale, ", expected a finite f32 other than 0"));
-  }
-  const int64_t zero_point = arguments.zero_point.value_or(0);
-  if (!std::in_range<int32_t>(zero_point)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "--zero-point is ", zero_point, ", expected a 32-bit integer"));
-  }
-  if (IsFloat(to)) {
-    options.source_scaling = {{scale}, {static_cast<float>(zero_point)}};
-  } else {
-    options.destination_scaling = {{scale}, {static_cast<int32_t>(zero_point)}};
-  }
-  return options;
 }
 
 // A copy leaves gaps and a spare half byte alone, but the file holds them too.
@@ -137,17 +113,25 @@ absl::Status Convert(const ConvertArguments& arguments, Console& console) {
   STRAKE_ASSIGN_OR_RETURN(const TensorFile file, ReadInput(arguments));
   STRAKE_RETURN_IF_ERROR(
       ReportUnreadBytes(arguments, file.unread_bytes, console));
+  if (file.looks_unpacked) {
+    console.err << "warning: " << Printable(arguments.in)
+                << ": uint8 is read as two values to a byte, and every second "
+                   "one is 0; if each byte is one value, save it as int8\n";
+  }
   const Tensor& input = file.tensor;
   STRAKE_ASSIGN_OR_RETURN(const DType dtype, arguments.dtype
                                                  ? ParseDType(*arguments.dtype)
                                                  : input.dtype());
-  STRAKE_ASSIGN_OR_RETURN(const CopyOptions options, Scaling(arguments, dtype));
+  STRAKE_ASSIGN_OR_RETURN(
+      const CopyOptions options,
+      ToCopyOptions(arguments.values, input.dtype(), dtype, console.err));
   const absl::StatusOr<Tensor> output =
       Converted(input, dtype, arguments.to, options);
   STRAKE_RETURN_IF_ERROR(WithContext(output.status(), arguments.in));
   STRAKE_RETURN_IF_ERROR(WriteTensorFile(arguments.out, *output, arguments.to));
-  console.out << arguments.out << ": " << output->layout() << ", "
-              << output->layout().byte_size() << " bytes\n";
+  console.out << Printable(arguments.out) << ": " << output->layout() << ", "
+              << output->layout().byte_size() << " bytes\n"
+              << StandInNote(arguments.out, *output, arguments.to);
   return absl::OkStatus();
 }
 
@@ -173,10 +157,28 @@ Command ConvertCommand() {
                "The element type of OUT; that of IN by default.",
                &arguments->dtype},
               {"--scale S",
-               "Quantises to an integer type, or dequantises to a float type.",
-               &arguments->scale},
+               "Divides if OUT has an integer type, and multiplies if it has a "
+               "float type.",
+               &arguments->values.scale},
               {"--zero-point Z", "The integer that stands for 0.",
-               &arguments->zero_point},
+               &arguments->values.zero_point},
+              {"--from-scale S,...",
+               "Dequantises or normalises IN: (x - offset) * scale.",
+               &arguments->values.from.scales},
+              {"--from-offset O,...", "That offset, which may be fractional.",
+               &arguments->values.from.shifts},
+              {"--from-axis N", "The logical axis along which their lists run.",
+               &arguments->values.from.axis},
+              {"--to-scale S,...",
+               "Quantises for OUT, after that: x / scale + zero point.",
+               &arguments->values.to.scales},
+              {"--to-zero-point Z,...", "That zero point, for an integer type.",
+               &arguments->values.to.shifts},
+              {"--to-axis N", "The logical axis along which their lists run.",
+               &arguments->values.to.axis},
+              {"--padding-value V",
+               "Fills the padding of OUT's blocks, unscaled; 0 by default.",
+               &arguments->values.padding_value},
               {"--from TAG",
                "IN holds this layout's stored form, in any shape. Needs "
                "--dims.",

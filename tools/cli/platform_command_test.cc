@@ -73,6 +73,13 @@ TEST_F(PlatformCommandTest, ShowGivesUnitsAndEscapesControlCharacters) {
                 StartsWith("a.ini:10: warning: add: dropped an empty item")));
 }
 
+TEST_F(PlatformCommandTest, JsonAndFileNamesHoldNoRawControlCharacter) {
+  const std::string file = Write("a\n\x1b.ini", "é\x1b\x7f\u009b", "a=1\na=2");
+  const CommandResult result = Platform({"show", file, "--json"});
+  EXPECT_THAT(result.out, HasSubstr("\"name\": \"é\\u001b\\u007f\\u009b\""));
+  EXPECT_THAT(result.err, StartsWith("a\\n\\x1b.ini:4: warning"));
+}
+
 TEST_F(PlatformCommandTest, JsonHasBothViews) {
   EXPECT_THAT(
       CompactJson(kTemplate),

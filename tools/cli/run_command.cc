@@ -26,6 +26,7 @@
 #include "strake/platform/host_info.h"
 #include "strake/platform/internal/byte_size.h"
 #include "strake/platform/internal/file.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/thread_pool.h"
@@ -35,12 +36,14 @@
 #include "strake/runtime/kernel_cache.h"
 #include "strake/runtime/kernel_provider.h"
 #include "strake/runtime/onnx/importer.h"
+#include "strake/tensor/internal/npy_header.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/npy.h"
 #include "strake/tensor/tensor.h"
 #include "strake/tools/cli/command.h"
 #include "strake/tools/cli/plan_report.h"
 #include "strake/tools/cli/plugin_path.h"
+#include "strake/tools/cli/tensor_file.h"
 
 namespace strake::cli {
 namespace {
@@ -73,9 +76,7 @@ absl::StatusOr<Tensor> ReadInput(const fs::path& path,
     return absl::InvalidArgumentError(
         absl::StrCat(path.string(), ": expected a .npy or .pb file"));
   }
-  const bool numpy_lacks_it =
-      declared && (declared == DType::kBF16 || BitWidth(*declared) == 4 ||
-                   (IsFloat(*declared) && BitWidth(*declared) == 8));
+  const bool numpy_lacks_it = declared && npy_internal::NumPyLacks(*declared);
   return ReadNpy(path, {.dtype = numpy_lacks_it ? declared : std::nullopt});
 }
 
@@ -167,9 +168,10 @@ absl::Status WriteOutputs(const Graph& graph,
   for (size_t i = 0; i < outputs.size(); ++i) {
     const fs::path path = folder / absl::StrCat("output_", i, ".npy");
     STRAKE_RETURN_IF_ERROR(WriteNpy(path, outputs[i]));
-    out << "Wrote " << path.string() << ": "
+    out << "Wrote " << Printable(path.string()) << ": "
         << Quoted(graph.value_names()[graph.outputs()[i]]) << " "
-        << outputs[i].dtype() << "[" << FormatDims(outputs[i].dims()) << "]\n";
+        << outputs[i].dtype() << "[" << FormatDims(outputs[i].dims()) << "]\n"
+        << StandInNote(path.string(), outputs[i], std::nullopt);
   }
   return absl::OkStatus();
 }

@@ -68,19 +68,29 @@ TEST_F(RunCommandTest, WritesTheOutputsAndSaysWhatRanWhere) {
                                  HasSubstr("Reordered 0 bytes")));
 }
 
+TEST_F(RunCommandTest, SaysWhenAnOutputHoldsAStandInType) {
+  constexpr int kBFloat16 = 16;
+  folder_.Write(
+      "m.onnx",
+      Model(Input("a", kFloat, {"1", "2"}) + Input("b", kFloat, {"2", "1"}) +
+            Node("Cast", {"a"}, {"c"}, Attribute("to", kBFloat16)) +
+            Output("c")));
+  EXPECT_THAT(Run({}).out, HasSubstr("reads it back with --from-dtype bf16\n"));
+}
+
 TEST_F(RunCommandTest, NamesStayText) {
-  WriteModel("\"];\\N&lt;\n\x1bé\xff");
+  WriteModel("\"];\\N&lt;\n\x1bé\xff\u009b");
   const cli::CommandResult result =
       Run({"--dot", Path("plan.dot"), "--trace", Path("trace.json")});
   ASSERT_EQ(result.exit_code, 0) << result.err;
-  EXPECT_THAT(result.out, Not(HasSubstr("\x1b")));
+  EXPECT_THAT(result.out, HasSubstr("\\n\\x1bé\\xff\\u009b"));
   EXPECT_THAT(folder_.Read("plan.dot"),
               AllOf(HasSubstr(R"(label="MatMul on cpu\n\"];\\N&amp;lt;  é)"
-                              "\uFFFD\\n"),
+                              "\uFFFD\u009b\\n"),
                     HasSubstr("step2 -> step3;")));
   const auto trace = nlohmann::json::parse(folder_.Read("trace.json"));
   const auto& event = trace["traceEvents"][2];
-  EXPECT_EQ(event["name"], "\"];\\N&lt;\n\x1bé\uFFFD");
+  EXPECT_EQ(event["name"], "\"];\\N&lt;\n\x1bé\uFFFD\u009b");
   EXPECT_EQ(event["ph"], "X");
   EXPECT_GT(event["ts"], 0);
 }

@@ -1,6 +1,7 @@
 #include "strake/tools/cli/tensor_file.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
@@ -10,7 +11,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/file.h"
@@ -85,10 +88,27 @@ absl::StatusOr<Tensor> Interpret(const NpyArray& array,
         "type with --from-dtype");
   }
   if (!form) return npy_internal::AsTensor(array, *dtype);
-  STRAKE_ASSIGN_OR_RETURN(const Layout layout,
-                          LayoutOfSize(*dtype, *form, array.data.byte_size()));
-  STRAKE_ASSIGN_OR_RETURN(const Buffer data, npy_internal::RowMajorData(array));
-  return OverSpan(data, layout);
+  // Dims that fit int8 items as they are say that those are packed after all.
+  const bool needs_packing =
+      npy_internal::IsUnpacked(array.header, *dtype) &&
+      !(array.header.dtype == DType::kS8 &&
+        LayoutOfSize(*dtype, *form, array.data.byte_size()).ok());
+  STRAKE_ASSIGN_OR_RETURN(
+      const Buffer data, needs_packing ? npy_internal::PackedData(array, *dtype)
+                                       : npy_internal::RowMajorData(array));
+  const absl::StatusOr<Layout> layout =
+      LayoutOfSize(*dtype, *form, data.byte_size());
+  if (layout.ok()) return OverSpan(data, *layout);
+  return needs_packing
+             ? WithContext(layout.status(), "with its items packed in pairs")
+             : layout.status();
+}
+
+absl::StatusOr<bool> UsesOnlyLowHalves(const Buffer& data) {
+  STRAKE_ASSIGN_OR_RETURN(const HostMapping mapping, data.Map(Access::kRead));
+  std::byte used{};
+  for (const std::byte byte : mapping.bytes()) used |= byte;
+  return used != std::byte{0} && used < std::byte{16};
 }
 
 std::vector<int64_t> StoredShape(const Layout& layout,
@@ -102,18 +122,39 @@ std::vector<int64_t> StoredShape(const Layout& layout,
 
 }  // namespace
 
-bool IsNpyName(std::string_view path) { return path.ends_with(".npy"); }
+bool IsNpyName(std::string_view path) {
+  return absl::EndsWithIgnoreCase(path, ".npy");
+}
+
+// Raw files go by too many names (.bin, .f32, .nchw) to list those instead.
+bool PromisesAnotherFormat(std::string_view path) {
+  constexpr std::string_view kExtensions =
+      ".npz .pb .pbtxt .onnx .ort .safetensors .gguf .ggml .pt .pth .ckpt .pkl "
+      ".pickle .joblib .tflite .tfrecord .keras .h5 .hdf5 .mat .zarr .parquet "
+      ".arrow .feather .csv .tsv .txt .json .xml .yaml .yml .xlsx .png .jpg "
+      ".jpeg .bmp .gif .tif .tiff .webp .exr .ppm .pgm .pfm .wav .zip .tar .gz "
+      ".tgz .bz2 .xz .zst .7z";
+  for (const std::string_view extension : absl::StrSplit(kExtensions, ' ')) {
+    if (absl::EndsWithIgnoreCase(path, extension)) return true;
+  }
+  return false;
+}
 
 absl::StatusOr<TensorFile> ReadTensorFile(
     const std::string& path, std::optional<DType> dtype,
     const std::optional<StoredForm>& form) {
   absl::StatusOr<Tensor> tensor;
   int64_t unread_bytes = 0;
+  bool looks_unpacked = false;
   if (IsNpyName(path)) {
     STRAKE_ASSIGN_OR_RETURN(const NpyArray array,
                             npy_internal::ReadNpyArray(path));
     tensor = Interpret(array, dtype, form);
     unread_bytes = array.unread_bytes;
+    if (!form && dtype && BitWidth(*dtype) == 4 &&
+        array.header.dtype == DType::kU8) {
+      STRAKE_ASSIGN_OR_RETURN(looks_unpacked, UsesOnlyLowHalves(array.data));
+    }
   } else {
     STRAKE_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
     const absl::StatusOr<Layout> layout =
@@ -125,7 +166,7 @@ absl::StatusOr<TensorFile> ReadTensorFile(
     tensor = OverSpan(data, *layout);
   }
   STRAKE_RETURN_IF_ERROR(WithContext(tensor.status(), path));
-  return TensorFile{*tensor, unread_bytes};
+  return TensorFile{*tensor, unread_bytes, looks_unpacked};
 }
 
 absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
@@ -138,6 +179,32 @@ absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
       npy_internal::NpyHeader::For(tensor.dtype(),
                                    StoredShape(tensor.layout(), tag)),
       mapping->bytes());
+}
+
+std::string StandInNote(std::string_view path, const Tensor& tensor,
+                        const std::optional<std::string>& tag) {
+  const DType dtype = tensor.dtype();
+  if (!IsNpyName(path) || !npy_internal::NumPyLacks(dtype)) return "";
+  const bool is_packed = BitWidth(dtype) == 4;
+  std::string note = absl::StrCat(
+      "NumPy has no ", dtype, ", so the file holds its bits as ",
+      is_packed ? "uint8, two values to a byte"
+                : absl::StrCat("uint", BitWidth(dtype)),
+      "; `strake convert` reads it back with --from-dtype ", dtype);
+  const auto dims = tensor.dims();
+  const bool shape_gives_dims =
+      !tag && (!is_packed || (!dims.empty() && dims.back() % 2 == 0));
+  if (!shape_gives_dims) {
+    constexpr std::string_view kAxes = "abcdefghijkl";
+    static_assert(kAxes.size() == kMaxRank);
+    const auto word = [](std::string_view text) {
+      return text.empty() ? "''" : text;
+    };
+    absl::StrAppend(&note, " --from ",
+                    word(tag ? *tag : kAxes.substr(0, dims.size())), " --dims ",
+                    word(FormatDims(dims)));
+  }
+  return note + "\n";
 }
 
 }  // namespace strake::cli

@@ -26,9 +26,14 @@ struct StoredForm {
 struct TensorFile {
   Tensor tensor;
   int64_t unread_bytes = 0;  // After the first array of a .npy.
+  // Its uint8 items were read as pairs, though every second value is then 0.
+  bool looks_unpacked = false;
 };
 
+// Both ignore letter case.
 bool IsNpyName(std::string_view path);
+// Whether the name ends as files of a well-known format do, other than .npy.
+bool PromisesAnotherFormat(std::string_view path);
 
 // Without `form`, the file's shape is the logical dims. Requires: a raw file
 // has both `dtype` and `form`.
@@ -40,6 +45,11 @@ absl::StatusOr<TensorFile> ReadTensorFile(
 // if that lists strides; with no tag, the dims.
 absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
                              const std::optional<std::string>& tag);
+
+// If that file is a .npy that holds another type in place of the tensor's, a
+// line that says so and gives the flags that read it back. Else nothing.
+std::string StandInNote(std::string_view path, const Tensor& tensor,
+                        const std::optional<std::string>& tag);
 
 }  // namespace strake::cli
 
