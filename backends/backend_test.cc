@@ -197,6 +197,23 @@ TEST(PluginMemoryTest, ImportsMemoryAndGivesItsDeviceAddress) {
               StatusIs(kUnimplemented, HasSubstr("has no import_memory")));
 }
 
+TEST(PluginMemoryTest, SaysWhichImportsAreReadOnly) {
+  FakeDriver driver;
+  driver.memory.import_memory = [](void*, const StrakeImport* memory, void**,
+                                   StrakeError* error) {
+    return StrakeFail(error, STRAKE_UNAVAILABLE, "flags %u", memory->flags);
+  };
+  const auto space = driver.Open()->memory();
+  EXPECT_THAT(Buffer::Import(space, {.byte_size = 64}).status(),
+              StatusIs(kUnavailable, EndsWith("flags 0")));
+  EXPECT_THAT(
+      Buffer::Import(space, {.byte_size = 64}, {.read_only = true}).status(),
+      StatusIs(kUnavailable, EndsWith("flags 1")));
+  EXPECT_THAT(
+      Buffer::Import(space, {.byte_size = 64, .read_only = true}).status(),
+      StatusIs(kUnavailable, EndsWith("flags 1")));
+}
+
 TEST(PluginMemoryTest, AFailedImportOrDeviceCopyCanBeTriedAgain) {
   FakeDriver driver;
   const auto device = driver.Open();

@@ -41,7 +41,7 @@ extern "C" {
 
 // A host loads any plugin of its own major version, whatever the minor one.
 #define STRAKE_ABI_MAJOR 1
-#define STRAKE_ABI_MINOR 0
+#define STRAKE_ABI_MINOR 1
 
 // Whether the struct at `pointer` is long enough to hold `field`.
 #define STRAKE_HAS_FIELD(type, pointer, field) \
@@ -354,6 +354,12 @@ enum {
   STRAKE_IMPORT_NATIVE_HANDLE = 3     // The driver's own, such as a cl_mem.
 };
 
+// The pages may be write-protected, as those of a mapped file are, so nothing
+// may store to them, not even the bytes that they hold. The host asks for no
+// write, but may still call write_back, since the owner can change the memory,
+// and invalidate. Since 1.1.
+enum { STRAKE_IMPORT_FLAG_READ_ONLY = 1 };
+
 // Memory that somebody else owns, and keeps until the buffer has been freed.
 typedef struct StrakeImport {
   size_t struct_size;
@@ -361,6 +367,7 @@ typedef struct StrakeImport {
   int32_t file_descriptor;
   void* pointer;  // The host address or the native handle.
   int64_t byte_size;
+  uint32_t flags;  // STRAKE_IMPORT_FLAG_*. Since 1.1.
 } StrakeImport;
 
 // The driver tracks whole buffers, as OpenCL does. While a launch uses any part

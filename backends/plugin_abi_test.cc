@@ -155,11 +155,12 @@ TEST(PluginAbiTest, FieldsKeepTheirOffsets) {
   }
   {
     using S = StrakeImport;
-    Pin<S>(32, {{&S::struct_size, 0},
+    Pin<S>(40, {{&S::struct_size, 0},
                 {&S::kind, 8},
                 {&S::file_descriptor, 12},
                 {&S::pointer, 16},
-                {&S::byte_size, 24}});
+                {&S::byte_size, 24},
+                {&S::flags, 32}});
   }
   {
     using S = StrakeMemory;

@@ -107,11 +107,19 @@ class Buffer {
   // Wrap() for ordinary memory. Const bytes make a read-only buffer.
   static absl::StatusOr<Buffer> WrapHost(std::span<std::byte> bytes,
                                          WrapOptions options = {});
+  // A template only so that the first wins where a container converts to both.
+  template <typename = void>
   static absl::StatusOr<Buffer> WrapHost(std::span<const std::byte> bytes,
-                                         WrapOptions options = {});
+                                         WrapOptions options = {}) {
+    options.read_only = true;
+    return WrapHost(
+        std::span(const_cast<std::byte*>(bytes.data()), bytes.size()),
+        std::move(options));
+  }
 
   // Wrap() after the space's Import(). Free() comes before the deleter. A kHost
-  // space needs no Import() for a host pointer.
+  // space needs no Import() for a host pointer. If `memory` or `options` says
+  // read-only, the buffer is, and the space is told.
   static absl::StatusOr<Buffer> Import(std::shared_ptr<MemorySpace> space,
                                        const ExternalMemory& memory,
                                        WrapOptions options = {});

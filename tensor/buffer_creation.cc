@@ -147,18 +147,11 @@ absl::StatusOr<Buffer> Buffer::WrapHost(std::span<std::byte> bytes,
               std::move(options));
 }
 
-absl::StatusOr<Buffer> Buffer::WrapHost(std::span<const std::byte> bytes,
-                                        WrapOptions options) {
-  options.read_only = true;
-  return WrapHost(
-      std::span<std::byte>(const_cast<std::byte*>(bytes.data()), bytes.size()),
-      std::move(options));
-}
-
 absl::StatusOr<Buffer> Buffer::Import(std::shared_ptr<MemorySpace> space,
                                       const ExternalMemory& memory,
                                       WrapOptions options) {
   const int64_t byte_size = memory.byte_size;
+  options.read_only |= memory.read_only;
   if (absl::Status status = CheckWrappable(space.get(), byte_size);
       !status.ok()) {
     return Abandon(options, std::move(status));
@@ -172,7 +165,9 @@ absl::StatusOr<Buffer> Buffer::Import(std::shared_ptr<MemorySpace> space,
                 std::move(options));
   }
 
-  const absl::StatusOr<MemoryHandle> handle = space->Import(memory);
+  ExternalMemory offered = memory;
+  offered.read_only = options.read_only;
+  const absl::StatusOr<MemoryHandle> handle = space->Import(offered);
   if (!handle.ok()) return Abandon(options, handle.status());
   options.deleter = [space = space.get(), handle = *handle, byte_size,
                      release = std::move(options.deleter)]() mutable {

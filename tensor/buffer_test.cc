@@ -254,6 +254,22 @@ TEST(BufferTest, ReadOnlyRefusesEveryWrite) {
   STRAKE_EXPECT_OK(writable.Upload(bytes));
 }
 
+TEST(BufferTest, WrapsAContainerAsWritableUnlessItIsConst) {
+  std::vector<std::byte> vector(4);
+  std::array<std::byte, 4> array = {};
+  std::byte plain[4] = {};
+  for (const auto& buffer :
+       {Buffer::WrapHost(vector), Buffer::WrapHost(array),
+        Buffer::WrapHost(plain), Buffer::WrapHost(std::span(array)),
+        Buffer::WrapHost({vector.data(), vector.size()})}) {
+    EXPECT_FALSE(buffer->read_only());
+    EXPECT_EQ(buffer->byte_size(), 4);
+  }
+  EXPECT_EQ(Buffer::WrapHost(vector)->handle(), vector.data());
+  EXPECT_TRUE(Buffer::WrapHost(std::as_const(vector))->read_only());
+  EXPECT_TRUE(Buffer::WrapHost(std::as_const(plain))->read_only());
+}
+
 TEST(BufferTest, SubBuffersStartOnALineAndKeepTheWholeAlive) {
   const auto sim = *SimMemory::Create({.line_bytes = 32});
   Buffer whole = *Buffer::Allocate(sim, 256);
@@ -321,6 +337,14 @@ TEST(BufferTest, AnImportIsFreedBeforeItsDeleterAndItsSpace) {
                 ->device_address(),
             0x1000);
   EXPECT_THAT(log, ElementsAre("allocate", "free", "deleter", "destroy"));
+}
+
+TEST(BufferTest, ReadOnlyMemoryMakesAReadOnlyImport) {
+  int value = 0;
+  EXPECT_TRUE(
+      Buffer::Import(HostMemory(),
+                     {.pointer = &value, .byte_size = 4, .read_only = true})
+          ->read_only());
 }
 
 TEST(BufferTest, HostMemoryImportsOnlyPointers) {

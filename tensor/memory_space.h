@@ -48,6 +48,9 @@ struct ExternalMemory {
   void* pointer = nullptr;
   int descriptor = -1;
   int64_t byte_size = 0;
+
+  // The space must never store to it: its pages may be write-protected.
+  bool read_only = false;
 };
 
 // Any primitive may be called from several threads at once. Each has finished

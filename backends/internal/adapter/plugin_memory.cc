@@ -68,11 +68,12 @@ class PluginMemory final : public MemorySpace {
   }
 
   absl::StatusOr<MemoryHandle> Import(const ExternalMemory& memory) override {
-    const StrakeImport import = {.struct_size = sizeof(StrakeImport),
-                                 .kind = ImportKind(memory.type),
-                                 .file_descriptor = memory.descriptor,
-                                 .pointer = memory.pointer,
-                                 .byte_size = memory.byte_size};
+    StrakeImport import = {.struct_size = sizeof(StrakeImport),
+                           .kind = ImportKind(memory.type),
+                           .file_descriptor = memory.descriptor,
+                           .pointer = memory.pointer,
+                           .byte_size = memory.byte_size};
+    if (memory.read_only) import.flags |= STRAKE_IMPORT_FLAG_READ_ONLY;
     MemoryHandle handle = nullptr;
     STRAKE_RETURN_IF_ERROR(
         Call("import_memory", table_.import_memory, &import, &handle));
