@@ -4,10 +4,14 @@
 //       descriptor, {.wrap = {.deleter = [=] { Requeue(index); },
 //                             .read_only = true}});
 //
-// Every host access to a dma-buf is bracketed with DMA_BUF_IOCTL_SYNC, so the
+// Host accesses to a dma-buf are bracketed with DMA_BUF_IOCTL_SYNC, so the
 // kernel keeps the caches right. That call does not wait for the producer: wrap
-// a frame once it is complete. A memfd or a file needs no such call. Linux
-// only.
+// a frame once it is complete. It covers the whole dma-buf, so all live
+// mappings share one bracket, across wraps too. While one of them writes, no
+// other part can pass between the host and a device: that is
+// FailedPrecondition.
+//
+// A memfd or a file gets no such call. Linux only.
 
 #ifndef STRAKE_TENSOR_FD_MEMORY_H_
 #define STRAKE_TENSOR_FD_MEMORY_H_
@@ -31,7 +35,7 @@ struct FdOptions {
   WrapOptions wrap;
 
   // Stands in for ioctl(descriptor, DMA_BUF_IOCTL_SYNC, {flags}) in tests.
-  // Returns 0, or an errno value.
+  // Returns 0, or an errno value. With it, a file counts as a dma-buf.
   std::function<int(int descriptor, uint64_t flags)> sync_ioctl;
 };
 

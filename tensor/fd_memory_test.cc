@@ -2,11 +2,17 @@
 
 #include <fcntl.h>
 #include <linux/dma-buf.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <cstdarg>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -21,6 +27,56 @@
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/memory.h"
 
+namespace {
+
+// The three calls below replace the C library's, to show one file as a USB
+// camera's dma-buf, inside a sandbox that forbids the ioctl on any other.
+struct Camera {
+  ino_t inode = 0;
+  int file_system = DMA_BUF_MAGIC;
+  std::vector<uint64_t> syncs;
+};
+Camera* camera = nullptr;
+
+bool IsCamera(int descriptor) {
+  struct stat file = {};
+  return camera != nullptr && fstat(descriptor, &file) == 0 &&
+         file.st_ino == camera->inode;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" void* mmap(void* address, size_t size, int protection, int flags,
+                      int descriptor, off_t offset) noexcept {
+  return mmap64(address, size, protection, flags, descriptor,
+                IsCamera(descriptor) ? 0 : offset);
+}
+
+extern "C" int fstatfs(int descriptor, struct statfs* system) noexcept {
+  const auto result = syscall(SYS_fstatfs, descriptor, system);
+  if (IsCamera(descriptor)) system->f_type = camera->file_system;
+  return static_cast<int>(result);
+}
+
+// NOLINTNEXTLINE(google-runtime-int,modernize-avoid-variadic-functions)
+extern "C" int ioctl(int descriptor, unsigned long request, ...) noexcept {
+  va_list rest;
+  va_start(rest, request);
+  void* argument = va_arg(rest, void*);
+  va_end(rest);
+  if (request != DMA_BUF_IOCTL_SYNC) {
+    return static_cast<int>(syscall(SYS_ioctl, descriptor, request, argument));
+  }
+  if (!IsCamera(descriptor)) {
+    errno = EPERM;
+    return -1;
+  }
+  camera->syncs.push_back(static_cast<dma_buf_sync*>(argument)->flags);
+  return 0;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
 namespace strake {
 namespace {
 
@@ -28,6 +84,7 @@ using ::absl::StatusCode;
 using ::absl_testing::StatusIs;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
 
 constexpr int64_t kFileBytes = 10000;
 
@@ -194,6 +251,112 @@ TEST_F(FdMemoryTest, ReportsAFailedSync) {
   EXPECT_THAT(buffer.Map(Access::kWrite), failed);
   EXPECT_THAT(buffer.Map(Access::kWrite)->Unmap(), failed);
   EXPECT_EQ(syncs_.size(), 3);
+}
+
+TEST_F(FdMemoryTest, SendsNoIoctlToAnOrdinaryFile) {
+  dma_buf_sync sync = {};
+  ASSERT_EQ(ioctl(file_, DMA_BUF_IOCTL_SYNC, &sync), -1);
+  ASSERT_EQ(errno, EPERM);
+  STRAKE_EXPECT_OK(WrapFileDescriptor(file_)->Map(Access::kWrite));
+}
+
+constexpr uint64_t kStartRead = DMA_BUF_SYNC_START | DMA_BUF_SYNC_READ;
+constexpr uint64_t kEndRead = DMA_BUF_SYNC_END | DMA_BUF_SYNC_READ;
+constexpr uint64_t kStartWrite = DMA_BUF_SYNC_START | DMA_BUF_SYNC_RW;
+constexpr uint64_t kEndWrite = DMA_BUF_SYNC_END | DMA_BUF_SYNC_RW;
+
+class DmaBufTest : public FdMemoryTest {
+ protected:
+  DmaBufTest() {
+    struct stat file = {};
+    EXPECT_EQ(fstat(file_, &file), 0);
+    camera_.inode = file.st_ino;
+    camera = &camera_;
+  }
+  ~DmaBufTest() override { camera = nullptr; }
+
+  Buffer Plane(int64_t byte_offset) const {
+    return *WrapFileDescriptor(file_,
+                               {.byte_offset = byte_offset, .byte_size = 5});
+  }
+
+  // Those since the last call.
+  std::vector<uint64_t> Syncs() { return std::exchange(camera_.syncs, {}); }
+
+  Camera camera_;
+};
+
+TEST_F(DmaBufTest, ALaterPlaneIsFoundThoughMmapIgnoresItsOffset) {
+  for (const int file_system : {DMA_BUF_MAGIC, ANON_INODE_FS_MAGIC}) {
+    camera_.file_system = file_system;
+    EXPECT_EQ(Text(Plane(5001)), "frame");
+    EXPECT_THAT(Syncs(), ElementsAre(kStartRead, kEndRead));
+  }
+}
+
+TEST_F(DmaBufTest, LiveMappingsShareOneBracket) {
+  const Buffer buffer = Plane(0);
+  for (const Access access : {Access::kRead, Access::kWrite}) {
+    HostMapping first = *buffer.Map(access, {0, 2});
+    HostMapping second = *buffer.Map(access, {2, 2});
+    STRAKE_EXPECT_OK(first.Unmap());
+    EXPECT_THAT(Syncs(),
+                ElementsAre(Writes(access) ? kStartWrite : kStartRead));
+    STRAKE_EXPECT_OK(second.Unmap());
+    EXPECT_THAT(Syncs(), ElementsAre(Writes(access) ? kEndWrite : kEndRead));
+  }
+}
+
+TEST_F(DmaBufTest, AWriteBesideAReaderIsFlushedWhenItEnds) {
+  const Buffer buffer = Plane(0);
+  const HostMapping reader = *buffer.Map(Access::kRead, {0, 2});
+  HostMapping writer = *buffer.Map(Access::kWrite, {2, 2});
+  EXPECT_THAT(Syncs(), ElementsAre(kStartRead, kEndRead, kStartWrite));
+  STRAKE_EXPECT_OK(writer.Unmap());
+  EXPECT_THAT(Syncs(), ElementsAre(kEndWrite, kStartRead));
+}
+
+TEST_F(DmaBufTest, AnotherWrapStartsAgainOnlyIfNobodyWrites) {
+  {
+    const HostMapping writer = *Plane(0).Map(Access::kWrite);
+    EXPECT_EQ(Text(Plane(5001)), "frame");
+    EXPECT_THAT(Syncs(), ElementsAre(kStartWrite));
+  }
+  const HostMapping reader = *Plane(0).Map(Access::kRead);
+  EXPECT_THAT(Syncs(), ElementsAre(kEndWrite, kStartRead));
+  EXPECT_EQ(Text(Plane(5001)), "frame");
+  EXPECT_THAT(Syncs(), ElementsAre(kEndRead, kStartRead));
+}
+
+TEST_F(DmaBufTest, ADevicesWriteIsSeenBesideALiveReader) {
+  const Buffer whole = Plane(0);
+  const HostMapping reader = *whole.SubBuffer({0, 2})->Map(Access::kRead);
+  const Buffer result = *whole.SubBuffer({2, 2});
+  STRAKE_ASSERT_OK(result.BeginDeviceAccess(Access::kWrite, {1}));
+  STRAKE_ASSERT_OK(result.Map(Access::kRead));
+  EXPECT_THAT(Syncs(), ElementsAre(kStartRead, kEndRead, kStartRead));
+}
+
+TEST_F(DmaBufTest, NoPartChangesSidesWhileAnotherIsBeingWritten) {
+  const auto refused =
+      StatusIs(StatusCode::kFailedPrecondition, HasSubstr("unmap first"));
+  const Buffer flushed = Plane(100);
+  const Buffer unflushed = Plane(200);
+  const Buffer result = Plane(300);
+  STRAKE_ASSERT_OK(flushed.Map(Access::kWrite));
+  HostMapping writer = *Plane(0).Map(Access::kWrite);
+  Syncs();
+
+  STRAKE_EXPECT_OK(flushed.BeginDeviceAccess(Access::kRead, {1}));
+  STRAKE_ASSERT_OK(unflushed.Map(Access::kWrite));
+  EXPECT_THAT(unflushed.BeginDeviceAccess(Access::kRead, {1}), refused);
+  STRAKE_ASSERT_OK(result.BeginDeviceAccess(Access::kWrite, {1}));
+  EXPECT_THAT(result.Map(Access::kRead), refused);
+  EXPECT_THAT(Syncs(), IsEmpty());
+
+  STRAKE_ASSERT_OK(writer.Unmap());
+  STRAKE_EXPECT_OK(unflushed.BeginDeviceAccess(Access::kRead, {1}));
+  STRAKE_EXPECT_OK(result.Map(Access::kRead));
 }
 
 }  // namespace
