@@ -106,6 +106,12 @@ inline absl::Status Allocation::Admit(const AccessRecord& access,
   if (!coherence_.HasUnpublished(OtherSide(access.side))) {
     return absl::OkStatus();
   }
+  // Once the device has the allocation, no other part can be written back.
+  if (access.side == Side::kDevice &&
+      space_->device_claim() == DeviceClaim::kAllocation &&
+      coherence_.mode() == CoherenceMode::kAutomatic) {
+    return coherence_.Publish(Side::kHost, {0, byte_size_});
+  }
   return coherence_.Prepare(access);
 }
 

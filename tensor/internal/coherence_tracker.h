@@ -30,6 +30,8 @@ class CoherenceTracker {
   CoherenceTracker(MemorySpace& space, MemoryHandle handle, CoherenceMode mode)
       : space_(space), handle_(handle), mode_(mode) {}
 
+  CoherenceMode mode() const { return mode_; }
+
   bool HasUnpublished(Side writer) const { return !Written(writer).empty(); }
 
   // One range over the lines of `window` that `writer` has not published.
