@@ -77,13 +77,14 @@ strake_cc_library(
         ":driver",
         ":queue",
         "//platform/internal:status_macros",
-        "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
         ":context",
+        "//backends:plugin_abi",
         "//tensor:memory",
+        "@abseil-cpp//absl/status",
     ],
 )
 
@@ -107,6 +108,7 @@ strake_cc_library(
     srcs = ["program.cc"],
     hdrs = ["program.h"],
     implementation_deps = [
+        ":discovery",
         "//platform:fingerprint",
         "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
@@ -144,6 +146,7 @@ strake_cc_library(
         "@abseil-cpp//absl/strings",
     ],
     deps = [
+        ":discovery",
         ":driver",
         "//backends:plugin_abi",
         "//tensor:memory",
@@ -158,6 +161,7 @@ strake_cc_library(
     implementation_deps = [
         ":discovery",
         ":driver",
+        ":memory",
         ":program",
         ":queue",
         ":signature",
@@ -201,7 +205,7 @@ strake_cc_library(
     hdrs = ["operators.h"],
     implementation_deps = [
         ":discovery",
-        ":operator_plan",
+        ":memory",
         ":program",
         ":queue",
         "//backends:plugin_abi",
@@ -211,9 +215,41 @@ strake_cc_library(
     deps = [
         ":context",
         ":driver",
+        ":operator_plan",
         "//backends/internal/plugin",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "quirky_driver",
+    testonly = True,
+    srcs = ["quirky_driver.cc"],
+    hdrs = ["quirky_driver.h"],
+    implementation_deps = [":driver"],
+    linkopts = ["-ldl"],
+    alwayslink = True,
+)
+
+strake_cc_test(
+    name = "quirks_test",
+    size = "medium",
+    srcs = ["quirks_test.cc"],
+    data = [":opencl"],
+    deps = [
+        ":quirky_driver",
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//platform:dtype",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@strake_sdks//:runtime_path",
     ],
 )
 
@@ -227,6 +263,7 @@ strake_cc_test(
         ":queue",
         "//backends:backend",
         "//backends:loader",
+        "//backends:op",
         "//platform:dtype",
         "//platform/testing:temp_dir",
         "//tensor",

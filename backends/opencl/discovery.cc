@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "strake/backends/opencl/driver.h"
 #include "strake/platform/internal/status_macros.h"
@@ -29,16 +30,24 @@ absl::Status ListIds(std::string_view call, List list, cl_int none,
   return Check(call, list(count, ids.data(), nullptr));
 }
 
+Implementation ImplementationOf(std::string_view platform_text) {
+  if (platform_text.starts_with("Oclgrind")) return Implementation::kOclgrind;
+  if (platform_text.starts_with("rusticl")) return Implementation::kRusticl;
+  return Implementation::kOther;
+}
+
 absl::StatusOr<DeviceProperties> Describe(cl_platform_id platform,
                                           std::string_view platform_text,
                                           cl_device_id id) {
   InfoReader info("clGetDeviceInfo", clGetDeviceInfo, id);
+  constexpr cl_device_fp_config kIeee = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
   DeviceProperties device = {
       .platform = platform,
       .id = id,
       .name = info.Text(CL_DEVICE_NAME),
       .driver = absl::StrCat(platform_text, ", version ",
                              info.Text(CL_DRIVER_VERSION)),
+      .implementation = ImplementationOf(platform_text),
       .is_cpu = (info.Value<cl_device_type>(CL_DEVICE_TYPE) &
                  CL_DEVICE_TYPE_CPU) != 0,
       .shares_host_memory =
@@ -46,9 +55,19 @@ absl::StatusOr<DeviceProperties> Describe(cl_platform_id platform,
       .memory_bytes = info.Value<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
       .max_buffer_bytes = info.Value<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
       .local_memory_bytes = info.Value<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
+      .max_constant_bytes =
+          info.Value<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
       .alignment_bytes =
           std::bit_ceil(info.Value<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8),
       .max_group_size = info.Value<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+      .has_compiler =
+          info.Value<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE,
+      .has_int64 =
+          info.Text(CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
+          absl::StrContains(info.Text(CL_DEVICE_EXTENSIONS), "cles_khr_int64"),
+      .has_ieee_floats =
+          (info.Value<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
+           kIeee) == kIeee,
   };
   const std::vector<size_t> items = info.Sizes(CL_DEVICE_MAX_WORK_ITEM_SIZES);
   const std::string version = info.Text(CL_DEVICE_VERSION);

@@ -3,7 +3,9 @@
 
 #include <memory>
 
+#include "absl/status/status.h"
 #include "strake/backends/opencl/context.h"
+#include "strake/backends/plugin_abi.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::opencl {
@@ -12,6 +14,10 @@ namespace strake::opencl {
 // is kShared to map them, or kDevice to upload and download.
 std::shared_ptr<MemorySpace> CreateMemory(std::shared_ptr<Context> context,
                                           MemoryKind kind);
+
+// InvalidArgument if a buffer argument is a cl_mem whose flags forbid a kernel
+// that access. Drivers do not check, and the result is undefined.
+absl::Status CheckKernelAccess(const StrakeArgument& argument);
 
 }  // namespace strake::opencl
 

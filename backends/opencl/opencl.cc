@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,16 +29,25 @@
 namespace strake::opencl {
 namespace {
 
+// One for the process, since Oclgrind's contexts share tables.
+std::mutex* DriverMutex(const DeviceProperties& device) {
+  static std::mutex mutex;
+  return device.implementation == Implementation::kOclgrind ? &mutex : nullptr;
+}
+
 class Device final : public plugin::Device {
  public:
   Device(const std::shared_ptr<Context>& context, MemoryKind memory_kind)
-      : plugin::Device({.name = context->device().name,
-                        .driver = context->device().driver,
-                        .memory_bytes = static_cast<int64_t>(
-                            context->device().memory_bytes),
-                        .memory = CreateMemory(context, memory_kind),
-                        .memory_copies = true,
-                        .has_queues = true}),
+      : plugin::Device(
+            {.name = context->device().name,
+             .driver = context->device().driver,
+             .memory_bytes =
+                 static_cast<int64_t>(context->device().memory_bytes),
+             .memory = CreateMemory(context, memory_kind),
+             .memory_is_incoherent = memory_kind == MemoryKind::kShared,
+             .memory_copies = true,
+             .has_queues = true,
+             .driver_mutex = DriverMutex(context->device())}),
         context_(context),
         operators_(*context) {}
 

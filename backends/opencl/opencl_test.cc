@@ -19,6 +19,7 @@
 #include "absl/types/span.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
+#include "strake/backends/op.h"
 #include "strake/backends/opencl/driver.h"
 #include "strake/backends/opencl/queue.h"
 #include "strake/platform/dtype.h"
@@ -110,6 +111,15 @@ class OpenClTest : public testing::TestWithParam<const char*> {
                          float scale = 1) const {
     const absl::Status launched = Mirror(*queue_, from, to, scale).status();
     return launched.ok() ? queue_->Finish() : launched;
+  }
+
+  Tensor Import(cl_mem native, int64_t size) const {
+    const Layout layout = *Layout::RowMajor(DType::kF32, {size});
+    const ExternalMemory memory = {.type = ExternalMemory::Type::kDriverObject,
+                                   .pointer = native,
+                                   .byte_size = size * 4};
+    return *Tensor::Create(Buffer::Import(device_->memory(), memory).value(),
+                           layout);
   }
 
   int64_t floats_per_line() const {
@@ -225,6 +235,47 @@ TEST_P(OpenClTest, ImportsABufferOfItsOwnContext) {
   EXPECT_THAT(ValuesOf(to), ElementsAre(4, 3, 2, 1));
 }
 
+TEST_P(OpenClTest, GivesAViewOfAnImportedSubBufferItsOwnPointer) {
+  const int64_t line = floats_per_line();
+  const Tensor all = Ramp(4 * line);
+  const cl_buffer_region region = {line * sizeof(float),
+                                   2 * line * sizeof(float)};
+  const opencl::OwnedBuffer native(
+      clCreateSubBuffer(static_cast<cl_mem>(all.buffer().handle()), 0,
+                        CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr));
+  const Tensor part = Import(native.get(), 2 * line);
+  const Tensor to = Ramp(4);
+  STRAKE_ASSERT_OK(MirrorNow(*part.Slice(0, line, line + 4), to));
+  EXPECT_THAT(ValuesOf(to), Each(2 * line + 3));
+}
+
+TEST_P(OpenClTest, RefusesAnAccessThatABuffersFlagsForbid) {
+  const int64_t size = floats_per_line();
+  const auto import_new = [&](cl_mem_flags flags) {
+    std::vector<float> ones(size, 1);
+    const opencl::OwnedBuffer native(
+        clCreateBuffer(context(), flags | CL_MEM_COPY_HOST_PTR,
+                       size * sizeof(float), ones.data(), nullptr));
+    return Import(native.get(), size);
+  };
+  const Tensor input = import_new(CL_MEM_READ_ONLY);
+  const Tensor output = import_new(CL_MEM_WRITE_ONLY);
+  EXPECT_THAT(MirrorNow(Ramp(size), input),
+              IsInvalid("argument 1 (float* to): it is written, and its cl_mem "
+                        "is CL_MEM_READ_ONLY"));
+  EXPECT_THAT(MirrorNow(output, Ramp(size)), IsInvalid("CL_MEM_WRITE_ONLY"));
+
+  STRAKE_ASSERT_OK_AND_ASSIGN(
+      const auto relu,
+      device_->BuildKernel({.op = *BindOp(Op("Relu"), {input.layout()})}));
+  EXPECT_THAT(
+      queue_->Run(relu, {Argument::In(Ramp(size)), Argument::Out(input)}),
+      IsInvalid("argument 1: it is written"));
+  STRAKE_ASSERT_OK(
+      queue_->Run(relu, {Argument::In(input), Argument::Out(output)}));
+  EXPECT_THAT(ValuesOf(output), Each(1));
+}
+
 TEST_P(OpenClProgramTest, ComputesInLentAndAlignedHostMemory) {
   if (device_->memory()->kind() != MemoryKind::kShared) {
     GTEST_SKIP() << "the device shares no memory with the host";
@@ -306,8 +357,9 @@ TEST_P(OpenClProgramTest, ACompileErrorCarriesTheBuildLog) {
                        AllOf(HasSubstr("CL_BUILD_PROGRAM_FAILURE"),
                              HasSubstr("LAST"))));
   spec.options = "--no-such-option";
+  // Drivers differ on the code.
   EXPECT_THAT(device_->Compile(spec).status(),
-              IsInvalid("CL_INVALID_BUILD_OPTIONS"));
+              IsInvalid("clBuildProgram: CL_"));
 }
 
 TEST_P(OpenClProgramTest, SourceThatIncludesAFileIsNotCacheable) {
@@ -350,6 +402,19 @@ TEST_P(OpenClProgramTest, LoadsReadyMadeBinariesByName) {
     const Tensor to = Ramp(4);
     STRAKE_ASSERT_OK(MirrorNow(Ramp(4), to));
     EXPECT_THAT(ValuesOf(to), Each(3));
+  }
+
+  // Rusticl would abort on either.
+  const auto refused = StatusIs(StatusCode::kInvalidArgument);
+  EXPECT_THAT(
+      device_->LoadKernel({.name = "mirror"}, std::vector(64, std::byte{7}))
+          .status(),
+      refused);
+  if (device_->info().driver.starts_with("rusticl")) {
+    EXPECT_THAT(
+        device_->LoadKernel({.name = "mirror"}, {bare, binary_.end() - 4})
+            .status(),
+        refused);
   }
 }
 

@@ -15,6 +15,7 @@
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
+#include "strake/backends/opencl/memory.h"
 #include "strake/backends/opencl/operator_plan.h"
 #include "strake/backends/opencl/program.h"
 #include "strake/backends/opencl/queue.h"
@@ -33,6 +34,22 @@ int GroupSide(const DeviceProperties& device) {
     side /= 2;
   }
   return static_cast<int>(side);
+}
+
+absl::Status CheckDevice(const DeviceProperties& device) {
+  for (const auto& [present, name] :
+       {std::pair{device.has_compiler, "a compiler"},
+        {device.has_int64, "64-bit integers"},
+        {device.has_ieee_floats, "infinity, NaN or rounding to nearest"}}) {
+    if (!present) {
+      return absl::UnimplementedError(absl::StrCat("the device lacks ", name));
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::string BuildOptions(const plugin::KernelSpec& spec, int side) {
+  return absl::StrCat("-cl-std=CL1.2 -D SIDE=", side, " ", spec.options);
 }
 
 absl::Status SetBuffer(cl_kernel kernel, cl_uint index, cl_mem buffer) {
@@ -90,6 +107,10 @@ class OperatorKernel final : public plugin::Kernel {
     const std::lock_guard lock(mutex_);
     for (size_t i = 0; i < launch.argument_count; ++i) {
       const StrakeArgument& operand = *launch.arguments[i];
+      if (const absl::Status status = CheckKernelAccess(operand);
+          !status.ok()) {
+        return WithContext(status, absl::StrCat("argument ", i));
+      }
       STRAKE_RETURN_IF_ERROR(
           SetOperand(kernel_.get(), (i + 1) % launch.argument_count,
                      static_cast<cl_mem>(operand.buffer),
@@ -108,71 +129,107 @@ class OperatorKernel final : public plugin::Kernel {
 }  // namespace
 
 Operators::Operators(Context& context)
-    : context_(context), side_(GroupSide(context.device())) {}
+    : context_(context), max_side_(GroupSide(context.device())) {}
 
 absl::Status Operators::ChooseLayouts(plugin::Operation& operation) const {
+  STRAKE_RETURN_IF_ERROR(CheckDevice(context_.device()));
   if (operation.op.name() != "Reorder") {
     STRAKE_RETURN_IF_ERROR(operation.MakeRowMajor());
   }
-  return PlanOperator(operation, side_).status();
+  return PlanOperator(operation, max_side_).status();
 }
 
 absl::StatusOr<std::string> Operators::Compile(const plugin::KernelSpec& spec) {
   STRAKE_ASSIGN_OR_RETURN(const OperatorPlan plan,
-                          PlanOperator(*spec.operation, side_));
+                          PlanOperator(*spec.operation, max_side_));
   const std::string source = plan.program.Source();
-  const std::string options = BuildOptions(spec);
-  const std::string origin = ProgramOrigin(source, options);
-
-  Program& program = ProgramOf(origin);
+  Program& program = ProgramOf(plan.program, spec);
   const std::lock_guard lock(program.mutex);
-  if (!program.built) {
+  for (int side = max_side_; !program.built; side /= 2) {
+    if (side == 0) {
+      return absl::UnimplementedError(
+          "the device cannot run even one item of it");
+    }
+    const std::string options = BuildOptions(spec, side);
     STRAKE_ASSIGN_OR_RETURN(OwnedProgram built,
                             BuildFromSource(context_, source, options));
-    STRAKE_ASSIGN_OR_RETURN(program.packed,
-                            PackProgram(built.get(), origin, /*signature=*/""));
-    program.built = std::move(built);
+    STRAKE_ASSIGN_OR_RETURN(
+        program.packed, PackProgram(built.get(), ProgramOrigin(source, options),
+                                    /*signature=*/""));
+    STRAKE_RETURN_IF_ERROR(KeepIfItFits(
+        std::move(built), plan.program.kernel_name, side, program));
   }
   return program.packed;
 }
 
 absl::StatusOr<std::unique_ptr<plugin::Kernel>> Operators::Load(
     const plugin::KernelSpec& spec, std::string_view binary) {
-  STRAKE_ASSIGN_OR_RETURN(const OperatorPlan plan,
-                          PlanOperator(*spec.operation, side_));
-  const std::string options = BuildOptions(spec);
-  const std::string origin = ProgramOrigin(plan.program.Source(), options);
-  STRAKE_ASSIGN_OR_RETURN(const PackedProgram packed,
-                          UnpackProgram(binary, origin));
+  STRAKE_ASSIGN_OR_RETURN(OperatorPlan plan,
+                          PlanOperator(*spec.operation, max_side_));
+  // The origin tells which side the binary was built for.
+  const std::string source = plan.program.Source();
+  const auto unpack = [&](int side) {
+    return UnpackProgram(binary,
+                         ProgramOrigin(source, BuildOptions(spec, side)));
+  };
+  int side = max_side_;
+  absl::StatusOr<PackedProgram> packed = unpack(side);
+  while (!packed.ok() && side > 1) packed = unpack(side /= 2);
+  STRAKE_RETURN_IF_ERROR(packed.status());
 
-  Program& program = ProgramOf(origin);
+  Program& program = ProgramOf(plan.program, spec);
   const std::lock_guard lock(program.mutex);
-  OwnedProgram fresh;
   if (!program.built) {
-    STRAKE_ASSIGN_OR_RETURN(
-        fresh, BuildFromBinary(context_, packed.driver_binary, options));
+    STRAKE_ASSIGN_OR_RETURN(OwnedProgram built,
+                            BuildFromBinary(context_, packed->driver_binary,
+                                            BuildOptions(spec, side)));
+    STRAKE_RETURN_IF_ERROR(KeepIfItFits(
+        std::move(built), plan.program.kernel_name, side, program));
+    if (!program.built) {
+      return absl::InvalidArgumentError(
+          "the binary's work groups are too large for the device");
+    }
+    program.packed = binary;
+  }
+  if (program.side != max_side_) {
+    STRAKE_ASSIGN_OR_RETURN(plan, PlanOperator(*spec.operation, program.side));
   }
   STRAKE_ASSIGN_OR_RETURN(
       OwnedKernel kernel,
-      CreateKernel(fresh ? fresh.get() : program.built.get(),
-                   plan.program.kernel_name));
-  if (fresh) {  // Kept only now, so that a bad binary cannot stay.
-    program.packed = binary;
-    program.built = std::move(fresh);
-  }
+      CreateKernel(program.built.get(), plan.program.kernel_name));
   STRAKE_ASSIGN_OR_RETURN(OwnedBuffer shape,
                           SetFixedArguments(context_, kernel.get(), plan));
-  return std::make_unique<OperatorKernel>(plan, side_ * side_,
+  return std::make_unique<OperatorKernel>(plan, program.side * program.side,
                                           std::move(kernel), std::move(shape));
 }
 
-std::string Operators::BuildOptions(const plugin::KernelSpec& spec) const {
-  return absl::StrCat("-cl-std=CL1.2 -D SIDE=", side_, " ", spec.options);
+Operators::Program& Operators::ProgramOf(const OperatorProgram& program,
+                                         const plugin::KernelSpec& spec) {
+  const std::lock_guard lock(mutex_);
+  return programs_[{program.kernel_name, std::string(spec.options)}];
 }
 
-Operators::Program& Operators::ProgramOf(const std::string& origin) {
-  const std::lock_guard lock(mutex_);
-  return programs_[origin];
+// A kernel that needs many registers runs smaller groups than the device's
+// limit, and only the built kernel tells.
+absl::Status Operators::KeepIfItFits(OwnedProgram built,
+                                     const char* kernel_name, int side,
+                                     Program& program) const {
+  STRAKE_ASSIGN_OR_RETURN(const OwnedKernel kernel,
+                          CreateKernel(built.get(), kernel_name));
+  const DeviceProperties& device = context_.device();
+  InfoReader info("clGetKernelWorkGroupInfo", clGetKernelWorkGroupInfo,
+                  kernel.get(), device.id);
+  const bool fits =
+      std::cmp_less_equal(side * side,
+                          info.Value<size_t>(CL_KERNEL_WORK_GROUP_SIZE)) &&
+      info.Value<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE) <=
+          device.local_memory_bytes;
+  STRAKE_RETURN_IF_ERROR(info.status());
+  if (fits) {
+    program.built = std::move(built);
+    program.side = side;
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace strake::opencl

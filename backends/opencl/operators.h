@@ -6,12 +6,14 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/driver.h"
+#include "strake/backends/opencl/operator_plan.h"
 
 namespace strake::opencl {
 
@@ -33,15 +35,21 @@ class Operators {
     std::mutex mutex;    // Held to build it.
     OwnedProgram built;  // Null until then.
     std::string packed;
+    int side = 0;  // Its work groups have this many items, squared.
   };
 
-  std::string BuildOptions(const plugin::KernelSpec& spec) const;
-  Program& ProgramOf(const std::string& origin);
+  Program& ProgramOf(const OperatorProgram& program,
+                     const plugin::KernelSpec& spec);
+
+  // Makes `built` the program, unless its kernel cannot run groups that large.
+  absl::Status KeepIfItFits(OwnedProgram built, const char* kernel_name,
+                            int side, Program& program) const;
 
   Context& context_;
-  const int side_;  // A work group has this many items, squared.
+  const int max_side_;
   std::mutex mutex_;
-  std::map<std::string, Program> programs_;  // By origin.
+  // By the kernel's name and the user's options.
+  std::map<std::pair<std::string, std::string>, Program> programs_;
 };
 
 }  // namespace strake::opencl

@@ -4,7 +4,10 @@
 
 #include "strake/backends/opencl/program.h"
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,6 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "strake/backends/opencl/context.h"
+#include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
 #include "strake/platform/fingerprint.h"
 #include "strake/platform/internal/status_macros.h"
@@ -55,6 +59,20 @@ absl::StatusOr<std::string> DriverBinary(cl_program program) {
   return binary;
 }
 
+// Rusticl aborts unless a binary has a header of version 1, the size of the
+// rest and a type, and then SPIR-V. Later releases begin with their name, and
+// check.
+bool RusticlCanRead(std::string_view binary) {
+  if (binary.starts_with("rusticl")) return true;
+  std::array<uint32_t, 4> words = {};
+  if (binary.size() < sizeof(words)) return false;
+  std::memcpy(words.data(), binary.data(), sizeof(words));
+  constexpr size_t kHeaderBytes = 12;
+  constexpr uint32_t kSpirVMagic = 0x07230203;
+  return words[0] == 1 && words[1] == binary.size() - kHeaderBytes &&
+         words[3] == kSpirVMagic;
+}
+
 // Removes the next part and its separator. Empty if there is none.
 std::string_view TakePart(std::string_view& bytes) {
   const size_t end = bytes.find(kSeparator);
@@ -85,6 +103,11 @@ absl::StatusOr<OwnedProgram> BuildFromBinary(Context& context,
                                              const std::string& options) {
   if (driver_binary.empty()) {
     return absl::InvalidArgumentError("the binary is empty");
+  }
+  if (context.device().implementation == Implementation::kRusticl &&
+      !RusticlCanRead(driver_binary)) {
+    return absl::InvalidArgumentError(
+        "the binary is not Rusticl's, or is cut short");
   }
   STRAKE_ASSIGN_OR_RETURN(cl_context opened, context.Open());
   const size_t size = driver_binary.size();

@@ -30,6 +30,10 @@ bool ShareBuffer(const StrakeArgument& a, const StrakeArgument& b) {
   return b.kind == STRAKE_ARGUMENT_BUFFER && a.buffer == b.buffer;
 }
 
+bool IsWritten(const StrakeArgument& argument) {
+  return (argument.access & STRAKE_ACCESS_WRITE) != 0;
+}
+
 bool StepsBackwards(const StrakeLayout& layout) {
   return std::ranges::any_of(std::span(layout.strides, layout.rank),
                              [](int64_t stride) { return stride < 0; }) ||
@@ -46,8 +50,23 @@ absl::StatusOr<cl_mem> SubBuffers::ObjectFor(const StrakeArgument& argument) {
       std::ranges::any_of(arguments_, [&](const StrakeArgument* other) {
         return ShareBuffer(argument, *other) && other->byte_offset != 0;
       });
-  if (needs_parts) return PartFor(argument);
+  if (needs_parts || FitsAsConstantOnlyAlone(argument))
+    return PartFor(argument);
   return static_cast<cl_mem>(argument.buffer);
+}
+
+// It goes by the access, since a driver need not tell a binary's parameters.
+// Where all only read, some may use the buffer and some a part of it.
+bool SubBuffers::FitsAsConstantOnlyAlone(const StrakeArgument& argument) const {
+  if (std::cmp_greater(RangeOf(argument).size, max_constant_bytes_) ||
+      std::ranges::any_of(arguments_, [&](const StrakeArgument* other) {
+        return ShareBuffer(argument, *other) && IsWritten(*other);
+      })) {
+    return false;
+  }
+  return InfoReader("clGetMemObjectInfo", clGetMemObjectInfo,
+                    static_cast<cl_mem>(argument.buffer))
+             .Value<size_t>(CL_MEM_SIZE) > max_constant_bytes_;
 }
 
 absl::StatusOr<cl_mem> SubBuffers::PartFor(const StrakeArgument& argument) {
@@ -64,8 +83,7 @@ absl::StatusOr<cl_mem> SubBuffers::PartFor(const StrakeArgument& argument) {
   }
   for (const StrakeArgument* other : arguments_) {
     if (ShareBuffer(argument, *other) && RangeOf(*other) != range &&
-        RangeOf(*other).Overlaps(range) &&
-        (argument.access & STRAKE_ACCESS_WRITE) != 0) {
+        RangeOf(*other).Overlaps(range) && IsWritten(argument)) {
       return absl::InvalidArgumentError(
           "it is written, and partly overlaps another argument");
     }
@@ -76,12 +94,17 @@ absl::StatusOr<cl_mem> SubBuffers::PartFor(const StrakeArgument& argument) {
     }
   }
 
-  // It runs on to the next aligned offset, since PoCL mishandles a ragged end.
   auto* parent = static_cast<cl_mem>(argument.buffer);
   InfoReader info("clGetMemObjectInfo", clGetMemObjectInfo, parent);
-  const size_t origin = range.offset;
+  size_t origin = range.offset;
   const size_t room = info.Value<size_t>(CL_MEM_SIZE) - origin;
+  // An imported buffer may be a sub-buffer itself, which can have none.
+  if (auto* whole = info.Value<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT)) {
+    parent = whole;
+    origin += info.Value<size_t>(CL_MEM_OFFSET);
+  }
   STRAKE_RETURN_IF_ERROR(info.status());
+  // It runs on to the next aligned offset, since PoCL mishandles a ragged end.
   const size_t size = CeilDiv(range.size, alignment_bytes_) * alignment_bytes_;
   const cl_buffer_region region = {origin, std::min(size, room)};
   cl_int code = CL_SUCCESS;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/tensor/memory.h"
@@ -13,13 +14,16 @@
 namespace strake::opencl {
 
 // The cl_mem objects for one launch of a user's kernel. Such a kernel takes a
-// bare pointer, so a view that starts inside its buffer needs a sub-buffer.
+// bare pointer, so a view that starts inside its buffer needs a sub-buffer. So
+// does a small one of a large buffer, in case it is for a __constant parameter.
 // This may be destroyed once the kernel is enqueued.
 class SubBuffers {
  public:
   SubBuffers(std::span<const StrakeArgument* const> arguments,
-             int64_t alignment_bytes)
-      : arguments_(arguments), alignment_bytes_(alignment_bytes) {}
+             const DeviceProperties& device)
+      : arguments_(arguments),
+        alignment_bytes_(device.alignment_bytes),
+        max_constant_bytes_(device.max_constant_bytes) {}
 
   // An object that starts at the argument's first element; null if it has none.
   // Returns InvalidArgument for a view that OpenCL cannot express.
@@ -32,10 +36,12 @@ class SubBuffers {
     OwnedBuffer object;
   };
 
+  bool FitsAsConstantOnlyAlone(const StrakeArgument& argument) const;
   absl::StatusOr<cl_mem> PartFor(const StrakeArgument& argument);
 
   std::span<const StrakeArgument* const> arguments_;
   int64_t alignment_bytes_;
+  uint64_t max_constant_bytes_;
   std::vector<Part> parts_;
 };
 

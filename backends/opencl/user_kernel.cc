@@ -23,6 +23,7 @@
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
+#include "strake/backends/opencl/memory.h"
 #include "strake/backends/opencl/program.h"
 #include "strake/backends/opencl/queue.h"
 #include "strake/backends/opencl/signature.h"
@@ -41,7 +42,6 @@ struct Demands {
   std::vector<Parameter> parameters;  // Empty if the driver does not tell.
   std::array<size_t, 3> group = {};   // Its reqd_work_group_size, or zeros.
   uint64_t free_local_bytes = 0;      // What its own variables leave.
-  int64_t buffer_alignment_bytes = 0;
 };
 
 absl::StatusOr<Demands> ReadDemands(const DeviceProperties& device,
@@ -52,8 +52,7 @@ absl::StatusOr<Demands> ReadDemands(const DeviceProperties& device,
                    device.id);
   Demands demands = {.parameter_count = info.Value<cl_uint>(CL_KERNEL_NUM_ARGS),
                      .group = group.Value<std::array<size_t, 3>>(
-                         CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
-                     .buffer_alignment_bytes = device.alignment_bytes};
+                         CL_KERNEL_COMPILE_WORK_GROUP_SIZE)};
   const auto local_bytes = group.Value<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE);
   STRAKE_RETURN_IF_ERROR(info.status());
   STRAKE_RETURN_IF_ERROR(group.status());
@@ -76,8 +75,12 @@ absl::StatusOr<Demands> ReadDemands(const DeviceProperties& device,
 
 class UserKernel final : public plugin::Kernel {
  public:
-  UserKernel(OwnedKernel kernel, Demands demands)
-      : Kernel({}), kernel_(std::move(kernel)), demands_(std::move(demands)) {}
+  UserKernel(const DeviceProperties& device, OwnedKernel kernel,
+             Demands demands)
+      : Kernel({}),
+        device_(device),
+        kernel_(std::move(kernel)),
+        demands_(std::move(demands)) {}
 
   absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
       const StrakeLaunch& launch, plugin::Queue* queue) override {
@@ -90,7 +93,7 @@ class UserKernel final : public plugin::Kernel {
     STRAKE_RETURN_IF_ERROR(CheckLocalMemory(arguments));
     STRAKE_ASSIGN_OR_RETURN(const WorkSize work, ReadWorkSize(launch));
 
-    SubBuffers buffers(arguments, demands_.buffer_alignment_bytes);
+    SubBuffers buffers(arguments, device_);
     const std::lock_guard lock(mutex_);
     for (cl_uint i = 0; i < arguments.size(); ++i) {
       const absl::Status status = SetArgument(i, *arguments[i], buffers);
@@ -140,6 +143,7 @@ class UserKernel final : public plugin::Kernel {
     };
     switch (argument.kind) {
       case STRAKE_ARGUMENT_BUFFER: {
+        STRAKE_RETURN_IF_ERROR(CheckKernelAccess(argument));
         STRAKE_ASSIGN_OR_RETURN(cl_mem buffer, buffers.ObjectFor(argument));
         return set(sizeof(cl_mem), static_cast<const void*>(&buffer));
       }
@@ -160,6 +164,8 @@ class UserKernel final : public plugin::Kernel {
     return absl::StrCat("argument ", index, " (", parameter.type, " ",
                         parameter.name, ")");
   }
+
+  const DeviceProperties& device_;
 
   // A cl_kernel holds its arguments until they are enqueued, and setting them
   // is the one call that OpenCL does not make thread-safe.
@@ -217,7 +223,8 @@ absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadUserKernel(
   STRAKE_ASSIGN_OR_RETURN(
       Demands demands,
       ReadDemands(context.device(), kernel.get(), spec.name, packed.signature));
-  return std::make_unique<UserKernel>(std::move(kernel), std::move(demands));
+  return std::make_unique<UserKernel>(context.device(), std::move(kernel),
+                                      std::move(demands));
 }
 
 }  // namespace strake::opencl

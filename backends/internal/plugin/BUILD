@@ -48,6 +48,7 @@ strake_cc_library(
     hdrs = [
         "device_state.h",
         "plugin.h",
+        "serialized.h",
         "settings.h",
     ],
     # Entries catch what the standard library and drivers throw.

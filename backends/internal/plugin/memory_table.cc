@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/backends/internal/plugin/device_state.h"
 #include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/internal/plugin/serialized.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/status_macros.h"
@@ -62,6 +63,8 @@ StrakeStatus Import(void* device, const StrakeImport* memory, void** buffer,
     ExternalMemory external = {.pointer = memory->pointer,
                                .descriptor = memory->file_descriptor,
                                .byte_size = memory->byte_size};
+    external.read_only = STRAKE_HAS_FIELD(StrakeImport, memory, flags) &&
+                         (memory->flags & STRAKE_IMPORT_FLAG_READ_ONLY) != 0;
     if (memory->kind == STRAKE_IMPORT_FILE_DESCRIPTOR) {
       external.type = ExternalMemory::Type::kFileDescriptor;
     } else if (memory->kind == STRAKE_IMPORT_NATIVE_HANDLE) {
@@ -147,22 +150,24 @@ StrakeStatus Copy(void* device, void* from, int64_t from_offset, void* to,
 StrakeMemory MakeMemoryTable(const Device::Traits& traits) {
   StrakeMemory table = {.struct_size = sizeof(StrakeMemory),
                         .line_bytes = traits.memory->line_bytes(),
-                        .allocate = Allocate,
-                        .free = Free,
-                        .import_memory = Import};
+                        .allocate = Serialized<Allocate>,
+                        .free = Serialized<Free>,
+                        .import_memory = Serialized<Import>};
   if (traits.memory->kind() == MemoryKind::kDevice) {
-    table.upload = Upload;
-    table.download = Download;
+    table.upload = Serialized<Upload>;
+    table.download = Serialized<Download>;
   } else {
-    table.begin_host_access = BeginHostAccess;
-    table.end_host_access = EndHostAccess;
+    table.begin_host_access = Serialized<BeginHostAccess>;
+    table.end_host_access = Serialized<EndHostAccess>;
   }
   if (traits.memory_is_incoherent) {
-    table.write_back = SyncLines<&MemorySpace::WriteBack>;
-    table.invalidate = SyncLines<&MemorySpace::Invalidate>;
+    table.write_back = Serialized<SyncLines<&MemorySpace::WriteBack>>;
+    table.invalidate = Serialized<SyncLines<&MemorySpace::Invalidate>>;
   }
-  if (traits.memory_has_addresses) table.device_address = DeviceAddress;
-  if (traits.memory_copies) table.copy = Copy;
+  if (traits.memory_has_addresses) {
+    table.device_address = Serialized<DeviceAddress>;
+  }
+  if (traits.memory_copies) table.copy = Serialized<Copy>;
   if (traits.memory->device_claim() == DeviceClaim::kAllocation) {
     table.flags |= STRAKE_MEMORY_CLAIMS_WHOLE_BUFFERS;
   }

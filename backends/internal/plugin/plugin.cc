@@ -20,6 +20,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/backends/internal/plugin/abi_values.h"
 #include "strake/backends/internal/plugin/device_state.h"
+#include "strake/backends/internal/plugin/serialized.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
@@ -54,6 +55,12 @@ class HostThreads final : public ParallelFor {
 // What an entry receives as `backend`.
 struct Instance {
   explicit Instance(const StrakeHost* host) : threads(host) {}
+  ~Instance() {
+    for (DeviceState& state : devices) {
+      const auto lock = LockDriver(state);
+      state.device.reset();
+    }
+  }
 
   HostThreads threads;
   std::deque<DeviceState> devices;
@@ -176,11 +183,11 @@ StrakeStatus QueueWait(void* /*device*/, void* queue, void* event,
 }
 
 constexpr StrakeQueues kQueues = {.struct_size = sizeof(StrakeQueues),
-                                  .create_queue = CreateQueue,
-                                  .destroy_queue = TakeBack<Queue>,
-                                  .wait_event = WaitEvent,
-                                  .release_event = TakeBack<Event>,
-                                  .queue_wait = QueueWait};
+                                  .create_queue = Serialized<CreateQueue>,
+                                  .destroy_queue = Serialized<TakeBack<Queue>>,
+                                  .wait_event = Serialized<WaitEvent>,
+                                  .release_event = Serialized<TakeBack<Event>>,
+                                  .queue_wait = Serialized<QueueWait>};
 
 void Describe(DeviceState& state) {
   const Device::Traits& traits = state.device->traits();
@@ -271,13 +278,13 @@ StrakePlugin MakeTable(const Definition& definition,
           .version = definition.version,
           .create = create,
           .destroy = Destroy,
-          .load_kernel = LoadKernel,
-          .launch = Launch,
-          .unload_kernel = TakeBack<Kernel>,
+          .load_kernel = Serialized<LoadKernel>,
+          .launch = Serialized<Launch>,
+          .unload_kernel = Serialized<TakeBack<Kernel>>,
           .get_device = GetDevice,
-          .find_extension = FindExtension,
-          .choose_layouts = ChooseLayouts,
-          .compile = Compile};
+          .find_extension = Serialized<FindExtension>,
+          .choose_layouts = Serialized<ChooseLayouts>,
+          .compile = Serialized<Compile>};
 }
 
 }  // namespace strake::plugin

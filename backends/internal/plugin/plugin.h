@@ -19,6 +19,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -106,6 +107,10 @@ class Device {
     bool memory_copies = false;         // CopyOnDevice().
 
     bool has_queues = false;
+
+    // For a driver that is not thread-safe: held during each entry on this
+    // device, waits included, and while the device is destroyed.
+    std::mutex* driver_mutex = nullptr;
   };
 
   explicit Device(Traits traits) : traits_(std::move(traits)) {}

@@ -36,7 +36,8 @@ OPERATOR void direct_conv(__constant Shape* shape,  //
                           __global const float* bias, ulong bias_start) {
   const uint item = get_global_id(0);
   if (item >= shape->item_count) return;
-  const Pixel at = OutputPixel(&shape->window, item);
+  Pixel at;
+  FindPixel(&shape->window, item, &at);
   const int channel = at.plane % shape->output_channels;
   const int first_plane = at.plane / shape->group_outputs * shape->group_inputs;
   float sum = bias ? bias[bias_start + channel] : 0.0f;

@@ -11,7 +11,8 @@ OPERATOR void max_pool(__constant Shape* shape,  //
   const uint item = get_global_id(0);
   if (item >= shape->item_count) return;
   __constant Window* window = &shape->window;
-  const Pixel at = OutputPixel(window, item);
+  Pixel at;
+  FindPixel(window, item, &at);
   images += images_start;
   float best = -INFINITY;
   for (int i = 0; i < window->z.kernel_size; ++i) {

@@ -54,14 +54,13 @@ typedef struct {
   int plane, z, y, x;
 } Pixel;
 
-// Takes apart a row-major index into the output.
-Pixel OutputPixel(__constant Window* window, uint index) {
-  Pixel pixel;
-  pixel.x = index % window->x.output_size;
+// Takes apart a row-major index into the output. Returning the struct would make
+// Clang emit an intrinsic that Oclgrind lacks, once it is inlined.
+void FindPixel(__constant Window* window, uint index, Pixel* pixel) {
+  pixel->x = index % window->x.output_size;
   index /= window->x.output_size;
-  pixel.y = index % window->y.output_size;
+  pixel->y = index % window->y.output_size;
   index /= window->y.output_size;
-  pixel.z = index % window->z.output_size;
-  pixel.plane = index / window->z.output_size;
-  return pixel;
+  pixel->z = index % window->z.output_size;
+  pixel->plane = index / window->z.output_size;
 }
