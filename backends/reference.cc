@@ -89,6 +89,13 @@ ElementBits Wrap(DType dtype, uint64_t value) {
   return value & (~uint64_t{0} >> (64 - BitWidth(dtype)));
 }
 
+// ONNX rounds a float that becomes four bits, to even, and truncates any other.
+ElementBits CastToInteger(DType from, ElementBits bits, DType to) {
+  if (!IsFloat(from) || BitWidth(to) != 4) return Wrap(to, Widen(from, bits));
+  const double rounded = std::nearbyint(ToDouble(from, bits));
+  return Wrap(to, Widen(DType::kF64, FromDouble(DType::kF64, rounded)));
+}
+
 ElementBits Unchanged(DType /*dtype*/, ElementBits bits) { return bits; }
 
 // Runs the arithmetic on values of type T.
@@ -121,7 +128,7 @@ void Evaluate(const Op& op, absl::Span<const ReferenceInput> inputs,
     const DType to = output.layout.dtype();
     const bool wrap = op.name() == "Cast" && IsInteger(to);
     const auto convert = [&](DType from, ElementBits bits) {
-      return wrap ? Wrap(to, Widen(from, bits)) : Convert(from, bits, to);
+      return wrap ? CastToInteger(from, bits, to) : Convert(from, bits, to);
     };
     auto* elements = reinterpret_cast<ElementBits*>(scratch);
     Gather(inputs[0], convert, elements);

@@ -125,6 +125,13 @@ TEST(ReferenceTest, CastTruncatesAndWraps) {
   Expect(CastTo(DType::kF16), {{{2}, {2049, 1e6}}}, {2048, kInf});
 }
 
+TEST(ReferenceTest, CastToFourBitsRoundsToEven) {
+  Expect(CastTo(DType::kS4), {{{6}, {2.5, 3.5, -2.5, 1.6, -0.9, 6.7}}},
+         {2, 4, -2, 2, -1, 7});
+  Expect(CastTo(DType::kU4),
+         {{{5}, {0.5, 1.5, 14.75, 15.5, kNan}, DType::kF16}}, {0, 2, 15, 0, 0});
+}
+
 TEST(ReferenceTest, MultipliesMatrices) {
   Expect(Op("MatMul"), {Counting({2, 3}), Counting({3, 2})}, {22, 28, 49, 64});
   Expect(Op("MatMul"), {Counting({2, 1, 1, 2}), Counting({2, 2, 1})},
