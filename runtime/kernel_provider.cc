@@ -34,6 +34,13 @@ void AppendField(std::string& key, std::string_view name,
   absl::StrAppend(&key, name, ":", value.size(), ":", value, "\n");
 }
 
+// Whether a load failed for the device's present state, and not for the binary.
+bool IsPassing(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) || absl::IsUnavailable(status) ||
+         absl::IsDeadlineExceeded(status) || absl::IsAborted(status) ||
+         absl::IsCancelled(status);
+}
+
 }  // namespace
 
 KernelProvider::KernelProvider(std::shared_ptr<const Device> device,
@@ -94,10 +101,11 @@ absl::StatusOr<SharedKernel> KernelProvider::LoadOrCompile(
         binary.ok()) {
       absl::StatusOr<SharedKernel> kernel =
           device_->LoadKernel(spec, *std::move(binary));
+      if (IsPassing(kernel.status())) return kernel;
       Count(kernel.ok() ? &ProviderCounters::disk_hits
                         : &ProviderCounters::rejected_binaries);
       if (kernel.ok()) return kernel;
-      cache_->Remove(key).IgnoreError();  // If it stays, it is refused again.
+      // The entry stays until a binary that loads replaces it.
     }
   }
 

@@ -45,7 +45,9 @@ class KernelProvider {
 
   // The kernel stays loaded while you or a launch hold it, and no longer.
   // Threads that ask for one kernel share one compile. A cached binary that the
-  // backend refuses is compiled again and replaced. Fails as
+  // backend refuses is compiled again and replaced, unless the failure may
+  // pass: ResourceExhausted, Unavailable, DeadlineExceeded, Aborted and
+  // Cancelled are returned, and the entry stays for the next call. Fails as
   // Device::BuildKernel() does, and never because of the cache.
   absl::StatusOr<std::shared_ptr<const Kernel>> Get(const KernelSpec& spec);
 

@@ -144,6 +144,30 @@ TEST_F(KernelProviderTest, ReplacesABinaryThatTheBackendRefuses) {
                 .disk_hits = 1, .rejected_binaries = 1, .compiles = 1}));
 }
 
+TEST_F(KernelProviderTest, APassingFailureKeepsTheEntry) {
+  static StrakeStatus failure;
+  ExpectRightResult(provider_, small_);
+  driver_.plugin.load_kernel = [](auto...) { return failure; };
+  KernelProvider failing(driver_.Open(), cache_);
+  for (const StrakeStatus each :
+       {STRAKE_RESOURCE_EXHAUSTED, STRAKE_UNAVAILABLE, STRAKE_DEADLINE_EXCEEDED,
+        STRAKE_ABORTED, STRAKE_CANCELLED}) {
+    failure = each;
+    EXPECT_EQ(failing.Get(small_).status().raw_code(), each);
+  }
+  EXPECT_EQ(failing.counters(), ProviderCounters());
+
+  // Any other may be the binary's fault, but no better one has been found.
+  failure = STRAKE_INTERNAL;
+  EXPECT_EQ(failing.Get(small_).status().raw_code(), STRAKE_INTERNAL);
+  EXPECT_EQ(failing.counters(),
+            (ProviderCounters{.rejected_binaries = 1, .compiles = 1}));
+
+  ExpectRightResult(provider_, small_);
+  EXPECT_EQ(provider_.counters(),
+            (ProviderCounters{.disk_hits = 1, .compiles = 1}));
+}
+
 TEST_F(KernelProviderTest, KeepsOffTheDiskWhatTheCompilerMarks) {
   driver_.on_compile = [](StrakeBinary& binary) {
     binary.flags = STRAKE_BINARY_NOT_CACHEABLE;
