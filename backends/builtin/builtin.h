@@ -82,6 +82,10 @@ struct LoopOptions {
   std::function<absl::StatusOr<Tensor>(const std::shared_ptr<MemorySpace>&,
                                        const Layout&)>
       allocate;
+
+  // The trips that the condition is known to allow, such as the count of a loop
+  // that cannot stop early. Past `trip_limit`, the loop fails before its first.
+  int64_t certain_trips = 0;
 };
 
 // Thread-safe. Callables run on the calling thread, and may use the backend

@@ -256,6 +256,23 @@ TEST_P(BuiltinTest, TheTripLimitStopsARunawayLoop) {
               StatusIs(StatusCode::kResourceExhausted, HasSubstr("10 trips")));
 }
 
+TEST_P(BuiltinTest, ALoopThatIsKnownToPassTheLimitNeverBegins) {
+  int trips = 0;
+  const auto run = [&](int64_t count) {
+    const auto body = [&](int64_t, const Tensors&) {
+      ++trips;
+      return LoopTrip();
+    };
+    return builtin_.While({}, Trips(count), body,
+                          {.trip_limit = 10, .certain_trips = count});
+  };
+  EXPECT_THAT(run(11), StatusIs(StatusCode::kResourceExhausted,
+                                HasSubstr("limit of 10 trips")));
+  EXPECT_EQ(trips, 0);
+  STRAKE_EXPECT_OK(run(10));
+  EXPECT_EQ(trips, 10);
+}
+
 TEST_P(BuiltinTest, CancellationStopsALoopBeforeItsNextTrip) {
   std::atomic<bool> cancelled = false;
   const auto body = [&](int64_t trip, const Tensors&) {

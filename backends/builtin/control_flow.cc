@@ -197,6 +197,11 @@ absl::StatusOr<Tensors> BuiltinBackend::If(const Tensor& condition,
 absl::StatusOr<LoopResult> BuiltinBackend::While(
     Tensors initial, Condition condition, Body body,
     const LoopOptions& options) const {
+  if (options.certain_trips > std::max<int64_t>(options.trip_limit, 0)) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "While: ", options.certain_trips, " trips would pass the limit of ",
+        options.trip_limit, " trips"));
+  }
   Loop loop(*this, options, std::move(initial));
   while (true) {
     const absl::StatusOr<bool> ran = loop.Step(condition, body);
