@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -81,6 +82,7 @@ class ExecutionContext::Runner {
   absl::Status Launch(const Step& step);
   absl::Status RunIf(size_t at);
   absl::Status RunLoop(size_t at);
+  absl::Status CheckCertainTrips(const Step& step, int64_t trip_count) const;
   absl::StatusOr<LoopTrip> RunTrip(size_t at, int64_t trip,
                                    const Tensors& state);
   absl::Status FinishLaunches();
@@ -261,6 +263,7 @@ absl::Status ExecutionContext::Runner::RunLoop(size_t at) {
         std::as_writable_bytes(std::span(&trip_count, 1)),
         count.byte_offset()));
   }
+  STRAKE_RETURN_IF_ERROR(CheckCertainTrips(step, trip_count));
   Tensors initial;
   for (size_t i = 1; i < step.inputs.size(); ++i) {
     initial.push_back(tensors_[step.inputs[i]]);
@@ -301,6 +304,25 @@ absl::Status ExecutionContext::Runner::RunLoop(size_t at) {
     }
   }
   return absl::OkStatus();
+}
+
+// Refuses at once a loop that is bound to pass the limit.
+absl::Status ExecutionContext::Runner::CheckCertainTrips(
+    const Step& step, int64_t trip_count) const {
+  const Control& loop = *step.control;
+  if (trip_count <= 0) return absl::OkStatus();
+  if (loop.obeys_condition) {
+    STRAKE_ASSIGN_OR_RETURN(const bool starts,
+                            BuiltinBackend::IsTrue(tensors_[step.inputs[1]]));
+    if (!starts) return absl::OkStatus();
+  }
+  const int64_t limit = program_->options.trip_limit;
+  const std::optional<int64_t> total =
+      (loop.trips_per_trip * (loop.may_stop_early ? 1 : trip_count) + trips_)
+          .value();
+  if (total && *total <= limit) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "the loops cannot end within the limit of ", limit, " trips"));
 }
 
 absl::StatusOr<LoopTrip> ExecutionContext::Runner::RunTrip(

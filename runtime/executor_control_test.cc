@@ -87,6 +87,23 @@ TEST(ControlTest, BranchesOfTwoShapesNeedAKnownCondition) {
               HasSubstr("f32[1] or s64[], which only a run can tell"));
 }
 
+TEST(ControlTest, AKnownConditionLeavesOutABranchThatNoBackendTakes) {
+  const auto branch = [](const std::string& op) {
+    return Body(Taking({}, {"r"}).AddNode(Op(op), {"x", "x"}, {"r"}));
+  };
+  const auto outcome = [&](bool holds, bool as_input) {
+    GraphBuilder builder = Taking({"x", as_input ? "c" : "unused"}, {"y"});
+    if (!as_input) builder.AddConstant("c", Flag(holds));
+    builder.AddNode(Op("If"), {"c"}, {"y"},
+                    {.bodies = {branch("Add"), branch("Sub")}});
+    return Outcome(Build(builder), {Real(3), Flag(holds)}, OnBackends({"sim"}));
+  };
+  for (const bool as_input : {false, true}) {
+    EXPECT_EQ(outcome(true, as_input), "f32[1] 6");
+    EXPECT_THAT(outcome(false, as_input), HasSubstr("no backend takes Sub"));
+  }
+}
+
 TEST(ControlTest, AScanOutputTakesItsLengthAtRunTime) {
   STRAKE_ASSERT_OK_AND_ASSIGN(
       const Plan plan,
@@ -197,6 +214,45 @@ TEST(ControlTest, LimitsTripsAndWhatTheyEmit) {
   options.byte_limit = 4096;
   EXPECT_THAT(Outcome(graph, {Count(1e6), Real(0)}, options),
               HasSubstr("memory limit of 4 KiB"));
+}
+
+TEST(ControlTest, RefusesAtOnceALoopThatIsBoundToPassTheLimit) {
+  constexpr const char* kAtOnce =
+      "cannot end within the limit of 1000000 trips";
+  const auto looping = [](const std::string& count,
+                          const std::string& condition, GraphBuilder body) {
+    return Build(Taking({"n", "go", "x"}, {"y"})
+                     .AddConstant("true", Flag(true))
+                     .AddConstant("thousand", Count(1000))
+                     .AddNode(Op("Loop"), {count, condition, "x"}, {"y"},
+                              {.bodies = {Body(std::move(body))}}));
+  };
+  const std::vector<Tensor> many = {Count(1'000'001), Flag(true), Real(7)};
+  const GraphBuilder idle = Taking({"i", "c", "a"}, {"c", "a"});
+  EXPECT_THAT(Outcome(looping("n", "", idle), many), HasSubstr(kAtOnce));
+  EXPECT_THAT(Outcome(looping("n", "go", idle), many), HasSubstr(kAtOnce));
+  EXPECT_THAT(
+      Outcome(looping("", "go", Taking({"i", "c", "a"}, {"true", "a"})), many),
+      HasSubstr(kAtOnce));
+  const GraphBuilder outer = Taking({"j", "d", "b"}, {"d", "e"})
+                                 .AddNode(Op("Loop"), {"thousand", "", "b"},
+                                          {"e"}, {.bodies = {Body(idle)}});
+  EXPECT_THAT(Outcome(looping("thousand", "", outer), many),
+              HasSubstr(kAtOnce));
+
+  // These stop early, or never begin.
+  EXPECT_EQ(Outcome(Build(Counting("trips", "true")), {Count(1e18), Real(0)}),
+            "f32[1] 2; f32[2x1] 0 1");
+  EXPECT_EQ(Outcome(looping("n", "go", idle), {many[0], Flag(false), many[2]}),
+            "f32[1] 7");
+}
+
+TEST(ControlTest, TheLimitStopsALoopThatMightHaveEnded) {
+  PlanOptions options = OnBackends({"cpu"});
+  options.trip_limit = 2;
+  EXPECT_THAT(
+      Outcome(Build(Counting("", "true")), {Count(0), Real(-1)}, options),
+      HasSubstr("have not ended within the limit of 2 trips"));
 }
 
 }  // namespace

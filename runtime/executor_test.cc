@@ -167,6 +167,62 @@ TEST(ExecutorTest, QuantisesInThePrecisionOfTheScale) {
   EXPECT_EQ(quantize("f16[]"), "s16[1] 3334");
 }
 
+TEST(ExecutorTest, AScaleOfZeroQuantisesToTheZeroPoint) {
+  const Tensor x = MakeTensor("f32[2x2]", {0, 9, 1, -2});
+  for (const char* scale_type : {"f32[2]", "f16[2]"}) {
+    EXPECT_EQ(Apply(With("QuantizeLinear", "axis", 0),
+                    {x, MakeTensor(scale_type, {0, 0.5}),
+                     MakeTensor("s8[2]", {3, 0})}),
+              "s8[2x2] 3 3 2 -4");
+  }
+}
+
+TEST(ExecutorTest, DequantisesS32WithAZeroPoint) {
+  const Tensor two = MakeTensor("f32[]", {2});
+  EXPECT_EQ(Apply(Op("DequantizeLinear"), {MakeTensor("s32[3]", {-30, 5, 100}),
+                                           two, MakeTensor("s32[]", {5})}),
+            "f32[3] -70 0 190");
+  // f32 holds none of these large values, and s32 not the last difference.
+  EXPECT_EQ(
+      Apply(With("DequantizeLinear", "axis", 0),
+            {MakeTensor("s32[2x2]", {1e9 + 2, 1e9 - 3, -2e9 + 4, 2e9 + 1}),
+             MakeTensor("f32[2]", {2, 1}),
+             MakeTensor("s32[2]", {1e9 + 1, -2e9 + 1})}),
+      "f32[2x2] 2 -8 3 4e+09");
+}
+
+TEST(ExecutorTest, CastsToFourBitsByRounding) {
+  EXPECT_EQ(Apply(With("Cast", "to", OnnxTypeNumber(DType::kS4)),
+                  {MakeTensor("f32[6]", {2.5, 3.5, -2.5, 1.6, -0.9, 6.7})}),
+            "s4[6] 2 4 -2 2 -1 7");
+}
+
+TEST(ExecutorTest, OfManyInputsOnlyThoseThatDecideAShapeAreFixed) {
+  for (const int shape_index : {0, 63, 64, 129}) {
+    GraphBuilder builder;
+    std::vector<std::string> terms;
+    for (int i = 0; i < 130; ++i) {
+      const std::string name = i == shape_index ? "shape" : std::to_string(i);
+      builder.AddInput(name);
+      if (i != shape_index) terms.push_back(name);
+    }
+    builder.AddNode(Op("Sum"), terms, {"sum"})
+        .AddNode(Op("Reshape"), {"sum", "shape"}, {"y"})
+        .AddOutput("y");
+    const auto inputs = [&](double term) {
+      std::vector<Tensor> tensors(130, MakeTensor("f32[1]", {term}));
+      tensors[shape_index] = List({1, 1});
+      return tensors;
+    };
+    STRAKE_ASSERT_OK_AND_ASSIGN(
+        const Plan plan, Plan::Prepare(std::move(builder).Build().value(),
+                                       inputs(1), OnBackends({"cpu"})));
+    EXPECT_EQ(Show(RunOnce(plan, inputs(1)).value()), "f32[1x1] 129");
+    STRAKE_ASSERT_OK_AND_ASSIGN(const auto second, RunOnce(plan, inputs(2)));
+    EXPECT_EQ(Show(second), "f32[1x1] 258");
+  }
+}
+
 TEST(ExecutorTest, AnInputThatDecidesAShapeIsFixed) {
   GraphBuilder builder;
   builder.AddInput("x")

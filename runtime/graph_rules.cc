@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
+#include <utility>
 #include <variant>
 
 #include "absl/algorithm/container.h"
@@ -112,6 +113,12 @@ absl::Status CheckLoop(const Graph::Node& node) {
 
 absl::Status CheckGraphOp(const Op& op) {
   const Rule& rule = RuleOf(op);
+  if (op.name() == "BatchNormalization" &&
+      op.Find<int64_t>("spatial") != nullptr) {
+    Op::Attributes others = op.attributes();
+    others.erase("spatial");  // The executor turns it into reshapes.
+    return CheckOpAttributes(Op(op.name(), std::move(others)));
+  }
   if (&rule == &kArithmetic) return CheckOpAttributes(op);
   for (const auto& [name, value] : op.attributes()) {
     const bool is_integer =

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -87,7 +88,7 @@ absl::StatusOr<std::shared_ptr<const Program>> MakeProgram(
   STRAKE_RETURN_IF_ERROR(CheckOptions(options));
   STRAKE_RETURN_IF_ERROR(CheckInputs(graph, types));
   // Each attempt fixes more inputs than the last.
-  for (plan_internal::InputSet fixed = 0;;) {
+  for (std::set<size_t> fixed;;) {
     auto program = std::make_shared<Program>();
     program->options = options;
     plan_internal::Lowering lowering(*program);
@@ -96,8 +97,9 @@ absl::StatusOr<std::shared_ptr<const Program>> MakeProgram(
       STRAKE_RETURN_IF_ERROR(plan_internal::AssignSlots(*program));
       return program;
     }
-    if ((lowering.wanted_inputs() & ~fixed) == 0) return status;
-    fixed |= lowering.wanted_inputs();
+    const std::set<size_t>& wanted = lowering.wanted_inputs();
+    if (absl::c_includes(fixed, wanted)) return status;
+    fixed.insert(wanted.begin(), wanted.end());
   }
 }
 

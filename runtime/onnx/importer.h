@@ -20,7 +20,7 @@
 namespace strake {
 
 inline constexpr int64_t kMinOnnxOpset = 7;
-inline constexpr int64_t kMaxOnnxOpset = 27;
+inline constexpr int64_t kMaxOnnxOpset = 28;
 inline constexpr int64_t kMaxOnnxBytes = int64_t{2} << 30;
 
 // The graph keeps no reference to `bytes`. Its inputs are those of the model

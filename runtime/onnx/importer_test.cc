@@ -112,6 +112,35 @@ TEST(ImporterTest, TakesTheAttributesOfOldOpsets) {
             "f32[1x1] 5");
 }
 
+TEST(ImporterTest, NormalisesEachElementIfNotSpatial) {
+  const auto graph = ParseOnnxModel(Model(
+      Input("x", kFloat, {"N", "2", "2"}) + Input("scale", kFloat, {"2", "W"}) +
+          Initializer("zero",
+                      TensorHeader(kFloat, {2, 2}) + Floats(4, {0, 0, 0, 0})) +
+          Initializer("one",
+                      TensorHeader(kFloat, {2, 2}) + Floats(4, {1, 1, 1, 1})) +
+          Node("BatchNormalization", {"x", "scale", "zero", "zero", "one"},
+               {"y"},
+               Attribute("spatial", 0) +
+                   Attribute("epsilon", Integers(20, {1}))) +
+          Output("y"),
+      8));
+  const Tensor x = MakeTensor("f32[2x2x2]", {1, 2, 3, 4, 1, 1, 1, 1});
+  EXPECT_EQ(Outcome(graph, {x, MakeTensor("f32[2x2]", {1, 2, 3, 4})}),
+            "f32[2x2x2] 1 4 9 16 1 2 3 4");
+  EXPECT_THAT(
+      Outcome(graph, {x, MakeTensor("f32[2x1]", {1, 2})}),
+      HasSubstr("input 1 is f32[2x1], expected f32[2x2] since spatial"));
+}
+
+TEST(ImporterTest, ReadsOpset28) {
+  const std::string graph =
+      Input("x", kFloat, {"2"}) + Node("Relu", {"x"}, {"y"}) + Output("y");
+  EXPECT_EQ(Outcome(ParseOnnxModel(Model(graph, 28)),
+                    {MakeTensor("f32[2]", {-1, 2})}),
+            "f32[2] 0 2");
+}
+
 TEST(ImporterTest, ReadsEachFormOfConstant) {
   const std::string graph =
       Node("Constant", {}, {"a"}, Attribute("value_int", 4)) +
@@ -141,7 +170,7 @@ TEST(ImporterTest, OneMessageListsAllThatIsMissing) {
           Node("If", {"x"}, {"i"},
                Attribute("then_branch", branch) +
                    Attribute("else_branch", branch)),
-      28));
+      29));
   EXPECT_EQ(graph.status(), absl::UnimplementedError(
                                 R"(it needs what Strake does not support:
   Add: unknown attribute axis, expected none (node "e")
@@ -153,7 +182,7 @@ TEST(ImporterTest, OneMessageListsAllThatIsMissing) {
   operator Reorder (node "d")
   operator Tanh (node "t")
   operator com.example.Relu (node "c")
-  opset 28, expected 7 to 27
+  opset 29, expected 7 to 28
   type string (input "x"))"));
 }
 

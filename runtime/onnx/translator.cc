@@ -260,12 +260,6 @@ Op Translator::ToOp(NodeMessage& node, Op::Attributes attributes,
           label);
     }
   }
-  // Until opset 9 it had this attribute, and 1 is what remains.
-  if (const auto spatial = attributes.find("spatial");
-      is_normalization && spatial != attributes.end() &&
-      spatial->second == Op::Attribute(int64_t{1})) {
-    attributes.erase(spatial);
-  }
 
   // One attribute at a time, to find every fault. A missing one is the
   // builder's to report.

@@ -95,6 +95,7 @@ def _model_cases() -> Iterator[Case]:
         ("64 nested loops", 64, 1, relu, None),
         ("65 nested loops", 65, 1, relu, "limit of 64"),
         ("a million trips", 1, 10**6, relu, None),
+        ("one trip more", 1, 10**6 + 1, relu, "cannot end within the limit"),
         ("2^64 trips, two to a loop", 64, 2, relu, "limit of 1000000 trips"),
         ("a loop that unrolls for ever", 1, 2**63 - 1, grow, "100000 operators"),
         ("a value that doubles", 1, 60, double, "limit of 8 GiB"),

@@ -8,6 +8,7 @@ strake_cc_library(
         "//backends:backend",
         "//backends:op",
         "//platform:dtype",
+        "//platform/internal:checked_math",
         "//runtime:plan_types",
         "//tensor:copy_plan",
         "//tensor:layout",
@@ -24,6 +25,7 @@ strake_cc_library(
         "conversions.cc",
         "lowering.cc",
         "program_builder.cc",
+        "provenance.cc",
         "quantization.cc",
         "slots.cc",
         "views.cc",
@@ -31,6 +33,7 @@ strake_cc_library(
     hdrs = [
         "lowering.h",
         "program_builder.h",
+        "provenance.h",
         "slots.h",
     ],
     implementation_deps = [

@@ -173,14 +173,43 @@ absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
     return builder_.Launch(StepKind::kOperator, backend, *std::move(kernel),
                            std::move(operands), output_type.dtype);
   }
-  // Carry on, to list the others as well.
-  NoteRefusal(absl::StrCat("no backend takes ", op.name(), " on ",
-                           builder_.DTypeOf(inputs[0]), " (",
-                           reasons.empty() ? "none is listed"
-                                           : absl::StrJoin(reasons, "; "),
-                           ")"),
-              builder_.origin().name);
-  return builder_.NewHostValue(output_type, Storage::kActivation);
+  return Refuse(
+      absl::UnimplementedError(absl::StrCat(
+          "no backend takes ", op.name(), " on ", builder_.DTypeOf(inputs[0]),
+          " (",
+          reasons.empty() ? "none is listed" : absl::StrJoin(reasons, "; "),
+          ")")),
+      output_type);
+}
+
+// With `spatial` 0, of opsets 7 and 8, each element of a sample has statistics
+// of its own, and so is a channel.
+absl::StatusOr<ValueRef> Lowering::BatchNormalization(const Call& call) {
+  Op::Attributes attributes = call.node.op.attributes();
+  attributes.erase("spatial");
+  const Op op(call.node.op.name(), std::move(attributes));
+  const std::vector<int64_t> dims = builder_.TypeOf(call.inputs[0]).dims;
+  if (call.node.op.GetOr<int64_t>("spatial", 1) != 0 || dims.size() <= 2 ||
+      call.inputs.size() == 1) {
+    return Arithmetic(op, call.inputs);
+  }
+  const TensorType sample = {builder_.DTypeOf(call.inputs[0]),
+                             {dims.begin() + 1, dims.end()}};
+  ValueRefs inputs = call.inputs;
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    if (builder_.TypeOf(inputs[i]).dims != sample.dims) {
+      return Invalid("BatchNormalization: input ", i, " is ",
+                     builder_.TypeOf(inputs[i]), ", expected ", sample,
+                     " since spatial is 0");
+    }
+    const int64_t count = builder_.LayoutOf(inputs[i]).element_count();
+    STRAKE_ASSIGN_OR_RETURN(inputs[i], builder_.Reshape(inputs[i], {count}));
+  }
+  const int64_t channels = builder_.DimsOf(inputs[1])[0];
+  STRAKE_ASSIGN_OR_RETURN(inputs[0],
+                          builder_.Reshape(inputs[0], {dims[0], channels}));
+  STRAKE_ASSIGN_OR_RETURN(const ValueRef result, Arithmetic(op, inputs));
+  return builder_.Reshape(result, dims);
 }
 
 absl::StatusOr<ValueRef> Lowering::ReduceSum(const Call& call) {

@@ -19,6 +19,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/number.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/runtime/graph.h"
@@ -57,6 +58,17 @@ ValueRefs InitialState(const Call& loop, ValueRef condition) {
     state.push_back(loop.inputs[i]);
   }
   return state;
+}
+
+// Those of the loops from step `begin` on. None is certain within an If.
+CheckedInt CertainTrips(const std::vector<Step>& steps, size_t begin) {
+  CheckedInt trips = 0;
+  for (size_t at = begin; at < steps.size();) {
+    const Control* control = steps[at].control.get();
+    if (control != nullptr) trips += control->certain_trips;
+    at = control != nullptr ? control->end : at + 1;
+  }
+  return trips;
 }
 
 }  // namespace
@@ -121,8 +133,9 @@ absl::StatusOr<ValueRefs> Lowering::If(const Call& call) {
     const absl::StatusOr<ValueRefs> results = LowerBody(call, branch, {});
     if (!results.ok()) {
       // The branch may be one that these inputs never take.
-      if (wanted_inputs_ == 0)
-        WantInputsOf(call.inputs[0], given_integer_inputs_);
+      if (wanted_inputs().empty()) {
+        WantInputsOf(call.inputs[0], MayFix::kIntegers);
+      }
       return results.status();
     }
     for (size_t i = 0; i < results->size(); ++i) {
@@ -133,7 +146,7 @@ absl::StatusOr<ValueRefs> Lowering::If(const Call& call) {
             builder_.NewHostValue(type, Storage::kActivation));
       } else if (type != builder_.TypeOf(outputs[i])) {
         return Unknown(
-            call.inputs[0], given_integer_inputs_,
+            call.inputs[0], MayFix::kIntegers,
             absl::StrCat("output ", i, " is ", builder_.TypeOf(outputs[i]),
                          " or ", type, ", which only a run can tell"));
       }
@@ -166,7 +179,7 @@ absl::StatusOr<ValueRefs> Lowering::Loop(const Call& call) {
   const size_t step_count = steps.size();
   const size_t conversions = builder_.ConversionCount();
   absl::StatusOr<ValueRefs> rolled = RolledLoop(call, condition);
-  if (!absl::IsUnimplemented(rolled.status()) || wanted_inputs_ != 0) {
+  if (!absl::IsUnimplemented(rolled.status()) || !wanted_inputs().empty()) {
     return rolled;
   }
   steps.resize(step_count);
@@ -194,13 +207,14 @@ absl::StatusOr<ValueRefs> Lowering::RolledLoop(const Call& call,
             i == 0 ? TypeOfParameter(call, 0) : builder_.TypeOf(inputs[i]),
             Storage::kActivation));
     // Fixing an input would not make a parameter known.
-    program.values[loop->parameters[i]].sources = 0;
+    program.values[loop->parameters[i]].sources = kNoInputs;
   }
   const size_t at = program.steps.size();
   builder_.AddStep(StepKind::kLoop, inputs, {});
 
   const size_t conversions = builder_.ConversionCount();
   STRAKE_ASSIGN_OR_RETURN(loop->results, LowerBody(call, 0, loop->parameters));
+  STRAKE_ASSIGN_OR_RETURN(loop->may_stop_early, MayStopEarly(*loop));
   STRAKE_ASSIGN_OR_RETURN(const std::optional<int64_t> trips,
                           FixedTripCount(call, *loop));
   for (ValueRef& result : loop->results) {
@@ -208,10 +222,13 @@ absl::StatusOr<ValueRefs> Lowering::RolledLoop(const Call& call,
   }
   builder_.ForgetConversionsSince(conversions);
   loop->end = program.steps.size();
+  loop->trips_per_trip += CertainTrips(program.steps, at + 1);
+  if (trips > 0) loop->certain_trips = loop->trips_per_trip * *trips;
 
   InputSet length_sources = program.values[condition].sources;
   if (call.Input(0) != kNone) {
-    length_sources |= program.values[call.inputs[0]].sources;
+    length_sources = provenance_.Union(length_sources,
+                                       program.values[call.inputs[0]].sources);
   }
   ValueRefs outputs;
   for (size_t i = 1; i < loop->results.size(); ++i) {
@@ -237,6 +254,14 @@ absl::StatusOr<ValueRefs> Lowering::RolledLoop(const Call& call,
   return outputs;
 }
 
+absl::StatusOr<bool> Lowering::MayStopEarly(const Control& loop) {
+  const ValueRef condition = loop.results[0];
+  if (!loop.obeys_condition || condition == loop.parameters[1]) return false;
+  if (!builder_.IsConstant(condition)) return true;
+  STRAKE_ASSIGN_OR_RETURN(const bool goes_on, KnownCondition(condition));
+  return !goes_on;
+}
+
 // Empty if only a run can tell.
 absl::StatusOr<std::optional<int64_t>> Lowering::FixedTripCount(
     const Call& call, const Control& loop) {
@@ -244,12 +269,7 @@ absl::StatusOr<std::optional<int64_t>> Lowering::FixedTripCount(
     if (!builder_.IsConstant(call.inputs[1])) return std::nullopt;
     STRAKE_ASSIGN_OR_RETURN(const bool starts, KnownCondition(call.inputs[1]));
     if (!starts) return 0;
-    if (loop.results[0] != loop.parameters[1]) {
-      if (!builder_.IsConstant(loop.results[0])) return std::nullopt;
-      STRAKE_ASSIGN_OR_RETURN(const bool goes_on,
-                              KnownCondition(loop.results[0]));
-      if (!goes_on) return std::nullopt;
-    }
+    if (loop.may_stop_early) return std::nullopt;
   }
   if (call.Input(0) == kNone || !builder_.IsConstant(call.inputs[0])) {
     return std::nullopt;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,10 +39,6 @@ constexpr int64_t kMaxKnownElements = int64_t{1} << 24;
 // Inputs and outputs together. Only Concat, Sum, If and Loop can have more.
 constexpr int64_t kMaxFixedOperands = 6;
 
-InputSet SetOfInput(size_t index) {
-  return InputSet{1} << std::min<size_t>(index, 63);
-}
-
 // Requires: `tensor` is row-major on the host.
 template <typename T>
 absl::StatusOr<std::vector<T>> ReadNumbers(const Tensor& tensor,
@@ -68,18 +65,16 @@ absl::StatusOr<int> WrapAxis(int64_t axis, size_t rank) {
 absl::Status Lowering::LowerModel(const Graph& graph,
                                   absl::Span<const TensorType> types,
                                   absl::Span<const Tensor> examples,
-                                  InputSet fixed) {
+                                  const std::set<size_t>& fixed) {
   Program& program = builder_.program();
-  for (size_t i = 0; i < examples.size(); ++i) {
-    given_inputs_ |= SetOfInput(i);
-    if (!IsFloat(types[i].dtype)) given_integer_inputs_ |= SetOfInput(i);
-  }
+  has_examples_ = !examples.empty();
   ValueRefs inputs;
   for (size_t i = 0; i < types.size(); ++i) {
     const std::string& name = graph.value_names()[graph.inputs()[i].value];
-    builder_.origin() = {"Input", name, SetOfInput(i)};
-    const absl::StatusOr<ValueRef> input = LowerInput(
-        types[i], (fixed & SetOfInput(i)) != 0 ? &examples[i] : nullptr);
+    builder_.origin() = {"Input", name,
+                         provenance_.OfInput(i, IsFloat(types[i].dtype))};
+    const absl::StatusOr<ValueRef> input =
+        LowerInput(types[i], fixed.contains(i) ? &examples[i] : nullptr);
     STRAKE_RETURN_IF_ERROR(
         WithContext(input.status(), "input " + Quoted(name)));
     inputs.push_back(*input);
@@ -160,7 +155,7 @@ absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
     refs[constant.value] = constants_[&constant];
   }
 
-  InputSet sources = 0;
+  InputSet sources = kNoInputs;
   bool follows_refusal = false;  // So an operand has no type.
   const auto look_up = [&](const std::vector<Graph::ValueId>& ids) {
     ValueRefs values;
@@ -171,13 +166,14 @@ absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
       if (refs[id] == kNone) {
         follows_refusal = true;
       } else {
-        sources |= builder_.program().values[refs[id]].sources;
+        sources = provenance_.Union(
+            sources, builder_.program().values[refs[id]].sources);
       }
     }
     return values;
   };
   for (const Graph::Node& node : graph.nodes()) {
-    sources = 0;
+    sources = kNoInputs;
     follows_refusal = false;
     Call call = {node, look_up(node.inputs)};
     for (const auto& ids : node.captured) call.captured.push_back(look_up(ids));
@@ -185,7 +181,7 @@ absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
     builder_.origin() = {node.op.name(), node.name, sources};
     const absl::StatusOr<ValueRefs> outputs = LowerNode(call);
     if (absl::IsUnimplemented(outputs.status()) && body_depth_ == 0 &&
-        wanted_inputs_ == 0) {
+        wanted_inputs().empty()) {
       NoteRefusal(outputs.status().message(), node.name);
       continue;
     }
@@ -243,6 +239,7 @@ absl::StatusOr<ValueRef> Lowering::LowerSingleOutput(const Call& call) {
   if (name == "ConstantOfShape") return ConstantOfShape(call);
   if (name == "QuantizeLinear") return Quantize(call);
   if (name == "DequantizeLinear") return Dequantize(call);
+  if (name == "BatchNormalization") return BatchNormalization(call);
   if (name == "ReduceSum") return ReduceSum(call);
   if (name == "FlattenedSoftmax") return FlattenedSoftmax(call);
   if (name == "Concat") {
@@ -276,14 +273,17 @@ absl::Status Lowering::CheckRefusals() const {
   return absl::UnimplementedError(message);
 }
 
-// Asks for another attempt, if all the value's inputs are among `may_fix`.
-void Lowering::WantInputsOf(ValueRef value, InputSet may_fix) {
+// Asks for another attempt, if all the value's inputs may be fixed.
+void Lowering::WantInputsOf(ValueRef value, MayFix may_fix) {
   const InputSet sources = builder_.program().values[value].sources;
-  if ((sources & ~may_fix) == 0) wanted_inputs_ |= sources;
+  if (has_examples_ &&
+      (may_fix == MayFix::kAny || !provenance_.HasFloatInput(sources))) {
+    provenance_.Want(sources);
+  }
 }
 
 // The error for a value that only a run could tell.
-absl::Status Lowering::Unknown(ValueRef value, InputSet may_fix,
+absl::Status Lowering::Unknown(ValueRef value, MayFix may_fix,
                                std::string_view why) {
   WantInputsOf(value, may_fix);
   return absl::UnimplementedError(
@@ -292,17 +292,17 @@ absl::Status Lowering::Unknown(ValueRef value, InputSet may_fix,
 
 absl::Status Lowering::RequireShape(ValueRef value) {
   if (builder_.program().values[value].block != kNone) return absl::OkStatus();
-  return Unknown(value, given_integer_inputs_,
+  return Unknown(value, MayFix::kIntegers,
                  "it uses a scan output whose length only a run can tell, "
                  "which may only be an output of the graph");
 }
 
-absl::StatusOr<Tensor> Lowering::KnownTensor(ValueRef value, InputSet may_fix,
+absl::StatusOr<Tensor> Lowering::KnownTensor(ValueRef value, MayFix may_fix,
                                              std::string_view what) {
   if (!builder_.IsConstant(value)) {
     return Unknown(value, may_fix,
                    absl::StrCat(what, " must fold from constants or from ",
-                                may_fix == given_inputs_ ? "" : "integer ",
+                                may_fix == MayFix::kAny ? "" : "integer ",
                                 "inputs given at preparation"));
   }
   if (builder_.LayoutOf(value).element_count() > kMaxKnownElements) {
@@ -317,14 +317,14 @@ absl::StatusOr<Tensor> Lowering::KnownTensor(ValueRef value, InputSet may_fix,
 absl::StatusOr<std::vector<int64_t>> Lowering::KnownIntegers(
     ValueRef value, std::string_view what) {
   STRAKE_ASSIGN_OR_RETURN(const Tensor tensor,
-                          KnownTensor(value, given_integer_inputs_, what));
+                          KnownTensor(value, MayFix::kIntegers, what));
   return ReadNumbers(tensor, ToInt64);
 }
 
 absl::StatusOr<std::vector<double>> Lowering::KnownReals(
     ValueRef value, std::string_view what) {
   STRAKE_ASSIGN_OR_RETURN(const Tensor tensor,
-                          KnownTensor(value, given_inputs_, what));
+                          KnownTensor(value, MayFix::kAny, what));
   return ReadNumbers(tensor, ToDouble);
 }
 

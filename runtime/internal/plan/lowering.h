@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,7 @@
 #include "strake/runtime/graph.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
+#include "strake/runtime/internal/plan/provenance.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake::plan_internal {
@@ -48,11 +50,16 @@ class Lowering {
   // Either `examples` has a tensor for each of `types`, or it is empty.
   absl::Status LowerModel(const Graph& graph,
                           absl::Span<const TensorType> types,
-                          absl::Span<const Tensor> examples, InputSet fixed);
+                          absl::Span<const Tensor> examples,
+                          const std::set<size_t>& fixed);
 
-  InputSet wanted_inputs() const { return wanted_inputs_; }
+  const std::set<size_t>& wanted_inputs() const { return provenance_.wanted(); }
 
  private:
+  // The inputs whose values an operand may make part of the plan. Bools count
+  // as integers.
+  enum class MayFix : uint8_t { kIntegers, kAny };
+
   // lowering.cc
   absl::StatusOr<ValueRef> LowerInput(const TensorType& type,
                                       const Tensor* fixed_values);
@@ -65,14 +72,14 @@ class Lowering {
   void NoteRefusal(std::string_view why, std::string_view node_name);
   absl::StatusOr<ValueRef> Refuse(absl::Status why, const TensorType& output);
   absl::Status CheckRefusals() const;
-  void WantInputsOf(ValueRef value, InputSet may_fix);
-  absl::Status Unknown(ValueRef value, InputSet may_fix, std::string_view why);
+  void WantInputsOf(ValueRef value, MayFix may_fix);
+  absl::Status Unknown(ValueRef value, MayFix may_fix, std::string_view why);
   absl::Status RequireShape(ValueRef value);
   absl::StatusOr<std::vector<int64_t>> KnownIntegers(ValueRef value,
                                                      std::string_view what);
   absl::StatusOr<std::vector<double>> KnownReals(ValueRef value,
                                                  std::string_view what);
-  absl::StatusOr<Tensor> KnownTensor(ValueRef value, InputSet may_fix,
+  absl::StatusOr<Tensor> KnownTensor(ValueRef value, MayFix may_fix,
                                      std::string_view what);
   // From input `index` or the attribute `name`; empty if there is neither.
   absl::StatusOr<std::optional<Op::Ints>> IntegerList(const Call& call,
@@ -86,6 +93,7 @@ class Lowering {
                                 const TensorType& output_type);
   absl::StatusOr<ValueRef> Place(const Op& op, const ValueRefs& inputs,
                                  const TensorType& output_type);
+  absl::StatusOr<ValueRef> BatchNormalization(const Call& call);
   absl::StatusOr<ValueRef> ReduceSum(const Call& call);
   absl::StatusOr<ValueRef> FlattenedSoftmax(const Call& call);
 
@@ -103,6 +111,8 @@ class Lowering {
   struct Quantization;
   absl::StatusOr<Quantization> ReadQuantization(const Call& call);
   absl::StatusOr<ValueRef> Quantize(const Call& call);
+  absl::StatusOr<ValueRef> SubtractExactly(ValueRef value, ValueRef zero_points,
+                                           int axis);
   absl::StatusOr<ValueRef> Dequantize(const Call& call);
 
   // control.cc
@@ -112,6 +122,7 @@ class Lowering {
   absl::StatusOr<ValueRefs> If(const Call& call);
   absl::StatusOr<ValueRefs> Loop(const Call& call);
   absl::StatusOr<ValueRefs> RolledLoop(const Call& call, ValueRef condition);
+  absl::StatusOr<bool> MayStopEarly(const Control& loop);
   absl::StatusOr<std::optional<int64_t>> FixedTripCount(const Call& call,
                                                         const Control& loop);
   absl::StatusOr<ValueRefs> UnrolledLoop(const Call& call, ValueRef condition);
@@ -121,10 +132,8 @@ class Lowering {
   ProgramBuilder builder_;
   absl::flat_hash_map<const Graph::Constant*, ValueRef> constants_;
 
-  // The inputs whose values were given, and those of them that are no floats.
-  InputSet given_inputs_ = 0;
-  InputSet given_integer_inputs_ = 0;
-  InputSet wanted_inputs_ = 0;
+  Provenance provenance_;
+  bool has_examples_ = false;
 
   // What is not supported, each with the first node that needs it.
   std::map<std::string, std::string> refusals_;

@@ -15,6 +15,7 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/checked_math.h"
 #include "strake/runtime/plan_options.h"
 #include "strake/runtime/plan_step.h"
 #include "strake/tensor/copy_plan.h"
@@ -55,8 +56,9 @@ struct Slot {
 using ValueRef = int32_t;
 using ValueRefs = std::vector<ValueRef>;
 
-// Bit i stands for input i of the graph, and the last bit for all the rest.
-using InputSet = uint64_t;
+// Some of the graph's inputs, as numbered by a Provenance while preparing.
+using InputSet = size_t;
+inline constexpr InputSet kNoInputs = 0;
 
 struct Value {
   // kNone for a scan output of open length, which its loop allocates.
@@ -68,7 +70,7 @@ struct Value {
   DType dtype = DType::kF32;
 
   // The inputs that it is computed from.
-  InputSet sources = 0;
+  InputSet sources = kNoInputs;
 };
 
 // If: the input is the condition, and each branch ends by writing the outputs.
@@ -83,6 +85,14 @@ struct Control {
   ValueRefs results;
   std::vector<TensorType> scan_types;  // Of one trip.
   bool obeys_condition = false;
+
+  // Whether the body's condition can end a loop that has begun.
+  bool may_stop_early = false;
+
+  // The trips, inner loops' included, that are certain in each of its own; and
+  // in the whole loop, from what is known while preparing.
+  CheckedInt trips_per_trip = 1;
+  CheckedInt certain_trips = 0;
 };
 
 struct Step {

@@ -114,7 +114,7 @@ absl::StatusOr<ValueRef> ProgramBuilder::AddValue(int block,
   STRAKE_ASSIGN_OR_RETURN(const LayoutId id, program_.layouts.Intern(layout));
   program_.values.push_back(
       {block, id, byte_offset, dtype,
-       program_.blocks[block].constant ? InputSet{0} : origin_.sources});
+       program_.blocks[block].constant ? kNoInputs : origin_.sources});
   return static_cast<ValueRef>(program_.values.size() - 1);
 }
 

@@ -36,7 +36,7 @@ enum class Storage : uint8_t { kActivation, kConstant };
 struct Origin {
   std::string_view op;
   std::string_view name;
-  InputSet sources = 0;
+  InputSet sources = kNoInputs;
 };
 
 // ResourceExhausted, naming the limit, unless `more` bytes fit beside the

@@ -66,6 +66,12 @@ struct Lowering::Quantization {
     return absl::c_any_of(zero_points, [](double zero) { return zero != 0; });
   }
 
+  // Whether a copy, which subtracts in f32, would round the integers near one.
+  bool HasWideZeroPoint() const {
+    return absl::c_any_of(zero_points,
+                          [](double zero) { return std::abs(zero) > 0x1p23; });
+  }
+
   bool HasFiniteScales() const {
     return absl::c_all_of(scales,
                           [](float scale) { return std::isfinite(scale); });
@@ -151,8 +157,10 @@ absl::StatusOr<ValueRef> Lowering::Quantize(const Call& call) {
     }
     CopyOptions divide;
     divide.destination_scaling = {.scales = given.scales, .axis = given.axis};
+    // A scale of 0 is left to the last copy, which makes it the zero point.
+    absl::c_replace(divide.destination_scaling->scales, 0.0F, 1.0F);
     STRAKE_ASSIGN_OR_RETURN(value, CopyAs(builder_, value, precision, divide));
-    given.scales = {1};
+    for (float& scale : given.scales) scale = scale == 0 ? 0 : 1;
   }
   CopyOptions options;
   options.destination_scaling = {
@@ -162,9 +170,23 @@ absl::StatusOr<ValueRef> Lowering::Quantize(const Call& call) {
   return CopyAs(builder_, value, dtype, options);
 }
 
+// In s64, on a backend.
+absl::StatusOr<ValueRef> Lowering::SubtractExactly(ValueRef value,
+                                                   ValueRef zero_points,
+                                                   int axis) {
+  std::vector<int64_t> dims(builder_.DimsOf(value).size(), 1);
+  if (!dims.empty())
+    dims[axis] = builder_.LayoutOf(zero_points).element_count();
+  STRAKE_ASSIGN_OR_RETURN(zero_points, builder_.Reshape(zero_points, dims));
+  STRAKE_ASSIGN_OR_RETURN(zero_points,
+                          CopyAs(builder_, zero_points, DType::kS64, {}));
+  STRAKE_ASSIGN_OR_RETURN(value, CopyAs(builder_, value, DType::kS64, {}));
+  return Arithmetic(Op("Sub"), {value, zero_points});
+}
+
 absl::StatusOr<ValueRef> Lowering::Dequantize(const Call& call) {
   const Op& op = call.node.op;
-  STRAKE_ASSIGN_OR_RETURN(const Quantization given, ReadQuantization(call));
+  STRAKE_ASSIGN_OR_RETURN(Quantization given, ReadQuantization(call));
   const DType from = builder_.DTypeOf(call.inputs[0]);
   STRAKE_ASSIGN_OR_RETURN(
       const DType dtype,
@@ -180,15 +202,18 @@ absl::StatusOr<ValueRef> Lowering::Dequantize(const Call& call) {
   if (!given.HasFiniteScales()) {
     return Refuse(Unsupported(op, "a scale that is not finite"), output);
   }
-  if (from == DType::kS32 && given.HasZeroPoint()) {
-    return Refuse(Unsupported(op, "a zero point other than 0 for s32"), output);
+  ValueRef value = call.inputs[0];
+  if (from == DType::kS32 && given.HasWideZeroPoint()) {
+    STRAKE_ASSIGN_OR_RETURN(value,
+                            SubtractExactly(value, call.inputs[2], given.axis));
+    given.zero_points = {0};
   }
   CopyOptions options;
   options.source_scaling = {
       .scales = given.scales,
       .offsets = {given.zero_points.begin(), given.zero_points.end()},
       .axis = given.axis};
-  return CopyAs(builder_, call.inputs[0], dtype, options);
+  return CopyAs(builder_, value, dtype, options);
 }
 
 }  // namespace strake::plan_internal
