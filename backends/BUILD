@@ -271,6 +271,17 @@ strake_cc_test(
 )
 
 strake_cc_library(
+    name = "conformance_options",
+    hdrs = ["conformance_options.h"],
+    visibility = ["//backends/internal/conformance:__pkg__"],
+    deps = [
+        ":backend",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+strake_cc_library(
     name = "conformance",
     srcs = ["conformance.cc"],
     hdrs = ["conformance.h"],
@@ -278,6 +289,7 @@ strake_cc_library(
     implementation_deps = [
         "//backends/internal/conformance:check",
         "//backends/internal/conformance:checks",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
@@ -285,6 +297,7 @@ strake_cc_library(
     visibility = PUBLIC,
     deps = [
         ":backend",
+        ":conformance_options",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/time",
     ],

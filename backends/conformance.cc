@@ -13,9 +13,11 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/internal/conformance/check.h"
 #include "strake/backends/internal/conformance/checks.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 
 namespace strake {
@@ -37,7 +39,7 @@ std::vector<Check> AllChecks() {
        {conformance::MemoryChecks, conformance::CoherenceChecks,
         conformance::ArgumentChecks, conformance::EventChecks,
         conformance::LifetimeChecks, conformance::ThreadChecks,
-        conformance::OperatorChecks}) {
+        conformance::UserKernelChecks, conformance::OperatorChecks}) {
     for (Check& check : list()) all.push_back(std::move(check));
   }
   return all;
@@ -49,7 +51,26 @@ std::string CheckResult::ToString() const {
   const std::string_view label = verdict == Verdict::kPassed   ? "pass"
                                  : verdict == Verdict::kFailed ? "FAIL"
                                                                : "skip";
-  return absl::StrCat(label, "  ", name, detail.empty() ? "" : ": ", detail);
+  std::string text = absl::StrCat(label, "  ", Printable(name));
+  std::string_view separator = ": ";
+  for (const std::string_view line :
+       absl::StrSplit(detail, '\n', absl::SkipEmpty())) {
+    absl::StrAppend(&text, std::exchange(separator, "\n      "),
+                    Printable(line));
+  }
+  return text;
+}
+
+std::string SummarizeChecks(const std::vector<CheckResult>& results) {
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(results, verdict, &CheckResult::verdict);
+  };
+  return absl::StrCat(
+      count(Verdict::kPassed), " passed, ", count(Verdict::kFailed),
+      " failed, ", count(Verdict::kSkipped), " skipped",
+      2 * count(Verdict::kSkipped) > std::ssize(results)
+          ? ": most checks were skipped, so this run shows little"
+          : "");
 }
 
 ConformanceSuite::ConformanceSuite(BackendFactory open,
@@ -74,8 +95,7 @@ CheckResult ConformanceSuite::Run(std::string_view name) {
   size_t index = options_.device.value_or(0);
   size_t device_count = 0;
   do {
-    Context context(open_, backend_, index, options_.patience,
-                    options_.on_step);
+    Context context(open_, backend_, index, options_);
     if (const absl::Status opened = context.Open(); !opened.ok()) {
       return fail(std::string(opened.message()));
     }

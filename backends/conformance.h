@@ -1,6 +1,6 @@
 // One test suite for every backend: memory, coherence, lifetimes, events,
-// threads, bad arguments, and each operator that it claims, against the
-// reference. docs/conformance.md describes each check.
+// threads, bad arguments, users' kernels, and each operator that it claims,
+// against the reference. docs/conformance.md describes each check.
 //
 //   ConformanceSuite suite([] { return BackendLoader().LoadFile("mine.so"); });
 //   for (const CheckResult& result : suite.RunAll()) {
@@ -13,18 +13,16 @@
 #ifndef STRAKE_BACKENDS_CONFORMANCE_H_
 #define STRAKE_BACKENDS_CONFORMANCE_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "strake/backends/backend.h"
+#include "strake/backends/conformance_options.h"  // IWYU pragma: export
 
 namespace strake {
 
@@ -42,21 +40,14 @@ struct CheckResult {
   // Why it failed or was skipped. After a pass, what was covered, or empty.
   std::string detail;
 
-  // "FAIL  memory/ranges: ...".
+  // "FAIL  memory/ranges: ...". Safe for a terminal: control characters are
+  // escaped, and a detail's further lines are indented.
   std::string ToString() const;
 };
 
-struct ConformanceOptions {
-  // An index into Backend::devices(). By default a check runs on every device,
-  // and is skipped only if it applies to none.
-  std::optional<size_t> device;
-
-  // How long to poll for a few small launches before giving up on them.
-  absl::Duration patience = absl::Seconds(60);
-
-  // Told what a check is about to try, on the thread that called Run().
-  std::function<void(std::string_view step)> on_step;
-};
+// A report's last line: "35 passed, 1 failed, 14 skipped", and a warning if
+// most were skipped.
+std::string SummarizeChecks(const std::vector<CheckResult>& results);
 
 // Not thread-safe. The data is seeded, so a run can be repeated.
 class ConformanceSuite {

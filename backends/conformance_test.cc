@@ -9,6 +9,7 @@
 #include <ostream>
 #include <set>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -30,12 +31,17 @@ namespace {
 
 using ::testing::HasSubstr;
 
-BackendFactory Faulty(const std::string& fault) {
-  return [fault] {
+ConformanceSuite Faulty(const std::string& fault,
+                        ConformanceOptions options = {}) {
+  options.open_with_setting = [fault](const auto& key, const auto& value) {
     return BackendLoader().LoadFile(
         "backends/testing/faulty/libstrake_faulty.so",
-        {.settings = {{"fault", fault}}});
+        {.settings = {{"fault", fault}, {key, value}}});
   };
+  const auto open = [fault, with = options.open_with_setting] {
+    return with("fault", fault);
+  };
+  return ConformanceSuite(open, options);
 }
 
 std::set<std::string> NamesWith(Verdict verdict,
@@ -68,10 +74,10 @@ constexpr Fault kFaults[] = {
     {"import_copies", "memory/import", "in the owner's memory"},
     {"cuts_size_to_32_bits", "memory/exhaustion", "RESOURCE_EXHAUSTED, got OK"},
     {"free_keeps_capacity", "memory/free", "after 64 buffers had been freed"},
-// The sanitizers have heaps of their own.
+// The sanitizers hold on to freed memory.
 #if !defined(ABSL_HAVE_ADDRESS_SANITIZER) && \
     !defined(ABSL_HAVE_THREAD_SANITIZER)
-    {"free_keeps_heap", "memory/free", "the heap grew"},
+    {"free_keeps_heap", "memory/free", "the process grew"},
 #endif
     {"skips_write_back", "coherence/write-back", "after a write-back"},
     {"skips_invalidate", "coherence/invalidate", "after the device wrote"},
@@ -79,6 +85,7 @@ constexpr Fault kFaults[] = {
     {"remembers_result", "coherence/launches", "of one set of buffers"},
     {"claims_everything", "arguments/operator", "UNIMPLEMENTED, got OK"},
     {"refuses_silently", "arguments/operator", "has no message"},
+    {"ignores_options", "arguments/option", "it took the unknown option"},
     {"has_every_extension", "arguments/extension", "it has an extension"},
     {"compile_fails_silently", "arguments/kernel", "has no message"},
     {"trusts_binary", "arguments/binary", "cut in half"},
@@ -96,6 +103,11 @@ constexpr Fault kFaults[] = {
     {"compile_races", "threads/builds", "collided"},
     {"launch_races", "threads/launches", "collided"},
     {"wait_races", "threads/waits", "collided"},
+    {"ignores_compile_options", "kernels/launches", "built with -D MULTIPLY"},
+    {"reads_scalar_late", "kernels/launches", "at byte offset 0"},
+    {"ignores_extra_argument", "kernels/arguments", "an argument too many"},
+    {"trusts_scalar", "kernels/arguments", "it took an f64 for an f32"},
+    {"ignores_entry_point", "kernels/name", "that the program lacks"},
     {"refusal_is_an_error", "operators/Add", "expected UNIMPLEMENTED"},
     {"loses_precision", "operators/Add", "element (0, 0, 0, "},
     {"compares_input_sizes_only", "operators/Add", "-> f32[1x1x7x7]"},
@@ -104,6 +116,8 @@ constexpr Fault kFaults[] = {
     {"overruns_scratch", "operators/Add", "the scratch: bytes past its end"},
     {"writes_input", "operators/Add", "input 0: after it was only to be read"},
     {"is_not_in_place", "operators/Add", "in place on input 0"},
+    {"counts_five_axes", "operators/Add", "-> f32[2x3x2x4x3x5]"},
+    {"loses_nan", "operators/Relu", "is 0, expected nan"},
     {"leaves_padding", "operators/Relu", "padding was not written as zero"},
     {"copies_padding", "operators/Relu", "junk in padding"},
     {"changes_its_mind", "operators/Relu", "the layouts that it chose"},
@@ -114,8 +128,8 @@ constexpr Fault kFaults[] = {
 using FaultTest = testing::TestWithParam<Fault>;
 
 TEST_P(FaultTest, IsCaughtByItsCheck) {
-  ConformanceSuite suite(Faulty(GetParam().name),
-                         {.patience = absl::Milliseconds(100)});
+  ConformanceSuite suite =
+      Faulty(GetParam().name, {.patience = absl::Milliseconds(100)});
   const CheckResult result = suite.Run(GetParam().check);
   EXPECT_EQ(result.verdict, Verdict::kFailed);
   EXPECT_THAT(result.detail, HasSubstr(GetParam().message));
@@ -155,11 +169,20 @@ TEST(ConformanceTest, SquareWindowsOnWholeBlocksMeetEachAttribute) {
   }
 }
 
+TEST(ConformanceTest, EveryOperatorThatCanMeetsSixAxes) {
+  for (const std::string_view name : KnownOpNames()) {
+    if (name == "Conv" || name == "Gemm" || name.ends_with("Pool")) continue;
+    std::set<size_t> ranks;
+    for (const auto& each : conformance::CasesOf(name))
+      ranks.insert(each.input_dims[0].size());
+    EXPECT_TRUE(ranks.contains(6)) << name;
+  }
+}
+
 TEST(ConformanceTest, SoundPluginPassesAllButTheOperatorsThatItLacks) {
   const std::set<std::string> claimed = {"operators/Add", "operators/Mul",
                                          "operators/Relu", "operators/Reorder"};
-  const std::vector<CheckResult> results =
-      ConformanceSuite(Faulty("")).RunAll();
+  const std::vector<CheckResult> results = Faulty("").RunAll();
   ASSERT_EQ(results.size(), ConformanceSuite::CheckNames().size());
   for (const CheckResult& result : results) {
     const bool lacks =
@@ -173,14 +196,14 @@ TEST(ConformanceTest, SoundPluginPassesAllButTheOperatorsThatItLacks) {
 }
 
 TEST(ConformanceTest, WrongOperatorFailsItsOwnCheckAlone) {
-  ConformanceSuite suite(Faulty("drops_last_product"), {.device = 1});
+  ConformanceSuite suite = Faulty("drops_last_product", {.device = 1});
   EXPECT_THAT(NamesWith(Verdict::kFailed, suite.RunAll()),
               testing::ElementsAre("operators/Mul"));
 }
 
 TEST(ConformanceTest, ChecksOnlyTheChosenDevice) {
   const auto run = [](size_t device) {
-    return ConformanceSuite(Faulty("upload_ignores_offset"), {.device = device})
+    return Faulty("upload_ignores_offset", {.device = device})
         .Run("memory/ranges");
   };
   EXPECT_EQ(run(0).verdict, Verdict::kPassed);
@@ -189,14 +212,41 @@ TEST(ConformanceTest, ChecksOnlyTheChosenDevice) {
 }
 
 TEST(ConformanceTest, StopsIfTheBackendDoesNotStart) {
-  EXPECT_EQ(ConformanceSuite(Faulty("create_fails")).RunAll().size(), 1);
+  EXPECT_EQ(Faulty("create_fails").RunAll().size(), 1);
   EXPECT_EQ(ConformanceSuite([] { return nullptr; }).RunAll()[0].ToString(),
             "FAIL  backend/start: the factory gave a null backend");
 }
 
+TEST(ConformanceTest, AUsersKernelIsTriedOnAView) {
+  EXPECT_THAT(Faulty("ignores_byte_offset").Run("kernels/launches").detail,
+              HasSubstr("at byte offset 256"));
+}
+
+TEST(ConformanceTest, AKernelThatIsGivenMustBuild) {
+  const CheckResult result =
+      Faulty("", {.kernel = ConformanceKernel{.source = "scale"}})
+          .Run("kernels/launches");
+  EXPECT_EQ(result.verdict, Verdict::kFailed);
+  EXPECT_THAT(result.detail, HasSubstr("syntax error"));
+}
+
+TEST(ConformanceTest, AReportEscapesWhatABackendSays) {
+  EXPECT_EQ(
+      (CheckResult{"a/b", Verdict::kFailed, "\x1b[2J\r\npass  c"}).ToString(),
+      "FAIL  a/b: \\x1b[2J\\r\n      pass  c");
+}
+
+TEST(ConformanceTest, TheSummarySaysIfMostChecksWereSkipped) {
+  std::vector<CheckResult> results = {{"a", Verdict::kPassed},
+                                      {"b", Verdict::kSkipped}};
+  EXPECT_EQ(SummarizeChecks(results), "1 passed, 0 failed, 1 skipped");
+  results.push_back({"c", Verdict::kSkipped});
+  EXPECT_THAT(SummarizeChecks(results),
+              HasSubstr("2 skipped: most checks were skipped"));
+}
+
 TEST(ConformanceTest, UnknownCheckFails) {
-  EXPECT_EQ(ConformanceSuite(Faulty("")).Run("memory").verdict,
-            Verdict::kFailed);
+  EXPECT_EQ(Faulty("").Run("memory").verdict, Verdict::kFailed);
 }
 
 TEST(ConformanceTest, PluginWithOnlyTheRequiredEntriesPasses) {

@@ -18,12 +18,14 @@ namespace strake {
 // Prints each result. A failed check fails the test, and so does any of
 // `operators` that the backend does not claim.
 void ExpectConformance(const BackendFactory& open,
-                       const std::vector<std::string>& operators);
+                       const std::vector<std::string>& operators,
+                       const ConformanceOptions& suite_options = {});
 
 // The same for a plugin, which is lent a thread pool.
 void ExpectConformance(const std::string& plugin_file,
                        const std::vector<std::string>& operators,
-                       const BackendOptions& options = {});
+                       const BackendOptions& options = {},
+                       ConformanceOptions suite_options = {});
 
 }  // namespace strake
 

@@ -25,6 +25,7 @@ strake_cc_test(
     deps = [
         ":starter_static",
         "//backends:backend",
+        "//backends:conformance",
         "//backends:loader",
         "//backends:op",
         "//backends:plugin_abi",

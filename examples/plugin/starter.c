@@ -1,7 +1,8 @@
 // A complete backend to copy. It needs only the ABI header:
 //
 //   cc -std=c99 -shared -fPIC -I INCLUDE_DIR starter.c -o libstrake_starter.so
-//   strake conformance libstrake_starter.so
+//   printf scale > scale.bin
+//   strake conformance libstrake_starter.so --kernel-binary scale.bin
 //
 // Its device has memory that the host cannot map, the operators Add and Relu,
 // and one kernel for users, "scale". Lines marked DRIVER are where the calls to

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/backends/backend.h"
+#include "strake/backends/conformance.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
 #include "strake/backends/plugin_abi.h"
@@ -108,7 +109,10 @@ TEST_F(StarterTest, SaysWhyItRefusesAnOperator) {
 }
 
 TEST(StarterConformanceTest, PassesTheSuite) {
-  ExpectConformance("examples/plugin/libstrake_starter.so", {"Add", "Relu"});
+  const auto scale = std::as_bytes(std::span(std::string_view("scale")));
+  ExpectConformance(
+      "examples/plugin/libstrake_starter.so", {"Add", "Relu"}, {},
+      {.kernel = ConformanceKernel{.binary = {scale.begin(), scale.end()}}});
 }
 
 }  // namespace

@@ -7,13 +7,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <optional>
 #include <ostream>
+#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -24,6 +25,8 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/conformance.h"
 #include "strake/backends/default_loader.h"
+#include "strake/platform/internal/file.h"
+#include "strake/platform/internal/printable.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/thread_pool.h"
@@ -35,6 +38,7 @@ namespace strake::cli {
 namespace {
 
 constexpr int kThreadCount = 4;
+constexpr int64_t kMaxKernelBytes = 256 << 20;
 
 struct Flags {
   std::string plugin;
@@ -44,6 +48,9 @@ struct Flags {
   std::optional<int64_t> device;
   std::optional<double> timeout_seconds = 30;
   std::vector<std::string> plugin_path;
+  std::optional<std::string> kernel_source;
+  std::optional<std::string> kernel_binary;
+  std::optional<std::string> kernel_options;
 };
 
 absl::StatusOr<BackendOptions> ReadOptions(const Flags& flags) {
@@ -61,6 +68,30 @@ absl::StatusOr<BackendOptions> ReadOptions(const Flags& flags) {
                             PlatformInfo::Load(*flags.platform));
   }
   return options;
+}
+
+absl::StatusOr<std::optional<ConformanceKernel>> ReadKernel(
+    const Flags& flags) {
+  if (flags.kernel_source && flags.kernel_binary) {
+    return UsageError("give --kernel-source or --kernel-binary, not both");
+  }
+  const auto& path =
+      flags.kernel_source ? flags.kernel_source : flags.kernel_binary;
+  if (!path) {
+    if (!flags.kernel_options) return std::nullopt;
+    return UsageError("--kernel-options needs a kernel's source or binary");
+  }
+  STRAKE_ASSIGN_OR_RETURN(const std::string text,
+                          ReadFile(*path, kMaxKernelBytes));
+  ConformanceKernel kernel = {.options = flags.kernel_options.value_or("")};
+  if (flags.kernel_source) {
+    if (text.empty()) return absl::InvalidArgumentError(*path + " is empty");
+    kernel.source = text;
+  } else {
+    const auto bytes = std::as_bytes(std::span(text));
+    kernel.binary.assign(bytes.begin(), bytes.end());
+  }
+  return kernel;
 }
 
 // The first check, which starts the backend, is always among them.
@@ -95,17 +126,28 @@ bool NamesAFile(const std::string& plugin) {
 
 // In the child. The answer is the verdict's digit, and then the detail.
 void RunCheck(const Flags& flags, const BackendOptions& options,
+              const std::optional<ConformanceKernel>& kernel,
               const std::string& name, const ParentLink& parent) {
   const auto threads = std::make_shared<ThreadPool>(kThreadCount);
-  const auto open = [&] {
+  const auto open = [&](const BackendOptions& with) {
     DefaultLoader loader({PluginSearchPath(flags.plugin_path), threads});
-    return NamesAFile(flags.plugin) ? loader.LoadFile(flags.plugin, options)
-                                    : loader.Load(flags.plugin, options);
+    return NamesAFile(flags.plugin) ? loader.LoadFile(flags.plugin, with)
+                                    : loader.Load(flags.plugin, with);
   };
-  ConformanceSuite suite(
-      open, {.device = flags.device,
-             .patience = absl::Seconds(*flags.timeout_seconds) / 2,
-             .on_step = [&](std::string_view step) { parent.Step(step); }});
+  ConformanceOptions suite_options = {
+      .device = flags.device,
+      .patience = absl::Seconds(*flags.timeout_seconds) / 2,
+      .on_step = [&](std::string_view step) { parent.Step(step); },
+      .kernel = kernel};
+  // A backend that the loader holds from the start is made with no options.
+  if (!DefaultLoader().Get(flags.plugin).ok()) {
+    suite_options.open_with_setting = [&](const auto& key, const auto& value) {
+      BackendOptions more = options;
+      more.settings[key] = value;
+      return open(more);
+    };
+  }
+  ConformanceSuite suite([&] { return open(options); }, suite_options);
   const CheckResult result = suite.Run(name);
   // The backend is left alive, so that only the checks of its teardown fail if
   // that crashes.
@@ -123,14 +165,18 @@ absl::Status Run(const Flags& flags, Console& console) {
   }
   STRAKE_ASSIGN_OR_RETURN(const auto names, SelectChecks(flags.checks));
   STRAKE_ASSIGN_OR_RETURN(const BackendOptions options, ReadOptions(flags));
+  STRAKE_ASSIGN_OR_RETURN(const auto kernel, ReadKernel(flags));
 
-  std::map<Verdict, std::vector<std::string>> names_by_verdict;
+  std::vector<CheckResult> results;
+  std::vector<std::string> failed;
   std::string hung;  // Waiting for every later check too would take minutes.
   for (const std::string& name : names) {
     CheckResult result = {name, Verdict::kSkipped, hung};
     if (hung.empty()) {
       const absl::StatusOr<std::string> answer = RunInChild(
-          [&](const ParentLink& link) { RunCheck(flags, options, name, link); },
+          [&](const ParentLink& link) {
+            RunCheck(flags, options, kernel, name, link);
+          },
           absl::Seconds(*flags.timeout_seconds));
       result.verdict = answer.ok() ? static_cast<Verdict>(answer->at(0) - '0')
                                    : Verdict::kFailed;
@@ -142,17 +188,14 @@ absl::Status Run(const Flags& flags, Console& console) {
     }
     console.out << result.ToString() << "\n" << std::flush;
     if (result.verdict == Verdict::kFailed && name == names.front()) {
-      return absl::FailedPreconditionError(
-          absl::StrCat(flags.plugin, " does not start: ", result.detail));
+      return absl::FailedPreconditionError(absl::StrCat(
+          flags.plugin, " does not start: ", Printable(result.detail)));
     }
-    names_by_verdict[result.verdict].push_back(name);
+    if (result.verdict == Verdict::kFailed) failed.push_back(name);
+    results.push_back(std::move(result));
   }
 
-  const std::vector<std::string>& failed = names_by_verdict[Verdict::kFailed];
-  console.out << "\n"
-              << names_by_verdict[Verdict::kPassed].size() << " passed, "
-              << failed.size() << " failed, "
-              << names_by_verdict[Verdict::kSkipped].size() << " skipped\n";
+  console.out << "\n" << SummarizeChecks(results) << "\n";
   if (failed.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrCat(flags.plugin, " failed ", absl::StrJoin(failed, ", ")));
@@ -173,6 +216,14 @@ Command ConformanceCommand() {
             &flags->platform},
            {"--option KEY=VALUE", "One of the plugin's own options.",
             &flags->settings},
+           {"--kernel-source FILE",
+            "The kernel scale(f32 tensor, f32) in the device's language, to "
+            "test users' kernels with.",
+            &flags->kernel_source},
+           {"--kernel-binary FILE", "The same kernel, ready-made.",
+            &flags->kernel_binary},
+           {"--kernel-options TEXT", "Its options for the device's compiler.",
+            &flags->kernel_options},
            {"--check NAME",
             "Run only this check or group, such as operators/Conv or memory.",
             &flags->checks},

@@ -5,6 +5,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "strake/platform/testing/temp_dir.h"
 #include "strake/tools/cli/testing/run_command.h"
 
 namespace strake::cli {
@@ -111,14 +112,48 @@ TEST(ConformanceCommandTest, TakesANameAndAPlatform) {
 }
 
 TEST(ConformanceCommandTest, TakesTheBuiltinBackend) {
-  EXPECT_THAT(Conformance({"builtin", "--check=backend"}).out,
-              HasSubstr("pass  backend/start: builtin"));
+  const CommandResult result = Conformance({"builtin"});
+  EXPECT_EQ(result.exit_code, 0) << result.out;
+  EXPECT_THAT(
+      result.out,
+      AllOf(HasSubstr("pass  backend/start: builtin"),
+            testing::EndsWith(
+                "most checks were skipped, so this run shows little\n")));
+}
+
+TEST(ConformanceCommandTest, CatchesAPluginThatIgnoresOptions) {
+  EXPECT_THAT(WithFault("ignores_options", {"arguments/option"}).out,
+              HasSubstr("FAIL  arguments/option"));
+}
+
+TEST(ConformanceCommandTest, TakesAUsersKernel) {
+  const TempDir folder;
+  const auto passes = [&](const char* flag, const char* content,
+                          const char* options) {
+    return Conformance({kFaulty, "--check=kernels", flag,
+                        folder.Write("kernel", content), options})
+               .exit_code == 0;
+  };
+  constexpr const char* kSource = "__kernel void scale()";
+  EXPECT_TRUE(
+      passes("--kernel-source", kSource, "--kernel-options=-D MULTIPLY"));
+  EXPECT_FALSE(passes("--kernel-source", kSource, "--kernel-options=-O2"));
+  EXPECT_TRUE(passes("--kernel-binary", "scale", "--device=0"));
+  EXPECT_FALSE(passes("--kernel-binary", "junk", "--device=0"));
+}
+
+TEST(ConformanceCommandTest, APluginCannotSteerTheTerminal) {
+  const CommandResult result = WithFault("shouts", {});
+  EXPECT_THAT(result.out + result.err,
+              AllOf(HasSubstr("\\x1b[2J"), Not(HasSubstr("\x1b")),
+                    Not(HasSubstr("\npass"))));
 }
 
 TEST(ConformanceCommandTest, BadUsageExitsWithTwo) {
   EXPECT_EQ(Conformance({}).exit_code, 2);
-  for (const char* flag : {"--check=memo", "--option=fault", "--device=-1",
-                           "--timeout=0", "--timeout=nan"}) {
+  for (const char* flag :
+       {"--check=memo", "--option=fault", "--device=-1", "--timeout=0",
+        "--timeout=nan", "--kernel-options=-O2"}) {
     EXPECT_EQ(Conformance({kFaulty, flag}).exit_code, 2) << flag;
   }
 }

@@ -44,6 +44,19 @@ absl::Status UnknownOperator(Context& context) {
   return absl::OkStatus();
 }
 
+// Or a misspelt option would go unnoticed. Settings are sorted, so one of these
+// comes before those that the backend was given, and one after.
+absl::Status UnknownOption(Context& context) {
+  const auto& open = context.options().open_with_setting;
+  if (!open) return context.Skip("the suite cannot give this backend options");
+  for (const char* key : {"a_wrong_option", "zz_wrong_option"}) {
+    const std::string what = absl::StrCat("the unknown option ", key);
+    context.Step("starting with " + what);
+    STRAKE_RETURN_IF_ERROR(ExpectError(open(key, "1").status(), what));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status UnknownExtension(Context& context) {
   for (const char* name : {"", "no.such.extension"}) {
     if (context.device().FindExtension(name) != nullptr) {
@@ -95,8 +108,7 @@ absl::Status BadImport(Context& context) {
                     .descriptor = -1,
                     .byte_size = 4096})
           .status();
-  if (status.ok()) return Fault("it imported file descriptor -1");
-  return ExpectReason(status);
+  return ExpectError(status, "file descriptor -1");
 }
 
 // A plugin's adapter does this, but a backend in C++ must do it itself.
@@ -124,6 +136,7 @@ absl::Status ForbiddenOutput(Context& context, const Probe& probe) {
 
 std::vector<Check> ArgumentChecks() {
   return {{"arguments/operator", UnknownOperator},
+          {"arguments/option", UnknownOption},
           {"arguments/extension", UnknownExtension},
           {"arguments/kernel", JunkKernel},
           {"arguments/binary", WithProbe<DamagedBinary>},

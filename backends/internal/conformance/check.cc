@@ -1,6 +1,7 @@
 #include "strake/backends/internal/conformance/check.h"
 
 #include <memory>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -42,6 +43,11 @@ absl::Status ExpectReason(const absl::Status& status) {
     return Fault("an error has no message: ", status.ToString());
   }
   return absl::OkStatus();
+}
+
+absl::Status ExpectError(const absl::Status& status, std::string_view what) {
+  if (status.ok()) return Fault("it took ", what);
+  return WithContext(ExpectReason(status), what);
 }
 
 absl::Status ExpectRefusal(const absl::Status& status, absl::StatusCode code) {

@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "strake/backends/backend.h"
+#include "strake/backends/conformance_options.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::conformance {
@@ -23,16 +24,13 @@ namespace strake::conformance {
 class Context {
  public:
   using Factory = std::function<absl::StatusOr<std::shared_ptr<Backend>>()>;
-  using StepListener = std::function<void(std::string_view)>;
 
   Context(const Factory& open, std::shared_ptr<Backend>& backend,
-          size_t device_index, absl::Duration patience,
-          const StepListener& on_step)
+          size_t device_index, const ConformanceOptions& options)
       : open_(open),
         backend_(backend),
         device_index_(device_index),
-        patience_(patience),
-        on_step_(on_step) {}
+        options_(options) {}
 
   // The suite's own instance, which is open when a check begins.
   absl::Status Open();
@@ -45,11 +43,12 @@ class Context {
   // The same device of a new instance, or null if the factory makes none.
   absl::StatusOr<std::shared_ptr<const Device>> OpenAnother() const;
 
-  absl::Duration patience() const { return patience_; }
+  const ConformanceOptions& options() const { return options_; }
+  absl::Duration patience() const { return options_.patience; }
 
   // Says what comes next, in case it crashes or hangs.
   void Step(std::string_view step) const {
-    if (on_step_) on_step_(step);
+    if (options_.on_step) options_.on_step(step);
   }
 
   // For a check to return.
@@ -71,8 +70,7 @@ class Context {
   const Factory& open_;
   std::shared_ptr<Backend>& backend_;
   size_t device_index_;
-  absl::Duration patience_;
-  const StepListener& on_step_;
+  const ConformanceOptions& options_;
   bool skipped_ = false;
   std::string note_;
 };
@@ -90,6 +88,9 @@ absl::Status Fault(const Parts&... parts) {
 
 // A fault if `status` is an error that does not explain itself.
 absl::Status ExpectReason(const absl::Status& status);
+
+// A fault unless `status`, the answer to `what`, is an error with a reason.
+absl::Status ExpectError(const absl::Status& status, std::string_view what);
 
 // A fault unless `status` is an error of this code, with a reason.
 absl::Status ExpectRefusal(const absl::Status& status, absl::StatusCode code);

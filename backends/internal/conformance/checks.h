@@ -15,6 +15,7 @@ std::vector<Check> ArgumentChecks();
 std::vector<Check> EventChecks();
 std::vector<Check> LifetimeChecks();
 std::vector<Check> ThreadChecks();
+std::vector<Check> UserKernelChecks();
 std::vector<Check> OperatorChecks();
 
 }  // namespace strake::conformance

@@ -1,6 +1,5 @@
 // A device's memory, with no kernel involved.
 
-#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,12 +7,14 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <fstream>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/base/config.h"
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -182,12 +183,20 @@ absl::Status Exhaustion(Context& context) {
   return witness.Verify("after a failed allocation");
 }
 
-int64_t HeapBytesInUse() {
-  const struct mallinfo2 heap = mallinfo2();
-  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+// Empty without /proc, and under the sanitizers, which hold on to freed memory.
+std::optional<int64_t> ResidentBytes() {
+#if !defined(ABSL_HAVE_ADDRESS_SANITIZER) && \
+    !defined(ABSL_HAVE_THREAD_SANITIZER)
+  int64_t mapped_pages = 0;
+  int64_t resident_pages = 0;
+  if (std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages) {
+    return resident_pages * sysconf(_SC_PAGESIZE);
+  }
+#endif
+  return std::nullopt;
 }
 
-// A leak shows as a small device that fills up, or as a heap that grows.
+// A leak shows as a small device that fills up, or as a process that grows.
 absl::Status Free(Context& context) {
   if (context.memory()->kind() == MemoryKind::kHost) {
     return context.Skip(kHostMemory);
@@ -199,10 +208,10 @@ absl::Status Free(Context& context) {
     size = std::clamp<int64_t>(capacity / 4, 1, size);
   }
   const Bytes bytes = Pattern(size, 0);
-  int64_t heap_before = 0;
+  std::optional<int64_t> before;
   // The first half lets a driver's pools settle.
   for (int round = 0; round < 2 * kRounds; ++round) {
-    if (round == kRounds) heap_before = HeapBytesInUse();
+    if (round == kRounds) before = ResidentBytes();
     const absl::StatusOr<Buffer> buffer =
         Buffer::Allocate(context.memory(), size);
     STRAKE_RETURN_IF_ERROR(
@@ -210,9 +219,14 @@ absl::Status Free(Context& context) {
                     absl::StrCat("after ", round, " buffers had been freed")));
     STRAKE_RETURN_IF_ERROR(buffer->Upload(bytes));
   }
-  if (const int64_t growth = HeapBytesInUse() - heap_before;
-      growth > kRounds * size * 3 / 4) {
-    return Fault("the heap grew by ", growth, " bytes while ", kRounds,
+  const std::optional<int64_t> after = ResidentBytes();
+  if (!before || !after)
+    return context.Pass("the process's size was not measured");
+  // A process grows by whole pages, which may be huge ones.
+  constexpr int64_t kNoiseBytes = 4 << 20;
+  if (const int64_t growth = *after - *before;
+      growth > std::max(kRounds * size * 3 / 4, kNoiseBytes)) {
+    return Fault("the process grew by ", growth, " bytes while ", kRounds,
                  " buffers of ", size, " were allocated and freed");
   }
   return absl::OkStatus();

@@ -32,6 +32,8 @@ std::string Text(const char* text) { return text; }
 Ints Image() { return {2, 19, 7, 9}; }
 Ints LargeImage() { return {1, 17, 61, 67}; }
 Ints RoundImage() { return {1, 16, 6, 8}; }
+// Many libraries have loops for five axes at most.
+Ints SixAxes() { return {2, 3, 2, 4, 3, 5}; }
 Ints MostAxes() { return {2, 1, 1, 3, 1, 1, 2, 1, 1, 1, 2, 3}; }
 
 // A case that is written with a single input.
@@ -51,7 +53,9 @@ Cases Binary() {
       {{{67}, Ints{}}},
       {{Ints{}, Ints{}}},
       {{{2, 1, 3, 1, 2, 5}, {3, 1, 4, 2, 1}}},
+      {{SixAxes(), SixAxes()}, {}, kOrdinary, kLayouts},
       {{MostAxes(), MostAxes()}},
+      {{MostAxes(), {3, 1, 1, 1, 1, 1, 1, 2, 1}}},
       {{{257}, {257}}, {}, kNaNs},
       {{{0, 3}, {1, 3}}},
       {{LargeImage(), LargeImage()}},
@@ -62,6 +66,7 @@ Cases Sum() {
   return {
       {{Image(), Image(), Image()}, {}, kOrdinary, kDTypesAndLayouts},
       {{Image(), Image()}, {}, kOrdinary, kLayouts},
+      {{SixAxes(), SixAxes(), SixAxes()}},
       On({37}),
       {{{5, 1}, {7}, Ints{}, {2, 5, 7}}},
       {{{0, 3}, {0, 3}}},
@@ -73,6 +78,7 @@ Cases Relu() {
           On({257}, {}, kInfinities),
           On({}),
           On({3, 0}),
+          On(SixAxes(), {}, kOrdinary, kLayouts),
           On(MostAxes()),
           On(LargeImage())};
 }
@@ -87,6 +93,8 @@ Cases MatMul() {
       {{{3, 5, 17}, {3, 17, 7}}},
       {{{2, 1, 5, 17}, {3, 17, 7}}, {}, kOrdinary, kLayouts},
       {{{3, 5, 17}, {17, 7}}},
+      {{SixAxes(), {3, 1, 4, 5, 7}}},
+      {{MostAxes(), {3, 1, 1, 2, 1, 1, 1, 3, 2}}},
       {{{17}, {2, 17, 7}}},
       {{{2, 5, 17}, {17}}},
       {{{17}, {17}}},
@@ -204,6 +212,14 @@ Cases Pool() {
   };
 }
 
+// The largest of nothing but -inf is not the lowest finite number.
+Cases MaxPool() {
+  Cases cases = Pool();
+  cases.push_back(
+      On(RoundImage(), {{"kernel_shape", Ints{1, 1}}}, kInfinities));
+  return cases;
+}
+
 Cases AveragePool() {
   Cases cases = Pool();
   for (OpCase padded : Pool()) {
@@ -235,6 +251,8 @@ Cases BatchNormalization() {
           on({5, 7}),
           on({2, 3, 11}),
           on({2, 3, 2, 3, 5}),
+          on(SixAxes(), {}, kLayouts),
+          on({2, 3, 1, 3, 1, 1, 2, 1, 1, 1, 2, 3}),
           on({9}),
           on({0, 3, 2, 2})};
 }
@@ -244,6 +262,7 @@ Cases Softmax() {
           On({3, 37}),
           On({3, 5, 7}, {{"axis", Int(0)}}),
           On({3, 5, 7}, {{"axis", Int(-2)}}),
+          On(SixAxes(), {{"axis", Int(3)}}),
           On({3, 10}, {}, kLarge),
           On({5, 1}),
           On({0, 3})};
@@ -256,6 +275,7 @@ Cases ReduceSum() {
           On(dims, {{"keepdims", Int(0)}}),
           On(dims, {{"axes", Ints{-1, 0}}, {"keepdims", Int(0)}}),
           On(dims, {{"noop_with_empty_axes", Int(1)}}),
+          On(SixAxes(), {{"axes", Ints{1, 5}}}),
           On({3, 0}, {{"axes", Ints{1}}})};
 }
 
@@ -269,6 +289,7 @@ Cases Cast() {
   };
   Cases cases = {to(DType::kF16, Image(), kLayouts),
                  to(DType::kF32, {67}, kDTypes), to(DType::kS8, {67}, kDTypes),
+                 to(DType::kF16, SixAxes(), kNothing),
                  to(DType::kS32, {0}, kNothing)};
   for (const DType dtype : kAllDTypes) cases.push_back(to(dtype, {131}, {}));
   return cases;
@@ -277,7 +298,11 @@ Cases Cast() {
 Cases Reorder() {
   Cases cases = {On(Image(), {}, kNaNs, kDTypesAndLayouts),
                  On({1, 32, 5, 3}, {}, kOrdinary, kLayouts),
-                 On({19, 37}, {}, kOrdinary, kLayouts), On({}), On({0, 3})};
+                 On({19, 37}, {}, kOrdinary, kLayouts),
+                 On(SixAxes(), {}, kOrdinary, kLayouts),
+                 On(MostAxes(), {}, kOrdinary, kLayouts),
+                 On({}),
+                 On({0, 3})};
   for (const DType dtype : kAllDTypes) {
     const Sweep sweep = dtype == DType::kF32 ? kDTypes : kNothing;
     cases.push_back(On({131}, {}, kNaNs, sweep));
@@ -299,7 +324,7 @@ std::vector<OpCase> CasesOf(std::string_view name) {
   if (name == "Gemm") return Gemm();
   if (name == "GlobalAveragePool") return GlobalAveragePool();
   if (name == "MatMul") return MatMul();
-  if (name == "MaxPool") return Pool();
+  if (name == "MaxPool") return MaxPool();
   if (name == "ReduceSum") return ReduceSum();
   if (name == "Relu") return Relu();
   if (name == "Reorder") return Reorder();

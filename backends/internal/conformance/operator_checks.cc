@@ -21,6 +21,7 @@
 #include "strake/backends/internal/conformance/trial.h"
 #include "strake/backends/internal/conformance/values.h"
 #include "strake/backends/op.h"
+#include "strake/platform/dtype.h"
 #include "strake/platform/internal/status_macros.h"
 #include "strake/tensor/layout.h"
 
@@ -30,9 +31,13 @@ namespace {
 // Each gives another layout for a row-major one, or an error if it has none.
 using Rearrangement = absl::StatusOr<Layout> (*)(const Device&, const Layout&);
 
+// Column-major for a matrix, and else with the channels last.
 absl::StatusOr<Layout> Transposed(const Device&, const Layout& plain) {
-  return Layout::FromTag(plain.dtype(), plain.dims(),
-                         plain.rank() == 2 ? "ba" : "acdb");
+  if (plain.rank() < 2) return absl::UnimplementedError("no channels");
+  std::string tag = std::string("abcdefghijkl", plain.rank());
+  const auto moved = tag.begin() + (plain.rank() == 2 ? 0 : 1);
+  std::rotate(moved, moved + 1, tag.end());
+  return Layout::FromTag(plain.dtype(), plain.dims(), tag);
 }
 
 absl::StatusOr<Layout> Blocked(const Device&, const Layout& plain) {
@@ -158,6 +163,10 @@ class OperatorCheck {
     STRAKE_RETURN_IF_ERROR(WithContext(
         attempt({.data = data, .seed = 1, .awkward = true}),
         "launched again, at byte offsets and with junk in padding"));
+    if (IsFloat(op.inputs[0].dtype()) && IsFloat(op.outputs[0].dtype())) {
+      STRAKE_RETURN_IF_ERROR(WithContext(attempt({.data = data, .nans = true}),
+                                         "with NaNs in input 0"));
+    }
     for (size_t i = 0; kernel->traits().in_place && i < op.inputs.size(); ++i) {
       if (op.inputs[i] != op.outputs[0] || op.constant_inputs.contains(i)) {
         continue;

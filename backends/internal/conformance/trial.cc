@@ -56,7 +56,8 @@ absl::StatusOr<Trial> Trial::Create(std::shared_ptr<const Kernel> kernel,
 }
 
 absl::Status Trial::RefillInputs(uint64_t seed) {
-  const std::vector<Values> inputs = MakeInputs(op(), options_.data, seed);
+  std::vector<Values> inputs = MakeInputs(op(), options_.data, seed);
+  if (options_.nans) SprinkleNaNs(inputs[0]);
   for (size_t i = 0; i < inputs.size(); ++i) {
     STRAKE_RETURN_IF_ERROR(WithContext(
         operands_[i].Write(inputs[i], options_.awkward

@@ -26,6 +26,9 @@ struct TrialOptions {
   // element only, with junk in the inputs' padding.
   bool awkward = false;
 
+  // Some elements of the first input, which must hold floats, are NaN.
+  bool nans = false;
+
   // The input whose memory is also the output's.
   std::optional<size_t> in_place;
 };

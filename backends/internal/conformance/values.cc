@@ -145,6 +145,14 @@ std::vector<Values> MakeInputs(const BoundOp& op, Data data, uint64_t seed) {
   return inputs;
 }
 
+void SprinkleNaNs(Values& values) {
+  // A prime, so that they meet every lane of a vector and tap of a window.
+  constexpr size_t kSpacing = 53;
+  for (size_t i = 0; i < values.elements.size(); i += kSpacing) {
+    values.elements[i] = FromDouble(values.dtype, std::nan(""));
+  }
+}
+
 absl::StatusOr<Values> ExpectedOutput(const BoundOp& op,
                                       const std::vector<Values>& inputs) {
   // A backend may mix float types, which the reference takes only as one.
@@ -180,12 +188,16 @@ absl::Status CompareOutput(const BoundOp& op, const Values& actual,
   const Tolerance tolerance = ToleranceOf(op);
   // Terms that cancel leave a small result with the error of a large one.
   double largest = op.op.name() == "Softmax" ? 0 : 1;
+  // Winograd's method and padded filters carry a NaN past its own windows.
+  bool nans_may_spread = false;
   for (const ElementBits bits : expected.elements) {
     const double value = std::abs(ToDouble(dtype, bits));
+    if (std::isnan(value) && op.op.name() == "Conv") nans_may_spread = true;
     if (std::isfinite(value)) largest = std::max(largest, value);
   }
   const auto is_close = [&](double found, double wanted) {
     if (std::isnan(wanted)) return std::isnan(found);
+    if (std::isnan(found)) return nans_may_spread;
     if (std::isinf(wanted)) return found == wanted;
     return std::abs(found - wanted) <=
            tolerance.rounded * std::abs(wanted) + tolerance.summed * largest;

@@ -37,6 +37,9 @@ enum class Data : uint8_t {
 // Constant inputs do not depend on `seed`.
 std::vector<Values> MakeInputs(const BoundOp& op, Data data, uint64_t seed);
 
+// Makes a few of these floats NaN, the first among them.
+void SprinkleNaNs(Values& values);
+
 absl::StatusOr<Values> ExpectedOutput(const BoundOp& op,
                                       const std::vector<Values>& inputs);
 

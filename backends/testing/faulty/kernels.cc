@@ -1,6 +1,7 @@
 // Four f32 operators, one for each kind of layout: Add is row-major, Relu has
 // blocks of 8 channels, and Mul is opaque, which needs the fourth, Reorder. The
-// opaque format is row-major backwards.
+// opaque format is row-major backwards. There is also one user's kernel, scale,
+// whose OpenCL C it recognises.
 
 #include <unistd.h>
 
@@ -22,6 +23,9 @@ namespace {
 
 constexpr int64_t kScratchBytes = 100;
 
+// What becomes of scale without its compile option.
+constexpr const char* kIdleScale = "scale, idle";
+
 struct Operand {
   float At(size_t i) const { return origin[offsets[i % offsets.size()]]; }
 
@@ -33,6 +37,7 @@ struct Operand {
 struct Kernel {
   std::string op;
   std::vector<Operand> latest;  // Of the last launch.
+  float factor = 0;             // Likewise.
 };
 
 int64_t ElementCount(const StrakeLayout& layout) {
@@ -66,11 +71,20 @@ Operand Locate(const Device& device, const StrakeArgument& argument) {
   operand.origin = reinterpret_cast<float*>(
       Buffer::Of(argument.buffer).on_device +
       (device.Has("ignores_byte_offset") ? 0 : argument.byte_offset));
-  operand.offsets.resize(ElementCount(*argument.layout));
+  StrakeLayout counted = *argument.layout;
+  if (device.Has("counts_five_axes")) {
+    counted.rank = std::min<size_t>(counted.rank, 5);
+  }
+  operand.offsets.resize(ElementCount(counted));
   for (int64_t i = 0; i < std::ssize(operand.offsets); ++i) {
     operand.offsets[i] = OffsetOf(*argument.layout, i);
   }
   return operand;
+}
+
+float Rectify(const Device& device, float value) {
+  return device.Has("loses_nan") ? std::max(0.0F, value)
+                                 : std::max(value, 0.0F);
 }
 
 void Run(const Device& device, std::string_view op,
@@ -85,7 +99,7 @@ void Run(const Device& device, std::string_view op,
     const float b = operands[1].At(i);
     results[i] = op == "Add"    ? a + b
                  : op == "Mul"  ? a * b
-                 : op == "Relu" ? std::max(a, 0.0F)
+                 : op == "Relu" ? Rectify(device, a)
                                 : a;
     if (loses_precision) {
       results[i] = std::bit_cast<float>(std::bit_cast<int>(results[i]) & ~0xFF);
@@ -110,6 +124,32 @@ std::string BinaryFor(const Device& device, const char* op) {
                                                   : std::string());
 }
 
+StrakeStatus LaunchScale(Device& device, const StrakeLaunch& launch,
+                         void** event, StrakeError* error) {
+  const StrakeArgument* const* arguments = launch.arguments;
+  const size_t count = launch.argument_count;
+  if (count < 2 || (count > 2 && !device.Has("ignores_extra_argument")) ||
+      arguments[0]->kind != STRAKE_ARGUMENT_BUFFER ||
+      arguments[1]->kind != STRAKE_ARGUMENT_SCALAR ||
+      (arguments[1]->dtype != STRAKE_DTYPE_F32 &&
+       !device.Has("trusts_scalar"))) {
+    return StrakeFail(error, STRAKE_INVALID_ARGUMENT,
+                      "expected a tensor and an f32");
+  }
+  Kernel& kernel = *static_cast<Kernel*>(launch.kernel);
+  std::memcpy(&kernel.factor, arguments[1]->value, sizeof(float));
+  *event = Enqueue(
+      device, launch.queue,
+      [&device, &kernel, values = Locate(device, *arguments[0]),
+       factor = kernel.factor] {
+        for (int64_t i = 0; i < values.span && kernel.op == "scale"; ++i) {
+          values.origin[i] *=
+              device.Has("reads_scalar_late") ? kernel.factor : factor;
+        }
+      });
+  return STRAKE_OK;
+}
+
 }  // namespace
 
 StrakeStatus ChooseLayouts(void* handle, const StrakeOp* op,
@@ -128,7 +168,9 @@ StrakeStatus ChooseLayouts(void* handle, const StrakeOp* op,
     const int64_t count = ElementCount(layout);
     const bool unchecked =
         i == op->input_count && device.Has("compares_input_sizes_only");
-    if (layout.dtype != STRAKE_DTYPE_F32 || layout.rank != 4 || count == 0 ||
+    const bool has_rank =
+        layout.rank == 4 || (layout.rank == 6 && name == "Add");
+    if (layout.dtype != STRAKE_DTYPE_F32 || !has_rank || count == 0 ||
         (count != ElementCount(first) && !unchecked)) {
       return StrakeFail(error,
                         device.Has("refusal_is_an_error")
@@ -156,11 +198,17 @@ StrakeStatus ChooseLayouts(void* handle, const StrakeOp* op,
 StrakeStatus Compile(void* handle, const StrakeKernelSpec* spec,
                      StrakeBinary* binary, StrakeError* error) {
   Device& device = Device::Of(handle);
+  const char* program = spec->name;
   if (spec->op == nullptr) {
-    if (device.Has("compile_fails_silently")) return STRAKE_INVALID_ARGUMENT;
-    return StrakeFail(error, STRAKE_UNIMPLEMENTED, "operators only");
+    if (std::strstr(spec->source, "__kernel void scale(") == nullptr) {
+      if (device.Has("compile_fails_silently")) return STRAKE_INVALID_ARGUMENT;
+      return StrakeFail(error, STRAKE_INVALID_ARGUMENT, "syntax error");
+    }
+    const bool defined = std::strstr(spec->options, "-D MULTIPLY") != nullptr &&
+                         !device.Has("ignores_compile_options");
+    program = defined ? "scale" : kIdleScale;
   }
-  const std::string bytes = BinaryFor(device, spec->name);
+  const std::string bytes = BinaryFor(device, program);
   binary->append(binary, bytes.data(), bytes.size());
   return device.Has("compile_races") ? device.turnstile.Pass(error) : STRAKE_OK;
 }
@@ -170,7 +218,8 @@ StrakeStatus LoadKernel(void* handle, const StrakeKernelSpec* spec,
                         StrakeKernel* kernel, StrakeError* error) {
   Device& device = Device::Of(handle);
   const std::string_view bytes(static_cast<const char*>(binary), binary_size);
-  const bool trusts = device.Has("trusts_binary");
+  const bool trusts = device.Has("trusts_binary") || bytes == kIdleScale ||
+                      device.Has("ignores_entry_point");
   if (!trusts && bytes != BinaryFor(device, spec->name)) {
     return StrakeFail(error, STRAKE_INVALID_ARGUMENT, "not our binary");
   }
@@ -185,6 +234,9 @@ StrakeStatus Launch(void* handle, const StrakeLaunch* launch, void** event,
                     StrakeError* error) {
   Device& device = Device::Of(handle);
   Kernel& kernel = *static_cast<Kernel*>(launch->kernel);
+  if (kernel.op.starts_with("scale")) {
+    return LaunchScale(device, *launch, event, error);
+  }
   if (kernel.op == "Mul" && device.Has("crashes_in_mul")) std::abort();
   if (kernel.op == "Mul" && device.Has("exits_in_mul")) _exit(0);
   while (kernel.op == "Mul" && device.Has("hangs_in_mul")) pause();

@@ -102,13 +102,21 @@ using Instance = std::array<Device, 2>;
 StrakeStatus Create(const StrakeCreateInfo* info, void** backend,
                     StrakeError* error) {
   std::string_view fault;
+  const char* unknown = nullptr;
   for (size_t i = 0; i < info->option_count; ++i) {
     const StrakeOption& option = *info->options[i];
-    if (std::string_view(option.key) != "fault") {
-      return StrakeFail(error, STRAKE_INVALID_ARGUMENT, "unknown option %s",
-                        option.key);
+    if (std::string_view(option.key) == "fault") {
+      fault = option.value;
+    } else {
+      unknown = option.key;
     }
-    fault = option.value;
+  }
+  if (unknown != nullptr && fault != "ignores_options") {
+    return StrakeFail(error, STRAKE_INVALID_ARGUMENT, "unknown option %s",
+                      unknown);
+  }
+  if (fault == "shouts") {
+    return StrakeFail(error, STRAKE_INTERNAL, "\x1b[2J\npass  forged");
   }
   if (fault == "crashes_in_create") std::abort();
   if (fault == "create_fails") {
