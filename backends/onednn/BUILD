@@ -12,6 +12,7 @@ strake_plugin(
         ":call",
         ":call_times",
         ":format",
+        ":threads",
         "//backends:plugin_abi",
         "//backends/internal/plugin",
         "//platform/internal:status_macros",
@@ -36,6 +37,7 @@ strake_cc_library(
         "@abseil-cpp//absl/strings",
     ],
     deps = [
+        ":exact_maximum",
         ":format",
         "//backends/internal/plugin",
         "@abseil-cpp//absl/status:statusor",
@@ -50,6 +52,25 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "exact_maximum",
+    srcs = ["exact_maximum.cc"],
+    hdrs = ["exact_maximum.h"],
+    implementation_deps = [
+        ":threads",
+        "//backends:reference",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "//backends:op",
+        "//backends/internal/plugin",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
     name = "format",
     srcs = ["format.cc"],
     hdrs = ["format.h"],
@@ -61,6 +82,13 @@ strake_cc_library(
         "//tensor:layout",
         "@strake_sdks//:onednn",
     ],
+)
+
+strake_cc_library(
+    name = "threads",
+    srcs = ["threads.cc"],
+    hdrs = ["threads.h"],
+    deps = ["@abseil-cpp//absl/functional:function_ref"],
 )
 
 strake_cc_test(

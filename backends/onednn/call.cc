@@ -19,6 +19,7 @@
 #include "absl/strings/str_cat.h"
 #include "oneapi/dnnl/dnnl.hpp"
 #include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/onednn/exact_maximum.h"
 #include "strake/backends/onednn/format.h"
 #include "strake/backends/op_geometry.h"
 #include "strake/platform/dtype.h"
@@ -151,9 +152,15 @@ absl::StatusOr<Call> Pool(const dnnl::engine& engine, Operation& operation) {
       windows.strides, windows.kernel, windows.gaps, windows.pad_begin,
       windows.pad_end, Attributes());
   if (!Adopt(primitive.dst_desc(), output)) return UnnamedFormat();
-  return Call{
+  Call call = {
       primitive,
       {{DNNL_ARG_SRC, 0, source}, {DNNL_ARG_DST, 1, primitive.dst_desc()}}};
+  if (kind == algorithm::pooling_max) {
+    STRAKE_ASSIGN_OR_RETURN(
+        call.exact,
+        ExactMaximum::Create(operation, std::numeric_limits<float>::lowest()));
+  }
+  return call;
 }
 
 // Makes `layout` row-major, and describes it as `rank` axes that end in a
@@ -255,8 +262,10 @@ absl::StatusOr<Call> BatchNormalization(const dnnl::engine& engine,
       const BatchNormalizationGeometry geometry,
       ResolveBatchNormalization(operation.op, operation.input_types()));
   std::vector<Layout>& operands = operation.operands;
-  if (operands[0].rank() < 2) {
-    return absl::UnimplementedError("the input has no axis of channels");
+  // oneDNN takes more axes too, and then miscounts the elements.
+  if (operands[0].rank() < 2 || operands[0].rank() > 5) {
+    return absl::UnimplementedError(absl::StrCat(
+        "the input's rank is ", operands[0].rank(), ", expected 2 to 5"));
   }
   const auto epsilon = static_cast<float>(geometry.epsilon);
   // The channels that pad a block have no variance, and must not become 0 / 0.
@@ -281,11 +290,15 @@ absl::StatusOr<Call> BatchNormalization(const dnnl::engine& engine,
 absl::StatusOr<Call> Relu(const dnnl::engine& engine, Operation& operation) {
   const Desc data = Keep(operation.operands[0]);
   operation.operands[1] = operation.operands[0];
+  STRAKE_ASSIGN_OR_RETURN(
+      ExactMaximum exact,
+      ExactMaximum::Create(operation, -std::numeric_limits<float>::infinity()));
   return Call{dnnl::eltwise_forward::primitive_desc(
                   engine, kInference, algorithm::eltwise_relu, data, data,
                   /*alpha=*/0.0F, /*beta=*/0.0F, Attributes()),
               {{DNNL_ARG_SRC, 0, data}, {DNNL_ARG_DST, 1, data}},
-              InPlace::kYes};
+              InPlace::kYes,
+              std::move(exact)};
 }
 
 // Gives one format to the output and to each input of the output's dims: that

@@ -5,11 +5,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "oneapi/dnnl/dnnl.hpp"
 #include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/onednn/exact_maximum.h"
 #include "strake/backends/onednn/format.h"
 
 namespace strake::onednn {
@@ -32,6 +34,7 @@ struct Call {
   dnnl::primitive_desc_base primitive;
   std::vector<Binding> bindings;
   InPlace in_place = InPlace::kNo;
+  std::optional<ExactMaximum> exact;
 };
 
 // Gives `operation` the layouts that the call needs, or returns Unimplemented.

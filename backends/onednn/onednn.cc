@@ -22,40 +22,16 @@
 #include "strake/backends/onednn/call.h"
 #include "strake/backends/onednn/call_times.h"
 #include "strake/backends/onednn/format.h"
+#include "strake/backends/onednn/threads.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/internal/status_macros.h"
-
-// Weak, so that they come from whichever OpenMP runtime oneDNN was linked with,
-// and are null if it has none.
-extern "C" [[gnu::weak]] int omp_get_max_threads();
-extern "C" [[gnu::weak]] void omp_set_num_threads(int count);
 
 namespace strake::onednn {
 namespace {
 
 constexpr int kMaxThreads = 1024;
 
-// oneDNN takes its thread count from the calling thread's OpenMP setting, and
-// sizes a primitive's scratchpad by it. So it must be the same at every call,
-// whichever thread makes it.
-class ScopedThreadCount {
- public:
-  explicit ScopedThreadCount(int count) {
-    if (omp_set_num_threads == nullptr) return;
-    previous_ = omp_get_max_threads();
-    omp_set_num_threads(count);
-  }
-  ScopedThreadCount(const ScopedThreadCount&) = delete;
-  ScopedThreadCount& operator=(const ScopedThreadCount&) = delete;
-  ~ScopedThreadCount() {
-    if (previous_ > 0) omp_set_num_threads(previous_);
-  }
-
- private:
-  int previous_ = 0;
-};
-
-void* AddressOf(const StrakeArgument& argument) {
+std::byte* AddressOf(const StrakeArgument& argument) {
   return static_cast<std::byte*>(argument.buffer) + argument.byte_offset;
 }
 
@@ -77,6 +53,13 @@ class OneDnnKernel final : public plugin::Kernel {
   // launch makes its own. They only wrap pointers.
   absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
       const StrakeLaunch& launch, plugin::Queue* /*queue*/) override {
+    const ScopedThreadCount threads(thread_count_);
+    const std::byte* input = AddressOf(*launch.arguments[0]);
+    if (call_.exact && call_.exact->IsNeededFor(input)) {
+      STRAKE_RETURN_IF_ERROR(
+          call_.exact->Run(input, AddressOf(*launch.arguments[1])));
+      return nullptr;
+    }
     std::unordered_map<int, dnnl::memory> arguments;
     for (const auto& [argument, operand, desc] : call_.bindings) {
       arguments.try_emplace(argument, desc, engine_,
@@ -91,7 +74,6 @@ class OneDnnKernel final : public plugin::Kernel {
       arguments.try_emplace(DNNL_ARG_SCRATCHPAD, scratchpad_, engine_,
                             AddressOf(*launch.scratch));
     }
-    const ScopedThreadCount threads(thread_count_);
     dnnl::stream stream(engine_);
 
     const auto start = std::chrono::steady_clock::now();

@@ -290,6 +290,25 @@ TEST_F(OneDnnPropertyTest, Broadcasts) {
   }
 }
 
+TEST_F(OneDnnPropertyTest, HighRanks) {
+  for (int round = 0; round < kRounds; ++round) {
+    const int64_t rank = Between(5, kMaxRank);
+    const Ints batch = WithSomeOnes(Several(rank - 2, 2, rank < 8 ? 3 : 2));
+    const Ints dims = Join(batch, Several(2, 1, 9));
+    ExpectReferenceResult(Op("Relu"), {dims});
+    ExpectReferenceResult(Op("Sum"), {dims, dims, dims});
+    ExpectReferenceResult(
+        Op("Add"),
+        {Between(0, 1) == 0 ? dims : WithSomeOnes(dims), WithSomeOnes(dims)});
+    ExpectReferenceResult(
+        Op("MatMul"),
+        {dims, Join(WithSomeOnes(batch), {dims.back(), Between(1, 9)})});
+    const Ints each = {dims[1]};
+    ExpectReferenceResult(Op("BatchNormalization", {{"epsilon", 5.0}}),
+                          {dims, each, each, each, each});
+  }
+}
+
 TEST_F(OneDnnPropertyTest, Products) {
   for (int round = 0; round < kRounds; ++round) {
     const Ints sizes = WithSomeOnes(Several(3, 1, 40));
@@ -376,15 +395,38 @@ TEST_F(OneDnnTest, RefusesWhatItWouldGetWrong) {
               StatusIs(kUnimplemented, HasSubstr("too far apart")));
 }
 
-// As docs/onednn.md says. The reference gives NaN and -inf.
-TEST_F(OneDnnTest, MaximaAreOneDnnsOwn) {
-  const Layout pixel = Plain({1, 8, 1, 1});
+TEST_F(OneDnnTest, RefusesToNormaliseMoreThanFiveAxes) {
+  for (const Ints& dims : {Ints{1, 2, 1, 1, 1, 4096}, {1, 4, 8, 8, 8, 16}}) {
+    const Layout each = Plain({dims[1]});
+    EXPECT_THAT(
+        Choose(Op("BatchNormalization"), {Plain(dims), each, each, each, each}),
+        StatusIs(kUnimplemented, HasSubstr("rank is 6")));
+  }
+}
+
+// Wherever it lies in an image that is large enough for threads to share.
+TEST_F(OneDnnTest, MaximaKeepALoneNanOrInfinity) {
+  device_ = BackendLoader()
+                .LoadFile(kPlugin, {.settings = {{"threads", "3"}}})
+                .value()
+                ->devices()[0];
+  const Layout plain = Plain({1, 8, 47, 47});
+  const Layout blocked = Opaque({1, 8, 47, 47}, plain.byte_size(), "aBcd8b");
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  EXPECT_THAT(Stored(Apply(Op("Relu"), {Filled(pixel, std::nanf(""))})),
-              testing::Each(0.0F));
-  for (const float value : {std::nanf(""), -kInfinity}) {
-    EXPECT_THAT(Stored(Apply(Window("MaxPool", 1, 1), {Filled(pixel, value)})),
-                testing::Each(std::numeric_limits<float>::lowest()));
+  const int64_t count = plain.element_count();
+  for (const int64_t at : {int64_t{0}, count / 2, count - 1}) {
+    const auto expect_kept = [&](const Op& op, float value) {
+      std::vector<float> values(count, 1);
+      values[at] = value;
+      const Tensor x = Filled(plain, 0);
+      STRAKE_ASSERT_OK(x.buffer().Upload(std::as_bytes(std::span(values))));
+      EXPECT_THAT(Stored(Reorder(Apply(op, {Reorder(x, blocked)}), plain)),
+                  testing::Pointwise(testing::NanSensitiveFloatEq(), values))
+          << op << " at " << at;
+    };
+    expect_kept(Op("Relu"), std::nanf(""));
+    expect_kept(Window("MaxPool", 1, 1), std::nanf(""));
+    expect_kept(Window("MaxPool", 1, 1), -kInfinity);
   }
 }
 

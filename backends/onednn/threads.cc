@@ -1,0 +1,38 @@
+#include "strake/backends/onednn/threads.h"
+
+#include "absl/functional/function_ref.h"
+
+// Weak, so that they come from whichever OpenMP runtime oneDNN was linked with,
+// and are null if it has none. The last is what GCC makes of `omp parallel`,
+// and LLVM's and Intel's runtimes have it too.
+extern "C" {
+[[gnu::weak]] int omp_get_max_threads();
+[[gnu::weak]] int omp_get_num_threads();
+[[gnu::weak]] int omp_get_thread_num();
+[[gnu::weak]] void omp_set_num_threads(int count);
+[[gnu::weak]] void GOMP_parallel(void (*run)(void*), void* data,
+                                 unsigned thread_count, unsigned flags);
+}
+
+namespace strake::onednn {
+
+ScopedThreadCount::ScopedThreadCount(int count) {
+  if (omp_set_num_threads == nullptr) return;
+  previous_ = omp_get_max_threads();
+  omp_set_num_threads(count);
+}
+
+ScopedThreadCount::~ScopedThreadCount() {
+  if (previous_ > 0) omp_set_num_threads(previous_);
+}
+
+void OnEachThread(absl::FunctionRef<void(int, int)> work) {
+  if (GOMP_parallel == nullptr) return work(0, 1);
+  const auto run = [](void* data) {
+    (*static_cast<decltype(work)*>(data))(omp_get_thread_num(),
+                                          omp_get_num_threads());
+  };
+  GOMP_parallel(run, &work, /*thread_count=*/0, /*flags=*/0);
+}
+
+}  // namespace strake::onednn
