@@ -173,8 +173,9 @@ TEST(ConformanceTest, EveryOperatorThatCanMeetsSixAxes) {
   for (const std::string_view name : KnownOpNames()) {
     if (name == "Conv" || name == "Gemm" || name.ends_with("Pool")) continue;
     std::set<size_t> ranks;
-    for (const auto& each : conformance::CasesOf(name))
+    for (const auto& each : conformance::CasesOf(name)) {
       ranks.insert(each.input_dims[0].size());
+    }
     EXPECT_TRUE(ranks.contains(6)) << name;
   }
 }

@@ -220,8 +220,9 @@ absl::Status Free(Context& context) {
     STRAKE_RETURN_IF_ERROR(buffer->Upload(bytes));
   }
   const std::optional<int64_t> after = ResidentBytes();
-  if (!before || !after)
+  if (!before || !after) {
     return context.Pass("the process's size was not measured");
+  }
   // A process grows by whole pages, which may be huge ones.
   constexpr int64_t kNoiseBytes = 4 << 20;
   if (const int64_t growth = *after - *before;

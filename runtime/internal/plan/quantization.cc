@@ -175,8 +175,9 @@ absl::StatusOr<ValueRef> Lowering::SubtractExactly(ValueRef value,
                                                    ValueRef zero_points,
                                                    int axis) {
   std::vector<int64_t> dims(builder_.DimsOf(value).size(), 1);
-  if (!dims.empty())
+  if (!dims.empty()) {
     dims[axis] = builder_.LayoutOf(zero_points).element_count();
+  }
   STRAKE_ASSIGN_OR_RETURN(zero_points, builder_.Reshape(zero_points, dims));
   STRAKE_ASSIGN_OR_RETURN(zero_points,
                           CopyAs(builder_, zero_points, DType::kS64, {}));
