@@ -72,6 +72,7 @@ constexpr Fault kFaults[] = {
     {"write_map_discards", "memory/mappings", "written in part"},
     {"copies_whole_words", "memory/copy", "byte 4130 of 5000"},
     {"import_copies", "memory/import", "in the owner's memory"},
+    {"ignores_read_only", "memory/import", "the plugin stored to it"},
     {"cuts_size_to_32_bits", "memory/exhaustion", "RESOURCE_EXHAUSTED, got OK"},
     {"free_keeps_capacity", "memory/free", "after 64 buffers had been freed"},
 // The sanitizers hold on to freed memory.

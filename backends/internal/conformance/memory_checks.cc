@@ -136,6 +136,37 @@ absl::StatusOr<bool> CheckImport(Context& context, const ExternalMemory& memory,
   return true;
 }
 
+// Whether the space takes a read-only view of `file`, whose bytes are `owned`.
+// The view is private, so a store does not crash: it parts the page from the
+// file.
+absl::StatusOr<bool> CheckReadOnlyImport(Context& context, int file,
+                                         std::span<std::byte> owned) {
+  const int64_t size = std::ssize(owned);
+  void* view =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+  if (view == MAP_FAILED) return absl::ErrnoToStatus(errno, "mmap");
+  const absl::Cleanup unmap = [&] { munmap(view, size); };
+  absl::StatusOr<Buffer> buffer =
+      Buffer::Import(context.memory(),
+                     {.pointer = view, .byte_size = size, .read_only = true});
+  if (absl::IsUnimplemented(buffer.status())) return false;
+  Witness witness = {.expected = Bytes(size)};
+  STRAKE_ASSIGN_OR_RETURN(witness.buffer, std::move(buffer));
+  std::ranges::copy(witness.Plan({0, size}, 3), owned.begin());
+  STRAKE_RETURN_IF_ERROR(witness.buffer.DeclareHostWrite());
+  STRAKE_RETURN_IF_ERROR(witness.Verify("after its owner wrote to it"));
+  STRAKE_RETURN_IF_ERROR(witness.buffer.Invalidate({.force = true}));
+  witness.buffer = Buffer();
+
+  std::ranges::copy(Pattern(size, 4), owned.begin());
+  if (!std::ranges::equal(owned,
+                          std::span(static_cast<std::byte*>(view), size))) {
+    return Fault(
+        "the plugin stored to it, which crashes on write-protected pages");
+  }
+  return true;
+}
+
 absl::Status Import(Context& context) {
   if (context.memory()->kind() == MemoryKind::kHost) {
     return context.Skip(kHostMemory);
@@ -162,6 +193,11 @@ absl::Status Import(Context& context) {
     STRAKE_RETURN_IF_ERROR(WithContext(imported.status(), name));
     if (*imported) taken.push_back(name);
   }
+  context.Step("importing read-only memory");
+  const absl::StatusOr<bool> imported = CheckReadOnlyImport(
+      context, file, {static_cast<std::byte*>(pages), kSize});
+  STRAKE_RETURN_IF_ERROR(WithContext(imported.status(), "a read-only import"));
+  if (*imported) taken.push_back("read-only memory");
   if (taken.empty()) {
     return context.Skip("the device imports no host address and no memfd");
   }

@@ -33,6 +33,7 @@ struct Buffer {
   std::byte* on_device = nullptr;
   std::byte* in_cache = nullptr;  // What the host maps.
   uint64_t address = 0;
+  bool read_only = false;
 };
 
 // Stands for state that is not thread-safe: it lingers, and notices company.

@@ -61,6 +61,9 @@ StrakeStatus Import(void* handle, const StrakeImport* memory, void** buffer,
       Allocate(handle, memory->byte_size, 64, buffer, error);
   if (status != STRAKE_OK) return status;
   Buffer& imported = Buffer::Of(*buffer);
+  imported.read_only = STRAKE_HAS_FIELD(StrakeImport, memory, flags) &&
+                       (memory->flags & STRAKE_IMPORT_FLAG_READ_ONLY) != 0 &&
+                       !device.Has("ignores_read_only");
   if (device.Has("import_copies")) {
     std::memcpy(imported.in_cache, memory->pointer, memory->byte_size);
   } else {
@@ -101,6 +104,7 @@ StrakeStatus Invalidate(void* device, void* handle, int64_t offset,
                         int64_t size, StrakeError* /*error*/) {
   if (Device::Of(device).Has("skips_invalidate")) return STRAKE_OK;
   const Buffer& buffer = Buffer::Of(handle);
+  if (buffer.read_only) return STRAKE_OK;
   if (Device::Of(device).Has("invalidates_whole_buffer")) {
     offset = 0;
     size = buffer.size;
