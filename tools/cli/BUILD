@@ -361,6 +361,8 @@ strake_cc_library(
         "//backends:default_loader",
         "//platform:platform_info",
         "//platform:thread_pool",
+        "//platform/internal:file",
+        "//platform/internal:printable",
         "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
@@ -380,6 +382,7 @@ strake_cc_test(
     ],
     deps = [
         ":conformance_command",
+        "//platform/testing:temp_dir",
         "//tools/cli/testing:run_command",
     ],
 )
