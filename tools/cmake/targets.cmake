@@ -6,6 +6,12 @@ _strake_folder(backends)
 _strake_folder(runtime)
 _strake_library(call_times
   HDRS backends/onednn/call_times.h)
+_strake_library(internal_backends_onednn_threads
+  SRCS backends/onednn/threads.cc
+  HDRS backends/onednn/threads.h
+  COPTS -ffp-contract=off
+  DEPS absl::function_ref
+  NEEDS abseil)
 _strake_generate(OUT backends/opencl/kernels/sources.h
   SRCS backends/opencl/kernels/direct_conv.cl backends/opencl/kernels/elementwise.cl backends/opencl/kernels/matmul.cl backends/opencl/kernels/max_pool.cl backends/opencl/kernels/prelude.cl backends/opencl/kernels/reorder.cl backends/opencl/kernels/tiled_conv.cl backends/opencl/kernels/tiled_product.cl
   COMMAND [==[(
@@ -77,12 +83,6 @@ _strake_library(parallel_for
   NEEDS abseil)
 _strake_library(internal_platform_platform_spec
   HDRS platform/platform_spec.h)
-_strake_library(internal_platform_platform_text
-  SRCS platform/platform_text.cc
-  HDRS platform/platform_text.h
-  COPTS -ffp-contract=off
-  PRIVATE_DEPS absl::strings
-  NEEDS abseil)
 _strake_library(internal_runtime_kernel_name
   HDRS runtime/internal/kernel_name.h
   DEPS absl::hash absl::int128
@@ -169,6 +169,12 @@ _strake_library(compile_options
   COPTS -ffp-contract=off
   PRIVATE_DEPS strake_fingerprint absl::strings
   NEEDS abseil xxhash)
+_strake_library(internal_platform_platform_text
+  SRCS platform/platform_text.cc
+  HDRS platform/platform_text.h
+  COPTS -ffp-contract=off
+  PRIVATE_DEPS strake_internal_platform_printable absl::strings
+  NEEDS abseil)
 _strake_library(internal_runtime_cache_entry
   SRCS runtime/internal/cache_entry.cc
   HDRS runtime/internal/cache_entry.h
@@ -332,7 +338,7 @@ _strake_library(internal_backends_opencl_program
   HDRS backends/opencl/program.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_driver absl::statusor
-  PRIVATE_DEPS strake_fingerprint strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_fingerprint strake_internal_platform_status_macros absl::status absl::strings
   NEEDS abseil opencl xxhash)
 _strake_library(reference
   SRCS backends/reference.cc
@@ -500,7 +506,7 @@ _strake_library(sim_memory
   NEEDS abseil posix)
 _strake_library(internal_backends_plugin_plugin
   SRCS backends/internal/plugin/memory_table.cc backends/internal/plugin/plugin.cc backends/internal/plugin/settings.cc
-  HDRS backends/internal/plugin/device_state.h backends/internal/plugin/plugin.h backends/internal/plugin/settings.h
+  HDRS backends/internal/plugin/device_state.h backends/internal/plugin/plugin.h backends/internal/plugin/serialized.h backends/internal/plugin/settings.h
   COPTS -ffp-contract=off -fexceptions
   DEPS strake_internal_backends_plugin_operation strake_plugin_abi strake_parallel_for strake_layout strake_memory absl::status absl::statusor
   PRIVATE_DEPS strake_internal_backends_plugin_abi_values strake_dtype strake_internal_platform_checked_math strake_internal_platform_printable strake_internal_platform_status_macros absl::function_ref absl::strings
@@ -509,7 +515,7 @@ _strake_library(internal_backends_opencl_sub_buffers
   SRCS backends/opencl/sub_buffers.cc
   HDRS backends/opencl/sub_buffers.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_driver strake_plugin_abi strake_memory absl::statusor
+  DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_plugin_abi strake_memory absl::statusor
   PRIVATE_DEPS strake_internal_platform_checked_math strake_internal_platform_status_macros absl::status absl::strings
   NEEDS abseil opencl posix)
 _strake_library(platform_info
@@ -547,13 +553,13 @@ _strake_library(internal_backends_host_block_sizes
   DEPS strake_internal_backends_plugin_plugin strake_dtype absl::statusor
   PRIVATE_DEPS strake_internal_platform_printable strake_internal_platform_status_macros absl::status absl::strings
   NEEDS abseil posix xxhash)
-_strake_library(internal_backends_onednn_call
-  SRCS backends/onednn/call.cc
-  HDRS backends/onednn/call.h
-  COPTS -ffp-contract=off -fexceptions
-  DEPS strake_internal_backends_onednn_format strake_internal_backends_plugin_plugin absl::statusor strake_uses::onednn
-  PRIVATE_DEPS strake_op strake_dtype strake_internal_platform_status_macros strake_layout absl::status absl::strings
-  NEEDS abseil onednn posix xxhash)
+_strake_library(internal_backends_onednn_exact_maximum
+  SRCS backends/onednn/exact_maximum.cc
+  HDRS backends/onednn/exact_maximum.h
+  COPTS -ffp-contract=off
+  DEPS strake_op strake_internal_backends_plugin_plugin strake_layout absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_backends_onednn_threads strake_reference strake_internal_platform_status_macros absl::strings
+  NEEDS abseil posix xxhash)
 _strake_library(internal_backends_opencl_queue
   SRCS backends/opencl/queue.cc
   HDRS backends/opencl/queue.h
@@ -639,39 +645,26 @@ _strake_library(internal_backends_adapter_plugin_kernel
   HDRS backends/internal/adapter/plugin_kernel.h
   DEPS strake_device strake_plugin_abi
   NEEDS abseil posix xxhash)
-_strake_library(onednn_static
-  SRCS backends/onednn/onednn.cc
-  HDRS backends/onednn/onednn.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_onednn_call strake_call_times strake_internal_backends_onednn_format strake_plugin_abi strake_internal_backends_plugin_plugin strake_internal_platform_status_macros absl::status absl::statusor absl::strings strake_uses::onednn
+_strake_library(internal_backends_onednn_call
+  SRCS backends/onednn/call.cc
+  HDRS backends/onednn/call.h
+  COPTS -ffp-contract=off -fexceptions
+  DEPS strake_internal_backends_onednn_exact_maximum strake_internal_backends_onednn_format strake_internal_backends_plugin_plugin absl::statusor strake_uses::onednn
+  PRIVATE_DEPS strake_op strake_dtype strake_internal_platform_status_macros strake_layout absl::status absl::strings
   NEEDS abseil onednn posix xxhash)
 _strake_library(internal_backends_opencl_memory
   SRCS backends/opencl/memory.cc
   HDRS backends/opencl/memory.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_memory
-  PRIVATE_DEPS strake_internal_backends_opencl_driver strake_internal_backends_opencl_queue strake_internal_platform_status_macros absl::status absl::statusor absl::strings
-  NEEDS abseil opencl posix xxhash)
-_strake_library(internal_backends_opencl_operators
-  SRCS backends/opencl/operators.cc
-  HDRS backends/opencl/operators.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_driver strake_internal_backends_plugin_plugin absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_operator_plan strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_plugin_abi strake_internal_platform_status_macros absl::strings
-  NEEDS abseil opencl posix xxhash)
-_strake_library(internal_backends_opencl_user_kernel
-  SRCS backends/opencl/user_kernel.cc
-  HDRS backends/opencl/user_kernel.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_internal_backends_plugin_plugin absl::statusor
-  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_internal_backends_opencl_signature strake_internal_backends_opencl_sub_buffers strake_plugin_abi strake_internal_platform_status_macros absl::status absl::strings
+  DEPS strake_internal_backends_opencl_context strake_plugin_abi strake_memory absl::status
+  PRIVATE_DEPS strake_internal_backends_opencl_driver strake_internal_backends_opencl_queue strake_internal_platform_status_macros absl::statusor absl::strings
   NEEDS abseil opencl posix xxhash)
 _strake_library(internal_backends_sim_chip
   SRCS backends/sim/chip.cc
   HDRS backends/sim/chip.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_host_block_sizes strake_internal_backends_plugin_plugin strake_dtype absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_printable strake_internal_platform_status_macros strake_layout absl::strings
+  PRIVATE_DEPS strake_internal_platform_printable strake_internal_platform_status_macros strake_internal_platform_description_type_names strake_layout absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_runtime_onnx_translator
   SRCS runtime/onnx/messages.cc runtime/onnx/translator.cc
@@ -710,13 +703,25 @@ _strake_library(internal_backends_adapter_plugin_memory
   DEPS strake_internal_backends_adapter_plugin_instance strake_plugin_abi strake_memory absl::statusor
   PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_internal_platform_status_macros absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
-_strake_plugin(onednn
-  NEEDS abseil linux onednn posix xxhash)
-_strake_library(opencl_static
-  SRCS backends/opencl/opencl.cc
-  HDRS backends/opencl/opencl.h
+_strake_library(onednn_static
+  SRCS backends/onednn/onednn.cc
+  HDRS backends/onednn/onednn.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_operators strake_internal_backends_opencl_queue strake_internal_backends_opencl_user_kernel strake_plugin_abi strake_internal_backends_plugin_plugin strake_internal_platform_status_macros strake_memory absl::status absl::statusor absl::strings
+  DEPS strake_internal_backends_onednn_call strake_call_times strake_internal_backends_onednn_format strake_internal_backends_onednn_threads strake_plugin_abi strake_internal_backends_plugin_plugin strake_internal_platform_status_macros absl::status absl::statusor absl::strings strake_uses::onednn
+  NEEDS abseil onednn posix xxhash)
+_strake_library(internal_backends_opencl_operators
+  SRCS backends/opencl/operators.cc
+  HDRS backends/opencl/operators.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_driver strake_internal_backends_opencl_operator_plan strake_internal_backends_plugin_plugin absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_memory strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_plugin_abi strake_internal_platform_status_macros absl::strings
+  NEEDS abseil opencl posix xxhash)
+_strake_library(internal_backends_opencl_user_kernel
+  SRCS backends/opencl/user_kernel.cc
+  HDRS backends/opencl/user_kernel.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_opencl_context strake_internal_backends_plugin_plugin absl::statusor
+  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_internal_backends_opencl_signature strake_internal_backends_opencl_sub_buffers strake_plugin_abi strake_internal_platform_status_macros absl::status absl::strings
   NEEDS abseil opencl posix xxhash)
 _strake_library(sim_static
   SRCS backends/sim/sim.cc
@@ -745,16 +750,22 @@ _strake_library(internal_backends_adapter_timeline
   DEPS strake_internal_backends_adapter_launcher strake_internal_backends_adapter_plugin_kernel strake_device strake_memory absl::status absl::statusor absl::span
   PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_plugin_abi strake_internal_platform_status_macros absl::inlined_vector absl::time
   NEEDS abseil posix xxhash)
-_strake_plugin(opencl
-  NEEDS abseil linux opencl posix xxhash)
+_strake_plugin(onednn
+  NEEDS abseil linux onednn posix xxhash)
+_strake_library(opencl_static
+  SRCS backends/opencl/opencl.cc
+  HDRS backends/opencl/opencl.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_operators strake_internal_backends_opencl_queue strake_internal_backends_opencl_user_kernel strake_plugin_abi strake_internal_backends_plugin_plugin strake_internal_platform_status_macros strake_memory absl::status absl::statusor absl::strings
+  NEEDS abseil opencl posix xxhash)
 _strake_plugin(sim
   NEEDS abseil highway linux posix xxhash)
 _strake_library(internal_tensor_npy_tensor
   SRCS tensor/internal/npy_tensor.cc
   HDRS tensor/internal/npy_tensor.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_tensor_npy_array strake_dtype strake_tensor strake_layout strake_memory absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_tensor_npy_header strake_internal_platform_checked_math strake_internal_platform_status_macros strake_copy absl::status absl::strings
+  DEPS strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_dtype strake_tensor strake_layout strake_memory absl::statusor absl::span
+  PRIVATE_DEPS strake_internal_platform_checked_math strake_internal_platform_status_macros strake_copy absl::status absl::strings
   NEEDS abseil highway posix xxhash)
 _strake_library(internal_backends_adapter_plugin_queue
   SRCS backends/internal/adapter/plugin_queue.cc
@@ -763,6 +774,8 @@ _strake_library(internal_backends_adapter_plugin_queue
   DEPS strake_internal_backends_adapter_plugin_kernel strake_device absl::statusor
   PRIVATE_DEPS strake_internal_backends_adapter_launcher strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_timeline strake_internal_platform_status_macros absl::status absl::strings absl::span
   NEEDS abseil posix xxhash)
+_strake_plugin(opencl
+  NEEDS abseil linux opencl posix xxhash)
 _strake_library(npy
   SRCS tensor/npy.cc
   HDRS tensor/npy.h
@@ -791,12 +804,9 @@ _strake_library(builtin
   DEPS strake_backend strake_op strake_parallel_for strake_tensor strake_copy_plan strake_layout strake_memory absl::function_ref absl::status absl::statusor
   PRIVATE_DEPS strake_dtype strake_internal_platform_printable strake_internal_platform_status_macros strake_copy absl::strings absl::span
   NEEDS abseil highway posix re2 xxhash)
-_strake_library(internal_backends_conformance_check
-  SRCS backends/internal/conformance/check.cc
-  HDRS backends/internal/conformance/check.h
-  COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
-  DEPS strake_backend strake_memory absl::status absl::statusor absl::strings absl::time
-  PRIVATE_DEPS strake_internal_platform_status_macros
+_strake_library(internal_backends_conformance_options
+  HDRS backends/conformance_options.h
+  DEPS strake_backend absl::statusor absl::time
   NEEDS abseil posix re2 xxhash)
 _strake_library(loader
   SRCS backends/loader.cc
@@ -812,6 +822,23 @@ _strake_library(kernel_provider
   DEPS strake_kernel_cache strake_kernel_registry strake_backend absl::status absl::statusor
   PRIVATE_DEPS strake_fingerprint strake_internal_platform_status_macros strake_layout absl::strings
   NEEDS abseil posix re2 xxhash)
+_strake_library(internal_backends_conformance_check
+  SRCS backends/internal/conformance/check.cc
+  HDRS backends/internal/conformance/check.h
+  COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
+  DEPS strake_backend strake_internal_backends_conformance_options strake_memory absl::status absl::statusor absl::strings absl::time
+  PRIVATE_DEPS strake_internal_platform_status_macros
+  NEEDS abseil posix re2 xxhash)
+_strake_library(default_loader
+  SRCS backends/default_loader.cc
+  HDRS backends/default_loader.h
+  COPTS -ffp-contract=off
+  DEPS strake_loader strake_builtin
+  NEEDS abseil highway linux posix re2 xxhash)
+_strake_library(internal_runtime_plan_types
+  HDRS runtime/plan_options.h runtime/plan_step.h
+  DEPS strake_kernel_provider strake_parallel_for strake_layout strake_memory
+  NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_conformance_values
   SRCS backends/internal/conformance/values.cc
   HDRS backends/internal/conformance/values.h
@@ -826,16 +853,10 @@ _strake_library(internal_backends_conformance_witness
   DEPS strake_memory absl::status absl::statusor
   PRIVATE_DEPS strake_internal_backends_conformance_check strake_internal_platform_status_macros
   NEEDS abseil posix re2 xxhash)
-_strake_library(default_loader
-  SRCS backends/default_loader.cc
-  HDRS backends/default_loader.h
-  COPTS -ffp-contract=off
-  DEPS strake_loader strake_builtin
-  NEEDS abseil highway linux posix re2 xxhash)
-_strake_library(internal_runtime_plan_types
-  HDRS runtime/plan_options.h runtime/plan_step.h
-  DEPS strake_kernel_provider strake_parallel_for strake_layout strake_memory
-  NEEDS abseil posix re2 xxhash)
+_strake_library(internal_runtime_plan_program
+  HDRS runtime/internal/plan/program.h
+  DEPS strake_backend strake_op strake_dtype strake_internal_platform_checked_math strake_internal_runtime_plan_types strake_copy_plan strake_layout strake_layout_manager strake_memory
+  NEEDS abseil highway posix re2 xxhash)
 _strake_library(internal_backends_conformance_op_cases
   SRCS backends/internal/conformance/op_cases.cc
   HDRS backends/internal/conformance/op_cases.h
@@ -850,9 +871,12 @@ _strake_library(internal_backends_conformance_operand
   DEPS strake_internal_backends_conformance_values strake_internal_backends_conformance_witness strake_backend strake_tensor strake_layout absl::status absl::statusor
   PRIVATE_DEPS strake_internal_backends_conformance_check strake_op strake_dtype strake_internal_platform_checked_math strake_internal_platform_number strake_internal_platform_status_macros strake_memory
   NEEDS abseil posix re2 xxhash)
-_strake_library(internal_runtime_plan_program
-  HDRS runtime/internal/plan/program.h
-  DEPS strake_backend strake_op strake_dtype strake_internal_runtime_plan_types strake_copy_plan strake_layout strake_layout_manager strake_memory
+_strake_library(internal_runtime_plan_lowering
+  SRCS runtime/internal/plan/arithmetic.cc runtime/internal/plan/control.cc runtime/internal/plan/conversions.cc runtime/internal/plan/lowering.cc runtime/internal/plan/program_builder.cc runtime/internal/plan/provenance.cc runtime/internal/plan/quantization.cc runtime/internal/plan/slots.cc runtime/internal/plan/views.cc
+  HDRS runtime/internal/plan/lowering.h runtime/internal/plan/program_builder.h runtime/internal/plan/provenance.h runtime/internal/plan/slots.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_runtime_plan_program strake_backend strake_op strake_dtype strake_graph strake_internal_runtime_plan_types strake_tensor strake_copy_plan strake_layout strake_layout_manager strake_memory absl::flat_hash_map absl::function_ref absl::status absl::statusor absl::strings absl::span
+  PRIVATE_DEPS strake_reference strake_internal_platform_byte_size strake_internal_platform_checked_math strake_internal_platform_number strake_internal_platform_status_macros strake_kernel_provider strake_internal_runtime_quoted strake_copy absl::algorithm_container absl::cleanup
   NEEDS abseil highway posix re2 xxhash)
 _strake_library(internal_backends_conformance_trial
   SRCS backends/internal/conformance/trial.cc
@@ -861,12 +885,12 @@ _strake_library(internal_backends_conformance_trial
   DEPS strake_internal_backends_conformance_operand strake_internal_backends_conformance_values strake_backend strake_tensor absl::status absl::statusor
   PRIVATE_DEPS strake_dtype strake_internal_platform_checked_math strake_internal_platform_status_macros strake_layout strake_memory absl::strings
   NEEDS abseil posix re2 xxhash)
-_strake_library(internal_runtime_plan_lowering
-  SRCS runtime/internal/plan/arithmetic.cc runtime/internal/plan/control.cc runtime/internal/plan/conversions.cc runtime/internal/plan/lowering.cc runtime/internal/plan/program_builder.cc runtime/internal/plan/quantization.cc runtime/internal/plan/slots.cc runtime/internal/plan/views.cc
-  HDRS runtime/internal/plan/lowering.h runtime/internal/plan/program_builder.h runtime/internal/plan/slots.h
+_strake_library(executor
+  SRCS runtime/execution_context.cc runtime/plan.cc
+  HDRS runtime/executor.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_runtime_plan_program strake_backend strake_op strake_dtype strake_graph strake_internal_runtime_plan_types strake_tensor strake_copy_plan strake_layout strake_layout_manager strake_memory absl::flat_hash_map absl::function_ref absl::status absl::statusor absl::strings absl::span
-  PRIVATE_DEPS strake_reference strake_internal_platform_byte_size strake_internal_platform_checked_math strake_internal_platform_number strake_internal_platform_status_macros strake_kernel_provider strake_internal_runtime_quoted strake_copy absl::algorithm_container absl::cleanup
+  DEPS strake_graph strake_internal_runtime_plan_types strake_op strake_tensor absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_backend strake_builtin strake_internal_platform_byte_size strake_internal_platform_number strake_internal_platform_status_macros strake_internal_runtime_quoted strake_internal_runtime_plan_lowering strake_internal_runtime_plan_program strake_copy_plan strake_layout strake_memory absl::algorithm_container absl::strings
   NEEDS abseil highway posix re2 xxhash)
 _strake_library(internal_backends_conformance_probe
   SRCS backends/internal/conformance/probe.cc
@@ -875,24 +899,17 @@ _strake_library(internal_backends_conformance_probe
   DEPS strake_internal_backends_conformance_check strake_internal_backends_conformance_trial strake_backend absl::status absl::statusor
   PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_op strake_internal_platform_status_macros
   NEEDS abseil posix re2 xxhash)
-_strake_library(executor
-  SRCS runtime/execution_context.cc runtime/plan.cc
-  HDRS runtime/executor.h
-  COPTS -ffp-contract=off
-  DEPS strake_graph strake_internal_runtime_plan_types strake_op strake_tensor absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_backend strake_builtin strake_internal_platform_byte_size strake_internal_platform_number strake_internal_platform_status_macros strake_internal_runtime_quoted strake_internal_runtime_plan_lowering strake_internal_runtime_plan_program strake_copy_plan strake_layout strake_memory absl::algorithm_container absl::strings
-  NEEDS abseil highway posix re2 xxhash)
 _strake_library(internal_backends_conformance_checks
-  SRCS backends/internal/conformance/argument_checks.cc backends/internal/conformance/coherence_checks.cc backends/internal/conformance/event_checks.cc backends/internal/conformance/lifetime_checks.cc backends/internal/conformance/memory_checks.cc backends/internal/conformance/operator_checks.cc backends/internal/conformance/thread_checks.cc
+  SRCS backends/internal/conformance/argument_checks.cc backends/internal/conformance/coherence_checks.cc backends/internal/conformance/event_checks.cc backends/internal/conformance/lifetime_checks.cc backends/internal/conformance/memory_checks.cc backends/internal/conformance/operator_checks.cc backends/internal/conformance/thread_checks.cc backends/internal/conformance/user_kernel_checks.cc
   HDRS backends/internal/conformance/checks.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
   DEPS strake_internal_backends_conformance_check
-  PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_internal_backends_conformance_operand strake_internal_backends_conformance_probe strake_internal_backends_conformance_trial strake_internal_backends_conformance_values strake_internal_backends_conformance_witness strake_backend strake_op strake_dtype strake_internal_platform_status_macros strake_tensor strake_layout strake_memory absl::cleanup absl::function_ref absl::status absl::statusor absl::strings absl::time
+  PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_internal_backends_conformance_operand strake_internal_backends_conformance_probe strake_internal_backends_conformance_trial strake_internal_backends_conformance_values strake_internal_backends_conformance_witness strake_backend strake_internal_backends_conformance_options strake_op strake_dtype strake_internal_platform_number strake_internal_platform_status_macros strake_tensor strake_layout strake_memory absl::config absl::cleanup absl::function_ref absl::status absl::statusor absl::strings absl::time
   NEEDS abseil posix re2 xxhash)
 _strake_library(conformance
   SRCS backends/conformance.cc
   HDRS backends/conformance.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
-  DEPS strake_backend absl::statusor absl::time
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_internal_backends_conformance_checks strake_internal_platform_status_macros absl::status absl::strings
+  DEPS strake_backend strake_internal_backends_conformance_options absl::statusor absl::time
+  PRIVATE_DEPS strake_internal_backends_conformance_check strake_internal_backends_conformance_checks strake_internal_platform_printable strake_internal_platform_status_macros absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
