@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 # Builds examples/consumer in each way that a project can depend on Strake.
+# With --programs it also builds Strake's programs from there, and does not just
+# analyse them.
 set -euo pipefail
 strake=$(readlink -f "$(dirname "$0")/..")
+export STRAKE_OFFLINE=1
 bazel=("$strake/tools/bazel" --max_idle_secs=30)
 
 # With Strake's own options, the libraries come from its disk cache.
@@ -20,7 +23,11 @@ trap '"${bazel[@]}" clean --expunge; rm -rf "$scratch"' EXIT
 remote="remote = 'file://$strake', commit = '$(git -C "$strake" rev-parse HEAD)'"
 sed -i "s|local_path_override|git_override|; s|path = .*|$remote,|" MODULE.bazel
 "${with_cache[@]}" test //...
-"${with_cache[@]}" run @strake//examples:pipeline
+"${with_cache[@]}" build --nobuild @strake//examples:pipeline @strake//tools:strake
+if [[ ${1:-} == --programs ]]; then
+  "${with_cache[@]}" run @strake//examples:pipeline
+  "${with_cache[@]}" run @strake//tools:strake -- backends
+fi
 
 # A project that has Abseil under its customary name must get no second copy.
 sed -i "s|local_repository|git_repository|; s|path = .*|$remote,|" WORKSPACE
