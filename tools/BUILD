@@ -63,6 +63,7 @@ dist(
         "//backends:plugin_abi.h": "include/strake/backends",
         "//backends/cpu": "lib/strake",
         "//backends/sim": "lib/strake",
+        "//examples/platform:Heron1.ini": "share/strake",
         "//examples/platform:Kestrel2.ini": "share/strake",
         "//examples/plugin:starter.c": "share/strake",
         "@strake_licences": "licences",
