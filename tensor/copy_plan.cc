@@ -5,6 +5,7 @@
 #include "strake/tensor/copy_plan.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -33,7 +34,9 @@
 namespace strake {
 namespace {
 
+using copy_internal::Conversion;
 using copy_internal::Kernels;
+using copy_internal::LayoutPair;
 using copy_internal::Reach;
 
 template <typename... Parts>
@@ -123,6 +126,28 @@ absl::StatusOr<int> CheckScaling(const DestinationScaling& step,
                     step.zero_points.size());
 }
 
+// Those of factors that vary along `axis`, which may be -1 for none.
+DimVector StridesAlong(int axis, int rank) {
+  if (axis < 0) return {};
+  DimVector strides(rank, 0);
+  strides[axis] = 1;
+  return strides;
+}
+
+// By their bits, since subtracting -0 changes the sign of a zero.
+template <typename T>
+bool IsAllZero(const std::vector<T>& values) {
+  return std::ranges::all_of(
+      values, [](T value) { return std::bit_cast<uint32_t>(value) == 0; });
+}
+
+template <typename T>
+copy_internal::Operand<T> Keep(const std::vector<T>& values,
+                               std::vector<T>& kept) {
+  kept = values;
+  return {kept.data(), kept.size() == 1 ? 0 : 1};
+}
+
 // Where element (0, 0, ...) lies in the span.
 absl::StatusOr<int64_t> Origin(std::string_view side, const Layout& layout,
                                bool starts_mid_byte) {
@@ -160,8 +185,30 @@ absl::StatusOr<Reach> ReachOf(const Layout& from, const Layout& to,
 
 }  // namespace
 
-struct CopyPlan::State : copy_internal::Program {
-  using Program::Program;
+// The program reads its factors when it runs, so the plan keeps the options'
+// own.
+struct CopyPlan::State {
+  State(const Kernels& kernels, const LayoutPair& layouts,
+        const Conversion& conversion, const CopyOptions& options, Reach reach)
+      : program(kernels, layouts, conversion, options.padding_value, reach) {
+    if (const auto& step = options.source_scaling) {
+      factors.source_scales = Keep(step->scales, source_scales);
+      if (!IsAllZero(step->offsets))
+        factors.source_offsets = Keep(step->offsets, source_offsets);
+    }
+    if (const auto& step = options.destination_scaling) {
+      factors.destination_scales = Keep(step->scales, destination_scales);
+      if (conversion.has_zero_points)
+        factors.zero_points = Keep(step->zero_points, zero_points);
+    }
+  }
+
+  copy_internal::Program program;
+  copy_internal::Factors factors;
+  std::vector<float> source_scales;
+  std::vector<float> source_offsets;
+  std::vector<float> destination_scales;
+  std::vector<int32_t> zero_points;
 };
 
 CopyPlan::CopyPlan(std::shared_ptr<const State> state)
@@ -170,7 +217,7 @@ CopyPlan::CopyPlan(std::shared_ptr<const State> state)
 absl::StatusOr<CopyPlan> CopyPlan::Create(const Layout& from, const Layout& to,
                                           const CopyOptions& options) {
   STRAKE_RETURN_IF_ERROR(CheckLayouts(from, to));
-  copy_internal::LayoutPair layouts = {from, to};
+  LayoutPair layouts = {from, to};
   STRAKE_ASSIGN_OR_RETURN(
       layouts.origin.from,
       Origin("source", from, options.source_starts_mid_byte));
@@ -178,18 +225,21 @@ absl::StatusOr<CopyPlan> CopyPlan::Create(const Layout& from, const Layout& to,
       layouts.origin.to,
       Origin("destination", to, options.destination_starts_mid_byte));
 
-  copy_internal::Conversion conversion = {from.dtype(), to.dtype()};
+  Conversion conversion = {from.dtype(), to.dtype()};
+  DimVector source_strides;
+  DimVector destination_strides;
   if (const auto& step = options.source_scaling) {
-    STRAKE_ASSIGN_OR_RETURN(layouts.source_factor_axis,
-                            CheckScaling(*step, from));
-    conversion.source_scales = step->scales;
-    conversion.source_offsets = step->offsets;
+    STRAKE_ASSIGN_OR_RETURN(const int axis, CheckScaling(*step, from));
+    layouts.source_factor_strides = source_strides =
+        StridesAlong(axis, to.rank());
+    conversion.has_source_step = true;
   }
   if (const auto& step = options.destination_scaling) {
-    STRAKE_ASSIGN_OR_RETURN(layouts.destination_factor_axis,
-                            CheckScaling(*step, to));
-    conversion.destination_scales = step->scales;
-    conversion.zero_points = step->zero_points;
+    STRAKE_ASSIGN_OR_RETURN(const int axis, CheckScaling(*step, to));
+    layouts.destination_factor_strides = destination_strides =
+        StridesAlong(axis, to.rank());
+    conversion.has_destination_step = true;
+    conversion.has_zero_points = !IsAllZero(step->zero_points);
   }
 
   STRAKE_ASSIGN_OR_RETURN(const Kernels* kernels,
@@ -197,35 +247,38 @@ absl::StatusOr<CopyPlan> CopyPlan::Create(const Layout& from, const Layout& to,
   STRAKE_ASSIGN_OR_RETURN(const Reach reach,
                           ReachOf(from, to, options.cache_sizes));
   return CopyPlan(std::make_shared<const State>(*kernels, layouts, conversion,
-                                                options.padding_value, reach));
+                                                options, reach));
 }
 
 absl::Status CopyPlan::Run(std::span<const std::byte> from,
                            std::span<std::byte> to,
                            ParallelFor* parallel_for) const {
-  if (std::ssize(from) < source_bytes()) {
+  const copy_internal::Program& program = state_->program;
+  if (std::ssize(from) < program.source_bytes()) {
     return Invalid("the source has ", from.size(), " bytes, expected at least ",
                    source_bytes());
   }
-  if (std::ssize(to) < destination_bytes()) {
+  if (std::ssize(to) < program.destination_bytes()) {
     return Invalid("the destination has ", to.size(),
                    " bytes, expected at least ", destination_bytes());
   }
-  state_->Run(from.data(), to.data(), parallel_for);
+  program.Run({from.data(), to.data(), state_->factors}, parallel_for);
   return absl::OkStatus();
 }
 
-int64_t CopyPlan::source_bytes() const { return state_->source_bytes(); }
+int64_t CopyPlan::source_bytes() const {
+  return state_->program.source_bytes();
+}
 
 int64_t CopyPlan::destination_bytes() const {
-  return state_->destination_bytes();
+  return state_->program.destination_bytes();
 }
 
 std::string_view CopyPlan::simd_target() const {
-  return state_->kernels().target;
+  return state_->program.kernels().target;
 }
 
-std::string CopyPlan::Describe() const { return state_->Describe(); }
+std::string CopyPlan::Describe() const { return state_->program.Describe(); }
 
 std::vector<std::string_view> CopyPlan::SimdTargets() {
   std::vector<std::string_view> targets;

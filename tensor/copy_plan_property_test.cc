@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -228,6 +229,97 @@ TEST(CopyPlanPropertyTest, NarrowAndBlockedLayoutsMatchTheReference) {
                          .seed = ++seed}));
         }
       }
+    }
+  }
+}
+
+// Each way to lay out pixels, with rows around the length of a shuffle.
+TEST(CopyPlanPropertyTest, PixelsMatchTheReference) {
+  std::mt19937_64 random(FirstSeed());
+  const auto pick = [&](std::initializer_list<int64_t> values) {
+    return values.begin()[random() % values.size()];
+  };
+  const std::array dtypes = {DType::kU8, DType::kU8, DType::kF16, DType::kF32};
+  const std::array tags = {"nhwc", "nchw", "nChw4c"};
+  for (uint64_t i = 0; i < 900; ++i) {
+    const DimVector dims = {1, pick({1, 2, 3, 3, 4, 5}), pick({1, 2, 19}),
+                            pick({16, 17, 23, 70})};
+    const int64_t pixel = dims[1] + pick({0, 0, 1, 4});
+    int64_t across = pixel * pick({1, 1, -1, 0});
+    int64_t down = pixel * 70 * pick({1, 1, -1, 0});
+    if (pick({0, 0, 1}) == 1) std::swap(across, down);
+    const DType from = dtypes[i % dtypes.size()];
+    CopyCheck check = {.from = *Layout::Strided(
+                           from, dims, {0, pick({1, 1, -1, 0}), down, across}),
+                       .to = *Layout::FromTag(i % 5 == 0 ? DType::kS8 : from,
+                                              dims, tags[i % tags.size()]),
+                       .options = {.padding_value = 7},
+                       .seed = i};
+    if (i % 7 == 0)
+      check.options.source_scaling = RandomCopy(i).MakeSourceScaling(dims);
+    STRAKE_ASSERT_OK(CheckCopy(check));
+  }
+}
+
+// Runs that start and end on either half of a byte, with and without a
+// transpose.
+TEST(CopyPlanPropertyTest, FourBitRunsMatchTheReference) {
+  using enum DType;
+  uint64_t seed = FirstSeed();
+  for (const auto& [from, to] :
+       {std::pair(kU4, kU4), {kS4, kS8}, {kS4, kF16}, {kF32, kS4}}) {
+    for (const DimVector& dims : {DimVector{18, 34}, DimVector{17, 16},
+                                  DimVector{6, 601}, DimVector{4, 530}}) {
+      for (const char* tag : {"ab", "ba", "aB64b", "Ab32a"}) {
+        for (const int halves : {0, 1, 2}) {
+          CopyCheck check = {.from = *Layout::RowMajor(from, dims),
+                             .to = *Layout::FromTag(to, dims, tag),
+                             .options = {.padding_value = 5,
+                                         .source_starts_mid_byte =
+                                             halves == 1 && BitWidth(from) == 4,
+                                         .destination_starts_mid_byte =
+                                             halves == 2 && BitWidth(to) == 4},
+                             .seed = ++seed};
+          if (to == kF16)
+            check.options.source_scaling =
+                RandomCopy(seed).MakeSourceScaling(dims);
+          STRAKE_ASSERT_OK(CheckCopy(check));
+        }
+      }
+    }
+  }
+}
+
+// Numbers on and next to a tie at every place, where rounding twice would show.
+TEST(CopyPlanPropertyTest, WideTypesRoundOnlyOnce) {
+  using enum DType;
+  for (const DType from : {kS32, kU32, kS64, kU64, kF64}) {
+    std::vector<ElementBits> values;
+    for (int top = IsFloat(from) ? -152 : 0;
+         top < (IsFloat(from) ? 130 : BitWidth(from)); ++top) {
+      for (const int tie : {1, 2, 3, 4, 8, 11, 15, 24, 53}) {
+        for (const int near : {-1, 0, 1}) {
+          if (IsFloat(from)) {
+            values.push_back(
+                FromDouble(from, std::ldexp(top % 2 == 0 ? 1 : -1, top) *
+                                     (1 + std::ldexp(1, -tie))) +
+                near);
+          } else if (tie <= top) {
+            values.push_back((uint64_t{1} << top) +
+                             (uint64_t{1} << (top - tie)) + near);
+            values.push_back(0 - values.back());
+          }
+        }
+      }
+    }
+    const int64_t count = std::ssize(values);
+    std::vector<std::byte> bytes(count * BitWidth(from) / 8);
+    for (int64_t i = 0; i < count; ++i)
+      StoreElement(from, bytes.data(), i, values[i]);
+    for (const DType to : kAllDTypes) {
+      STRAKE_ASSERT_OK(CheckCopy({.from = *Layout::RowMajor(from, {count}),
+                                  .to = *Layout::RowMajor(to, {count}),
+                                  .source = bytes}));
     }
   }
 }

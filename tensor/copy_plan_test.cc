@@ -318,7 +318,24 @@ TEST(CopyPlanTest, DescribesTheKernelsThatItChose) {
   EXPECT_THAT(describe("f32[1x40x9x9]", "f32[1x40x9x9] nhwc"),
               HasSubstr("copy: transpose\n"));
   EXPECT_THAT(describe("u8[1x3x9x9] nhwc", "f32[1x3x9x9]"),
-              HasSubstr("copy: deinterleave, then convert"));
+              HasSubstr("copy: deinterleave, then convert\n"));
+}
+
+TEST(CopyPlanTest, SaysWhenAStageIsScalar) {
+  const auto describe = [](const char* from, const char* to,
+                           const CopyOptions& options = {}) {
+    return CopyPlan::Create(L(from), L(to), options)->Describe();
+  };
+  EXPECT_THAT(describe("f32[99]", "f32[99] strides:2"),
+              HasSubstr("strided (scalar)"));
+  EXPECT_THAT(describe("u4[99] strides:3", "u8[99]"),
+              HasSubstr("unpack (scalar)"));
+  EXPECT_THAT(describe("u8[99]", "u4[99] strides:3"),
+              HasSubstr("pack (scalar)"));
+  EXPECT_THAT(
+      describe("f32[99]", "s32[99]",
+               {.destination_scaling = DestinationScaling{.zero_points = {1}}}),
+      HasSubstr("convert (scalar)"));
 }
 
 TEST(CopyPlanTest, SplitsOnlyLargeCopies) {

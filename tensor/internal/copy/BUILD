@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "strake_cc_library")
+load("//tools:defs.bzl", "strake_cc_library", "strake_cc_test")
 
 package(default_visibility = ["//tensor:__pkg__"])
 
@@ -9,40 +9,55 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "simd_targets",
+    hdrs = ["simd_targets.h"],
+    visibility = ["//backends:__subpackages__"],
+    deps = ["@highway//:hwy"],
+)
+
+strake_cc_library(
+    name = "scalar_moves",
+    srcs = ["scalar_moves.cc"],
+    hdrs = ["scalar_moves.h"],
+    visibility = ["//visibility:private"],
+    deps = [":kernel_interface"],
+)
+
+strake_cc_library(
     name = "vectors",
     hdrs = [
-        "simd_targets.h",
+        "channel_kernels-inl.h",
+        "nibble_kernels-inl.h",
+        "ragged_kernels-inl.h",
+        "run_kernels-inl.h",
+        "shuffle_kernels-inl.h",
         "transpose_block-inl.h",
+        "transpose_kernels-inl.h",
+        "vector_factors-inl.h",
         "vector_memory-inl.h",
         "vector_numbers-inl.h",
+        "wide_kernels-inl.h",
     ],
     visibility = ["//visibility:private"],
     deps = [
         ":kernel_interface",
+        ":scalar_moves",
+        ":simd_targets",
         "//platform:dtype",
         "@highway//:hwy",
     ],
 )
 
 SIMD_SOURCES = [
-    "channel_kernels.cc",
+    "move_kernels.cc",
     "number_kernels.cc",
-    "ragged_kernels.cc",
-    "run_kernels.cc",
-    "transpose_kernels.cc",
 ]
 
 strake_cc_library(
     name = "simd_kernels",
-    srcs = SIMD_SOURCES + [
-        "kernels.cc",
-        "scalar_moves.cc",
-    ],
-    hdrs = [
-        "moves.h",
-        "scalar_moves.h",
-    ],
+    srcs = SIMD_SOURCES + ["kernels.cc"],
     implementation_deps = [
+        ":simd_targets",
         ":vectors",
         "//platform:dtype",
         "@highway//:hwy",
@@ -56,18 +71,16 @@ strake_cc_library(
     name = "nest",
     srcs = ["nest.cc"],
     hdrs = ["nest.h"],
-    implementation_deps = [
-        "//platform/internal:checked_math",
-        "@abseil-cpp//absl/types:span",
-    ],
+    implementation_deps = ["//platform/internal:checked_math"],
     visibility = [
-        "//benchmarks:__pkg__",
+        "//benchmarks:__subpackages__",
         "//tensor:__pkg__",
     ],
     deps = [
         "//tensor:layout",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 
@@ -75,21 +88,22 @@ strake_cc_library(
     name = "program",
     srcs = [
         "converter.cc",
+        "moves.cc",
         "pass.cc",
         "program.cc",
         "route.cc",
-        "scalar_numbers.cc",
         "tiling.cc",
     ],
     hdrs = [
         "converter.h",
+        "moves.h",
         "pass.h",
         "program.h",
         "route.h",
-        "scalar_numbers.h",
         "tiling.h",
     ],
     implementation_deps = [
+        ":scalar_moves",
         "//platform/internal:number",
         "@abseil-cpp//absl/strings",
     ],
@@ -101,6 +115,19 @@ strake_cc_library(
         "//platform:parallel_for",
         "//tensor:layout",
         "@abseil-cpp//absl/container:inlined_vector",
+    ],
+)
+
+strake_cc_test(
+    name = "program_test",
+    srcs = ["program_test.cc"],
+    deps = [
+        ":kernel_interface",
+        ":nest",
+        ":program",
+        "//platform:dtype",
+        "//platform/internal:number",
+        "//tensor:layout",
     ],
 )
 

@@ -1,249 +1,340 @@
-// Scaling is defined in f32, and every type of up to 16 bits fits f32 exactly.
-// So those conversions are a decode to f32 and an encode from it, and still
-// round only once. Unscaled conversions from wider types go straight to their
-// destination instead.
+// Scaling is defined in f32, and every type of up to 16 bits fits f32 exactly,
+// so those conversions go by way of f32 and still round only once. A wider
+// value on its way to such a type is first saturated to s32, or rounded to odd.
 
 #include "strake/tensor/internal/copy/converter.h"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <span>
 #include <string>
-#include <vector>
+#include <type_traits>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/number.h"
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/nest.h"
-#include "strake/tensor/internal/copy/scalar_numbers.h"
 
 namespace strake::copy_internal {
 namespace {
 
-constexpr int64_t kFloatBytes = sizeof(float);
+using enum DType;
 
-// The floats that pass from one kernel to the next at a time.
-constexpr int64_t kChunkLength = 1024;
+// The elements that pass from one stage to the next at a time.
+constexpr int64_t kChunkLength = 512;
 
-DType Unpacked(DType dtype) {
-  if (BitWidth(dtype) != 4) return dtype;
-  return IsSignedInteger(dtype) ? DType::kS8 : DType::kU8;
-}
+// The elements that are gathered at a time. More would only take stack.
+constexpr int64_t kGatheredLength = 128;
 
-// Lines shorter than this may be joined, up to this many at a time.
+// Shorter lines are joined if they can be, since they waste part of a vector.
 constexpr int64_t kShortLineLength = 32;
-constexpr int64_t kJoinedLines = 64;
+static_assert(kShortLineLength * kMinLineLength <= kChunkLength);
 
-bool IsVectorStep(const Offsets& step) {
-  return ((step.source_factor | step.destination_factor) & ~int64_t{1}) == 0;
+// The bits that rounding to odd keeps: two more than the result has. A float
+// gets no more than it needs, since they must also fit a subnormal f32.
+int OddBits(DType to) {
+  return 2 + (IsFloat(to)
+                  ? dtype_internal::TraitsOf(to).format.fraction_bits + 1
+                  : BitWidth(to));
 }
 
-template <typename T>
-std::vector<T> MakeTable(std::span<const T> values, int64_t entries) {
-  if (values.empty()) return {};
-  const int64_t size = entries > 1 && entries < kShortLineLength
-                           ? entries * kJoinedLines
-                           : entries + kMinLineLength;
-  std::vector<T> table(size);
-  for (size_t i = 0, next = 0; i < table.size(); ++i) {
-    table[i] = values[next];
-    if (++next == values.size()) next = 0;
+// Whether every s32 that f32 rounds is out of the type's range anyway.
+bool EndsBeforeF32Rounds(DType dtype) {
+  return IsFloat(dtype) ? dtype_internal::TraitsOf(dtype).format.bias() < 23
+                        : BitWidth(dtype) < 24;
+}
+
+// The last step for an integer of 32 or 64 bits with a zero point, whose sum no
+// vector of f32 holds.
+void QuantizeEach(const Lines& job, const std::byte* from, std::byte* to) {
+  const LineFactors& factors = job.factors;
+  for (int64_t y = 0; y < job.lines.count; ++y) {
+    for (int64_t x = 0; x < job.length; ++x) {
+      const DType dtype = job.cast.from;
+      const ElementBits bits =
+          LoadElement(dtype, from + y * job.lines.from_stride, x);
+      const auto factor = [&](const LineOperand<float>& operand,
+                              float otherwise) {
+        return operand.data == nullptr ? otherwise : *operand.At(x, y);
+      };
+      const float value = Dequantize(dtype, bits, factor(factors.scales, 1),
+                                     factor(factors.offsets, 0));
+      StoreElement(job.cast.to, to + y * job.lines.to_stride, x,
+                   Quantize(job.cast.to, value, factor(factors.divisors, 1),
+                            *factors.zero_points.At(x, y)));
+    }
   }
-  return table;
 }
 
 template <typename T>
-const T* EntryOrNull(const std::vector<T>& table, int64_t entry) {
-  return table.empty() ? nullptr : &table[entry];
+LineOperand<T> OnLines(const Operand<T>& operand, int64_t Offsets::* place,
+                       const Loop& line, const Loop& lines,
+                       const Offsets& start) {
+  if (operand.data == nullptr) return {};
+  return {operand.data + start.*place * operand.stride,
+          line.step.*place * operand.stride,
+          lines.step.*place * operand.stride};
 }
 
-bool HasExactReciprocal(float scale) {
-  int exponent = 0;
-  return std::abs(std::frexp(scale, &exponent)) == 0.5f &&
-         std::isnormal(1 / scale);
+// Whether short lines adjoin, and all have the same factors.
+bool Repeats(const Loop& line, const Loop& lines) {
+  return line.count < kShortLineLength && lines.count >= kMinLineLength &&
+         lines.step == Offsets{line.step.from, line.step.to} * line.count;
 }
 
-NumberKernel SimdDecoder(const Kernels& kernels, DType from) {
-  return kernels.decode[static_cast<size_t>(from)];
+// `factors`, from element x of line y on.
+LineFactors From(LineFactors factors, int64_t x, int64_t y) {
+  factors.ForEachPresent(
+      [&](auto& operand) { operand.data = operand.At(x, y); });
+  return factors;
 }
 
-NumberKernel SimdEncoder(const Kernels& kernels, const Conversion& conversion) {
-  // Only the scalar rule adds to an s32 without overflow.
-  const bool adds =
-      std::any_of(conversion.zero_points.begin(), conversion.zero_points.end(),
-                  [](int32_t point) { return point != 0; });
-  if (adds && conversion.to == DType::kS32) return nullptr;
-  return kernels.encode[static_cast<size_t>(conversion.to)];
-}
+// Room for a chunk's factors, one for each element.
+class SpreadFactors {
+ public:
+  // Those of `count` lines of `length`, as one line.
+  LineFactors Join(LineFactors factors, int64_t length, int64_t count) {
+    float* next = floats_;
+    factors.ForEachPresent([&]<typename T>(LineOperand<T>& operand) {
+      if (operand.along == 0 && operand.across == 0) return;
+      T* const values = Room<T>(next);
+      T* end = values;
+      for (int64_t y = 0; y < count; ++y) {
+        for (int64_t x = 0; x < length; ++x) *end++ = *operand.At(x, y);
+      }
+      while (end < values + kMinLineLength) *end++ = values[0];
+      operand = {values, 1, 0};
+    });
+    return factors;
+  }
 
-// `simd` if there is one; else the best for a step between f32 and a wide type.
-NumberKernel OrScalar(NumberKernel simd, NumberKernel cast, bool is_scaled,
-                      NumberKernel each) {
-  if (simd != nullptr) return simd;
-  return cast != nullptr && !is_scaled ? cast : each;
+  // Those of lines of `length`, a power of two, that are all alike.
+  LineFactors Repeat(LineFactors factors, int64_t length) {
+    float* next = floats_;
+    factors.ForEachPresent([&]<typename T>(LineOperand<T>& operand) {
+      if (operand.along == 0) return;
+      operand.period_mask = length - 1;
+      T* const values = Room<T>(next);
+      for (int64_t x = 0; x < kMinLineLength; ++x)
+        values[x] = *operand.At(x, 0);
+      for (int64_t x = kMinLineLength; x <= kMaxBlockLength;
+           x += kMinLineLength) {
+        std::memcpy(values + x, values, kMinLineLength * sizeof(T));
+      }
+      operand = {values, 1, 0, length - 1};
+    });
+    return factors;
+  }
+
+ private:
+  template <typename T>
+  T* Room(float*& next) {
+    if constexpr (std::is_same_v<T, float>) {
+      return std::exchange(next, next + kChunkLength);
+    } else {
+      return integers_;
+    }
+  }
+
+  float floats_[3 * kChunkLength];
+  int32_t integers_[kChunkLength];
+};
+
+// Copies `count` runs of `bytes`.
+void CopyRuns(const std::byte* from, int64_t from_stride, std::byte* to,
+              int64_t to_stride, int64_t bytes, int64_t count) {
+  if (from_stride == to_stride && to_stride == bytes) {
+    bytes *= count;
+    count = 1;
+  }
+  for (int64_t y = 0; y < count; ++y) {
+    std::memcpy(to + y * to_stride, from + y * from_stride, bytes);
+  }
 }
 
 }  // namespace
 
-Converter::Converter(const Kernels& kernels, const Conversion& conversion)
-    : from_(Unpacked(conversion.from)),
-      to_(conversion.to),
-      exact_reciprocals_(std::all_of(conversion.destination_scales.begin(),
-                                     conversion.destination_scales.end(),
-                                     HasExactReciprocal)),
-      source_entries_(std::max(std::ssize(conversion.source_scales),
-                               std::ssize(conversion.source_offsets))),
-      destination_entries_(std::max(std::ssize(conversion.destination_scales),
-                                    std::ssize(conversion.zero_points))),
-      source_scales_(MakeTable(conversion.source_scales, source_entries_)),
-      source_offsets_(MakeTable(conversion.source_offsets, source_entries_)),
-      destination_scales_(
-          MakeTable(conversion.destination_scales, destination_entries_)),
-      zero_points_(MakeTable(conversion.zero_points, destination_entries_)) {
-  const NumberKernel decoder = SimdDecoder(kernels, from_);
-  const NumberKernel encoder = SimdEncoder(kernels, conversion);
-  if (!conversion.IsScaled() && from_ != DType::kF32 && to_ != DType::kF32) {
-    const NumberKernel cast = FindCast(from_, to_);
-    if (BitWidth(from_) > 16 || (encoder == nullptr && cast != nullptr)) {
-      first_ = cast != nullptr ? cast : ConvertEach;
-      return;
-    }
+Converter::Converter(const Kernels& kernels, const Conversion& conversion,
+                     bool from_unpacked, bool to_unpacked) {
+  DType from = conversion.from;
+  const DType to = conversion.to;
+  if (from_unpacked) from = IsSignedInteger(from) ? kS8 : kU8;
+  from_bits_ = BitWidth(from);
+  to_bits_ = to_unpacked ? 8 : BitWidth(to);
+  const auto add = [&](NumberKernel kernel, DType next, int odd_bits = 0) {
+    stages_[stage_count_++] = {
+        kernel, {from, next, next == to ? to_bits_ : BitWidth(next), odd_bits}};
+    from = next;
+  };
+  const auto add_wide = [&](DType next, int odd_bits = 0) {
+    add(kernels.find_wide_cast(from, next), next, odd_bits);
+  };
+
+  const bool is_exact = !conversion.IsScaled();
+  if (is_exact && ((IsWide(from) && (to == kBool || BitWidth(to) >= 32)) ||
+                   (IsWide(to) && BitWidth(from) >= 32))) {
+    add_wide(to);
+    return;
   }
-  if (from_ != DType::kF32 || !source_scales_.empty()) {
-    first_ = OrScalar(decoder, FindCast(from_, DType::kF32),
-                      !source_scales_.empty(), DecodeEach);
+  if (IsWide(from) && is_exact && IsInteger(from) && EndsBeforeF32Rounds(to)) {
+    add_wide(kS32);
+  } else if (IsWide(from) || (from == kS32 && is_exact && to != kF32 &&
+                              !EndsBeforeF32Rounds(to))) {
+    add_wide(kF32, is_exact ? OddBits(to) : 0);
   }
-  if (to_ != DType::kF32 || !destination_scales_.empty()) {
-    second_ = OrScalar(encoder, FindCast(DType::kF32, to_),
-                       !destination_scales_.empty(), EncodeEach);
+  scaling_stage_ = stage_count_;
+  if (conversion.has_zero_points && BitWidth(to) >= 32) {
+    add(QuantizeEach, to);
+  } else if (IsWide(to)) {
+    add(kernels.convert, is_exact && !IsFloat(from) ? kS32 : kF32);
+    add_wide(to);
+  } else {
+    add(kernels.convert, to);
   }
+}
+
+bool Converter::IsEfficient(const Loop& line, const Loop& lines) {
+  const int64_t steps = line.step.source_factor | line.step.destination_factor;
+  return (line.count >= kMinLineLength && (steps == 0 || steps == 1)) ||
+         Repeats(line, lines);
 }
 
 void Converter::Run(const Loop& line, const Loop& lines, const Offsets& start,
-                    const Hints& hints, const std::byte* from,
-                    std::byte* to) const {
-  if (!IsVectorStep(line.step)) {
-    const Loop element = {1, {line.step.from, line.step.to}};
-    for (int64_t y = 0; y < lines.count; ++y) {
-      const Offsets offsets = lines.step * y;
-      RunShortLines(element, line, start + offsets, from + offsets.from,
-                    to + offsets.to);
-    }
-  } else if (Repeats(line, lines)) {
-    RunRepeating(line, lines, start, hints, from, to);
-  } else if (line.count < kMinLineLength) {
-    RunShortLines(line, lines, start, from, to);
+                    const Factors& factors, const Hints& hints,
+                    const std::byte* from, std::byte* to) const {
+  constexpr auto kSource = &Offsets::source_factor;
+  constexpr auto kDestination = &Offsets::destination_factor;
+  Lines job = {
+      .length = line.count,
+      .lines = {lines.count,
+                from_bits_ == 4 ? lines.step.from / 2 : lines.step.from,
+                to_bits_ == 4 ? lines.step.to / 2 : lines.step.to},
+      .factors = {OnLines(factors.source_offsets, kSource, line, lines, start),
+                  OnLines(factors.source_scales, kSource, line, lines, start),
+                  OnLines(factors.destination_scales, kDestination, line, lines,
+                          start),
+                  OnLines(factors.zero_points, kDestination, line, lines,
+                          start)},
+      .hints = hints};
+  int64_t along = 0;
+  job.factors.ForEachPresent(
+      [&](const auto& operand) { along |= operand.along; });
+  if (Repeats(line, lines)) {
+    RunRepeating(job, from, to);
+  } else if (line.count >= kMinLineLength && (along == 0 || along == 1)) {
+    RunStages(job, from, to);
   } else {
-    RunKernels(line, lines, start, hints, from, to);
+    RunGathered(job, from, to);
   }
 }
 
-bool Converter::IsEfficient(const Loop& line, const Loop& lines) const {
-  return IsVectorStep(line.step) &&
-         (line.count >= kMinLineLength || Repeats(line, lines));
-}
-
-bool Converter::Repeats(const Loop& line, const Loop& lines) const {
-  const Offsets& step = line.step;
-  return line.count < kShortLineLength && lines.count >= kMinLineLength &&
-         lines.step == Offsets{step.from, step.to} * line.count &&
-         (step.source_factor == 0 || line.count == source_entries_) &&
-         (step.destination_factor == 0 || line.count == destination_entries_);
-}
-
-void Converter::RunRepeating(const Loop& line, const Loop& lines,
-                             const Offsets& start, const Hints& hints,
-                             const std::byte* from, std::byte* to) const {
-  const int64_t joined = std::min(lines.count, kJoinedLines);
-  const Loop long_line = {line.count * joined, line.step};
-  RunKernels(long_line, {lines.count / joined, lines.step * joined}, start,
-             hints, from, to);
-  if (const int64_t left = lines.count % joined; left != 0) {
-    const int64_t count = std::max(left, kMinLineLength);
-    const Offsets offsets = lines.step * (lines.count - count);
-    RunKernels({line.count * count, line.step}, {}, start, hints,
-               from + offsets.from, to + offsets.to);
+void Converter::RunStages(Lines& job, const std::byte* from,
+                          std::byte* to) const {
+  if (stage_count_ == 1) {
+    job.cast = stages_[0].cast;
+    return stages_[0].kernel(job, from, to);
   }
-}
-
-void Converter::RunKernels(const Loop& line, const Loop& lines,
-                           const Offsets& start, const Hints& hints,
-                           const std::byte* from, std::byte* to) const {
-  const auto source_step = [&](const Offsets& at) {
-    return Factors{.scales = EntryOrNull(source_scales_, at.source_factor),
-                   .offsets = EntryOrNull(source_offsets_, at.source_factor),
-                   .along = line.step.source_factor,
-                   .across = lines.step.source_factor};
-  };
-  const auto destination_step = [&](const Offsets& at) {
-    return Factors{
-        .scales = EntryOrNull(destination_scales_, at.destination_factor),
-        .zero_points = EntryOrNull(zero_points_, at.destination_factor),
-        .along = line.step.destination_factor,
-        .across = lines.step.destination_factor,
-        .exact_reciprocals = exact_reciprocals_};
-  };
-  if (first_ == nullptr || second_ == nullptr) {
-    const bool is_first = first_ != nullptr;
-    return (is_first ? first_ : second_)(
-        {line.count,
-         {lines.count, lines.step.from, lines.step.to},
-         from_,
-         to_,
-         is_first ? source_step(start) : destination_step(start),
-         hints},
-        from, to);
-  }
-
-  alignas(kLineBytes) std::byte floats[2 * kChunkLength * kFloatBytes];
-  const int64_t lines_at_once = std::max<int64_t>(kChunkLength / line.count, 1);
+  constexpr int64_t kBytes = 4;  // Of an f32 or an s32.
+  alignas(kLineBytes) std::byte between[2][2 * kChunkLength * kBytes];
+  const Extent lines = job.lines;
+  const int64_t lines_at_once =
+      std::max<int64_t>(2 * kChunkLength / job.length, 1);
   for (int64_t y = 0; y < lines.count; y += lines_at_once) {
     const int64_t count = std::min(lines_at_once, lines.count - y);
-    for (int64_t x = 0, length = 0; x < line.count; x += length) {
+    for (int64_t x = 0, length = 0; x < job.length; x += length) {
       // The last chunk takes the remainder, so that none is short.
-      const int64_t left = line.count - x;
-      length = left < 2 * kChunkLength ? left : kChunkLength;
-      const Offsets offsets = lines.step * y + line.step * x;
-      first_({length,
-              {count, lines.step.from, length * kFloatBytes},
-              from_,
-              DType::kF32,
-              source_step(start + offsets),
-              {.from_ahead = hints.from_ahead}},
-             from + offsets.from, floats);
-      second_({length,
-               {count, length * kFloatBytes, lines.step.to},
-               DType::kF32,
-               to_,
-               destination_step(start + offsets),
-               {.stream = hints.stream}},
-              floats, to + offsets.to);
+      const int64_t left = job.length - x;
+      length = left <= 2 * kChunkLength ? left : kChunkLength;
+      for (int i = 0; i < stage_count_; ++i) {
+        const bool is_first = i == 0;
+        const bool is_last = i == stage_count_ - 1;
+        stages_[i].kernel(
+            {length,
+             {count, is_first ? lines.from_stride : length * kBytes,
+              is_last ? lines.to_stride : length * kBytes},
+             stages_[i].cast,
+             i == scaling_stage_ ? From(job.factors, x, y) : LineFactors()},
+            is_first ? from + (y * lines.from_stride + x * from_bits_ / 8)
+                     : between[i - 1],
+            is_last ? to + (y * lines.to_stride + x * to_bits_ / 8)
+                    : between[i]);
+      }
     }
   }
 }
 
-void Converter::RunShortLines(const Loop& line, const Loop& lines,
-                              const Offsets& start, const std::byte* from,
-                              std::byte* to) const {
-  std::byte in[kMinLineLength * sizeof(uint64_t)] = {};
-  std::byte out[kMinLineLength * sizeof(uint64_t)];
-  for (int64_t y = 0; y < lines.count; ++y) {
-    const Offsets offsets = lines.step * y;
-    std::memcpy(in, from + offsets.from, line.count * line.step.from);
-    RunKernels({kMinLineLength, line.step}, {}, start + offsets, {}, in, out);
-    std::memcpy(to + offsets.to, out, line.count * line.step.to);
+void Converter::RunRepeating(const Lines& job, const std::byte* from,
+                             std::byte* to) const {
+  const Extent lines = job.lines;
+  SpreadFactors spread;
+  if (kMinLineLength % job.length == 0) {
+    Lines line = {.length = job.length * lines.count,
+                  .factors = spread.Repeat(job.factors, job.length),
+                  .hints = job.hints};
+    return RunStages(line, from, to);
+  }
+  // The fewest lines that fill whole vectors.
+  const int shift =
+      std::max(std::countr_zero(uint64_t{kMinLineLength}) -
+                   std::countr_zero(static_cast<uint64_t>(job.length)),
+               0);
+  const int64_t joined = int64_t{1} << shift;
+  Lines long_lines = {
+      .length = job.length * joined,
+      .lines = {lines.count >> shift, lines.from_stride * joined,
+                lines.to_stride * joined},
+      .factors = spread.Join(job.factors, job.length, joined),
+      .hints = job.hints};
+  RunStages(long_lines, from, to);
+  if ((lines.count & (joined - 1)) == 0) return;
+  const int64_t last = lines.count - joined;
+  long_lines.lines = {};
+  RunStages(long_lines, from + last * lines.from_stride,
+            to + last * lines.to_stride);
+}
+
+void Converter::RunGathered(const Lines& job, const std::byte* from,
+                            std::byte* to) const {
+  std::byte in[kGatheredLength * sizeof(uint64_t)];
+  std::byte out[kGatheredLength * sizeof(uint64_t)];
+  std::memset(in, 0, kMinLineLength * sizeof(uint64_t));
+  SpreadFactors spread;
+  const Extent lines = job.lines;
+  const int64_t lines_at_once =
+      lines.count == 1 ? 1 : std::max<int64_t>(kGatheredLength / job.length, 1);
+  for (int64_t y = 0; y < lines.count; y += lines_at_once) {
+    const int64_t count = std::min(lines_at_once, lines.count - y);
+    for (int64_t x = 0; x < job.length; x += kGatheredLength) {
+      const int64_t length = std::min(kGatheredLength, job.length - x);
+      const int64_t in_bytes = length * from_bits_ / 8;
+      const int64_t out_bytes = length * to_bits_ / 8;
+      CopyRuns(from + (y * lines.from_stride + x * from_bits_ / 8),
+               lines.from_stride, in, in_bytes, in_bytes, count);
+      Lines chunk = {
+          .length = std::max(length * count, kMinLineLength),
+          .factors = spread.Join(From(job.factors, x, y), length, count)};
+      RunStages(chunk, in, out);
+      CopyRuns(out, out_bytes, to + (y * lines.to_stride + x * to_bits_ / 8),
+               lines.to_stride, out_bytes, count);
+    }
   }
 }
 
-std::string Converter::Describe() const {
-  const bool chained = first_ != nullptr && second_ != nullptr;
-  return absl::StrCat(
-      source_scales_.empty() ? "" : "source step, ",
-      destination_scales_.empty() ? "" : "destination step, ",
-      chained ? "two kernels with f32 between them" : "one kernel");
+std::string Converter::Describe(const Loop& line, const Loop& lines) const {
+  std::string text = "convert";
+  bool is_scalar = false;
+  for (int i = 0; i < stage_count_; ++i) {
+    if (i > 0)
+      absl::StrAppend(&text, i == 1 ? " through " : " and ",
+                      stages_[i].cast.from);
+    is_scalar |= stages_[i].kernel == QuantizeEach;
+  }
+  if (is_scalar) return text + " (scalar)";
+  return IsEfficient(line, lines) ? text : text + " (scalar gathering)";
 }
 
 }  // namespace strake::copy_internal

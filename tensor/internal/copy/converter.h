@@ -3,11 +3,10 @@
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_CONVERTER_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_CONVERTER_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/kernels.h"
@@ -15,67 +14,75 @@
 
 namespace strake::copy_internal {
 
-// What a copy does to each number. A step that is absent has no scales. The
-// other lists hold one value, or as many as the step has entries.
+// What a copy does to each number: all that is known when it is planned.
 struct Conversion {
   DType from;
   DType to;
-  std::span<const float> source_scales;
-  std::span<const float> source_offsets;
-  std::span<const float> destination_scales;
-  std::span<const int32_t> zero_points;
+  bool has_source_step = false;
+  bool has_destination_step = false;
+  bool has_zero_points = false;
 
-  bool IsScaled() const {
-    return !source_scales.empty() || !destination_scales.empty();
-  }
+  bool IsScaled() const { return has_source_step || has_destination_step; }
   bool IsIdentity() const { return from == to && !IsScaled(); }
 };
 
-// Four-bit elements take a byte each here, and signed ones arrive extended.
+// The element at place i of its step, as LayoutPair counts, uses
+// data[i * stride]. Nothing else is read.
+template <typename T>
+struct Operand {
+  const T* data = nullptr;
+  int64_t stride = 0;
+};
+
+// The values that a copy is given when it runs. Each is there if the Conversion
+// has it; the offsets may be left out of a source step.
+struct Factors {
+  Operand<float> source_scales;
+  Operand<float> source_offsets;
+  Operand<float> destination_scales;
+  Operand<int32_t> zero_points;
+};
+
 class Converter {
  public:
-  // Copies the tables.
-  Converter(const Kernels& kernels, const Conversion& conversion);
+  // A four-bit side that is `unpacked` has a byte for each element, and a
+  // signed source arrives extended. Any other starts and ends each line with a
+  // byte.
+  Converter(const Kernels& kernels, const Conversion& conversion,
+            bool from_unpacked, bool to_unpacked);
 
-  // Converts `line` for each step of `lines`. The steps of `from` and `to`
-  // count bytes, and `line` must be contiguous on both sides. Of `start`, only
-  // the places in the tables count.
+  // Converts `line` for each step of `lines`. The steps count bytes, or half
+  // bytes on a four-bit side, and `line` must be contiguous on both sides. Of
+  // `start`, only the places of the factors count.
   void Run(const Loop& line, const Loop& lines, const Offsets& start,
-           const Hints& hints, const std::byte* from, std::byte* to) const;
+           const Factors& factors, const Hints& hints, const std::byte* from,
+           std::byte* to) const;
 
   // Whether Run() can fill its vectors with these.
-  bool IsEfficient(const Loop& line, const Loop& lines) const;
+  static bool IsEfficient(const Loop& line, const Loop& lines);
 
-  std::string Describe() const;
+  std::string Describe(const Loop& line, const Loop& lines) const;
 
  private:
-  // Runs the one kernel there is, or both by way of the stack.
-  void RunKernels(const Loop& line, const Loop& lines, const Offsets& start,
-                  const Hints& hints, const std::byte* from,
-                  std::byte* to) const;
-  // Whether short lines adjoin, and each goes through the same whole tables.
-  // They then run as long ones.
-  bool Repeats(const Loop& line, const Loop& lines) const;
-  void RunRepeating(const Loop& line, const Loop& lines, const Offsets& start,
-                    const Hints& hints, const std::byte* from,
-                    std::byte* to) const;
-  void RunShortLines(const Loop& line, const Loop& lines, const Offsets& start,
-                     const std::byte* from, std::byte* to) const;
+  struct Stage {
+    NumberKernel kernel;
+    Cast cast;
+  };
 
-  DType from_;
-  DType to_;
-  // At least one is set. With both, f32 passes between them.
-  NumberKernel first_ = nullptr;   // Takes the source step.
-  NumberKernel second_ = nullptr;  // Takes the destination step.
-  bool exact_reciprocals_ = false;
-  int64_t source_entries_;
-  int64_t destination_entries_;
-  // Each goes on cyclically past its entries, for Repeats() and for the vectors
-  // that overhang a short line.
-  std::vector<float> source_scales_;
-  std::vector<float> source_offsets_;
-  std::vector<float> destination_scales_;
-  std::vector<int32_t> zero_points_;
+  void RunStages(Lines& job, const std::byte* from, std::byte* to) const;
+  // Joins short lines that adjoin and share their factors.
+  void RunRepeating(const Lines& job, const std::byte* from,
+                    std::byte* to) const;
+  // Takes anything, by way of the stack.
+  void RunGathered(const Lines& job, const std::byte* from,
+                   std::byte* to) const;
+
+  // Wide types have a stage of their own, before or after the one that scales.
+  std::array<Stage, 3> stages_;
+  int stage_count_ = 0;
+  int scaling_stage_ = -1;
+  int from_bits_;
+  int to_bits_;
 };
 
 }  // namespace strake::copy_internal

@@ -52,8 +52,9 @@ struct CopyCheck {
 };
 
 // Runs the copy on every SIMD target: with the spans against their first guard
-// pages, against their second, and at an arbitrary byte. Returns the first
-// difference from the reference in the destination's span, NaN payloads aside.
+// pages, against their second, at an arbitrary byte, and at a whole element
+// past a cache line. Returns the first difference from the reference in the
+// destination's span, NaN payloads aside.
 absl::Status CheckCopy(const CopyCheck& check);
 
 }  // namespace strake::copy_internal

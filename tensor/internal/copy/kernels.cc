@@ -31,10 +31,7 @@ KernelTable MakeTable() {
     const int64_t target = targets & -targets;
     Kernels& kernels = table.entries[table.size++];
     kernels.target = hwy::TargetName(target);
-    AddRunKernels(target, kernels);
-    AddTransposeKernels(target, kernels);
-    AddRaggedKernels(target, kernels);
-    AddChannelKernels(target, kernels);
+    AddMoveKernels(target, kernels);
     AddNumberKernels(target, kernels);
   }
   return table;

@@ -1,12 +1,14 @@
-// The kernels of the copy engine. Each handles one tile, of any extents; what
-// to tile and in which order is the business of tiling.h.
+// The kernels of the copy engine. Each handles one tile; what to tile and in
+// which order is the business of tiling.h.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_KERNELS_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_KERNELS_H_
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 #include <string_view>
 
@@ -16,6 +18,9 @@ namespace strake::copy_internal {
 
 inline constexpr int64_t kLineBytes = 64;
 
+// What shuffles work within, however wide a vector is.
+inline constexpr int64_t kPieceBytes = 16;
+
 // Advice on memory traffic, which a kernel is free to ignore.
 struct Hints {
   // Bytes to the next tile's source, which is worth prefetching; or 0.
@@ -24,7 +29,7 @@ struct Hints {
   bool stream = false;
 };
 
-// Strides count bytes.
+// Strides count bytes, or half bytes on a four-bit side.
 struct Extent {
   int64_t count = 1;
   int64_t from_stride = 0;
@@ -37,14 +42,22 @@ struct Tile {
   Extent columns;
   Extent rows;
   Extent planes;
+  Extent volumes;  // Only the ragged transpose looks beyond the first.
   int64_t element_bytes = 1;  // 1, 2, 4 or 8.
   // Elements of padding to write after the columns of each row.
   int64_t padding = 0;
   uint64_t padding_pattern = 0;  // One element, repeated.
+};
+
+// What changes from one run of a tile to the next.
+struct Visit {
   // How far from the tile's first element the source may be loaded.
   int64_t readable_bytes = 0;
   Hints hints;
 };
+
+using MoveKernel = void (*)(const Tile& tile, const Visit& visit,
+                            const std::byte* from, std::byte* to);
 
 // Whether each plane lengthens the destination's rows.
 inline bool PlanesContinueRows(const Tile& tile) {
@@ -52,59 +65,128 @@ inline bool PlanesContinueRows(const Tile& tile) {
          tile.planes.to_stride == tile.columns.count * tile.element_bytes;
 }
 
-using MoveKernel = void (*)(const Tile& tile, const std::byte* from,
-                            std::byte* to);
+// The interleaving kernels take from 2 to this many channels.
+inline constexpr int64_t kMaxChannels = 4;
 
-// One of the two scaling steps, as it applies to some Lines. Element x of line
-// y uses entry x * along + y * across of each table.
-struct Factors {
-  const float* scales = nullptr;         // Null if the step is absent.
-  const float* offsets = nullptr;        // In the source step.
-  const int32_t* zero_points = nullptr;  // In the destination step.
-  int64_t along = 0;                     // 0 or 1.
-  int64_t across = 0;
-  // Multiplying by 1 / scale gives the same bits as dividing.
-  bool exact_reciprocals = false;
+// The bytes of the source from the lowest of a row's columns to the highest.
+inline int64_t RowWindowBytes(const Tile& tile) {
+  return (tile.columns.count - 1) * std::abs(tile.columns.from_stride) +
+         tile.element_bytes;
+}
+
+// Where a tile's four-bit elements lie, and what their bytes hold.
+struct Nibbles {
+  enum class HighHalf : uint8_t { kZero, kSign, kPartner };
+
+  int64_t start = 0;  // In half bytes.
+  HighHalf high_half = HighHalf::kZero;
+  int64_t partner = 0;     // Half bytes from an element to its partner.
+  int64_t from_ahead = 0;  // As in Hints.
 };
 
-// Runs of elements, contiguous on both sides, that change their type. Four-bit
-// elements take a byte each here.
+// Between four-bit elements and a byte for each.
+using NibbleKernel = void (*)(const Tile& tile, const Nibbles& nibbles,
+                              const std::byte* from, std::byte* to);
+
+// Scales or zero points. Element x of line y uses *At(x, y).
+template <typename T>
+struct LineOperand {
+  const T* data = nullptr;  // If null, the strides are 0.
+  int64_t along = 0;        // For a kernel, 0 or 1.
+  int64_t across = 0;
+  // The values along a line repeat with a period of this plus 1, a power of
+  // two. They go on for kMaxBlockLength past the first period.
+  int64_t period_mask = -1;
+
+  const T* At(int64_t x, int64_t y) const {
+    return data + ((x & period_mask) * along + y * across);
+  }
+};
+
+// round(((x - offset) * scale) / divisor) + zero point.
+struct LineFactors {
+  LineOperand<float> offsets;
+  LineOperand<float> scales;
+  LineOperand<float> divisors;
+  LineOperand<int32_t> zero_points;
+
+  bool VariesAlong() const {
+    return (offsets.along | scales.along | divisors.along |
+            zero_points.along) != 0;
+  }
+  bool VariesAcross() const {
+    return (offsets.across | scales.across | divisors.across |
+            zero_points.across) != 0;
+  }
+
+  template <typename Function>
+  void ForEachPresent(Function function) {
+    if (offsets.data != nullptr) function(offsets);
+    if (scales.data != nullptr) function(scales);
+    if (divisors.data != nullptr) function(divisors);
+    if (zero_points.data != nullptr) function(zero_points);
+  }
+};
+
+// What a number kernel turns into what.
+struct Cast {
+  DType from;
+  DType to;
+  // What a result takes: four-bit ones may have a byte each.
+  int to_bits;
+  // From a wide type to f32: keeps this many bits, and sets the last if others
+  // are lost, so that a second rounding is as good as the only one. With 0, it
+  // rounds to nearest.
+  int odd_bits = 0;
+};
+
+// Runs of elements, contiguous on both sides, that change their type. They
+// start and end with whole bytes, and the strides count bytes.
 struct Lines {
   int64_t length = 1;
   Extent lines;
-  DType from_dtype = DType::kF32;
-  DType to_dtype = DType::kF32;
-  Factors factors;
+  Cast cast;
+  LineFactors factors;
   Hints hints;
 };
 
-using NumberKernel = void (*)(const Lines& lines, const std::byte* from,
+using NumberKernel = void (*)(const Lines& job, const std::byte* from,
                               std::byte* to);
 
-// The SIMD number kernels need lines at least this long.
+// The number and nibble kernels need this many elements to fill their vectors.
 inline constexpr int64_t kMinLineLength = 16;
 
-// The narrow kernels take from 2 to this many channels.
-inline constexpr int64_t kMaxChannels = 4;
+// The most that a number kernel converts in one step.
+inline constexpr int64_t kMaxBlockLength = 64;
 
-// The kernels of one SIMD target. moves.h says which tiles each move takes.
+// The types with values that neither f32 nor s32 holds.
+constexpr bool IsWide(DType dtype) {
+  return BitWidth(dtype) > 32 || dtype == DType::kU32;
+}
+
+// The kernels of one SIMD target. moves.cc says which tiles each move takes.
 struct Kernels {
   // Indexed by log2(element_bytes).
   using BySize = std::array<MoveKernel, 4>;
-  // Indexed by the dtype's number. Null where there is no SIMD kernel.
-  using ByDType = std::array<NumberKernel, kAllDTypes.size() + 1>;
 
   std::string_view target;
+  int64_t vector_bytes;
   MoveKernel runs;
   MoveKernel padded_runs;
   MoveKernel broadcast;
+  MoveKernel shuffle;  // Null if the target cannot shuffle bytes.
   BySize reverse;
   BySize transpose;
   BySize ragged_transpose;
   BySize interleave;
   BySize deinterleave;
-  ByDType decode;  // To f32, then the source step.
-  ByDType encode;  // The destination step, then from f32.
+  NibbleKernel unpack;
+  NibbleKernel pack;
+  // Between any types but the wide ones, by way of f32, with the factors. An
+  // s32 takes no zero point.
+  NumberKernel convert;
+  // Between any types of 32 and 64 bits, or from one to bool, without factors.
+  NumberKernel (*find_wide_cast)(DType from, DType to);
 };
 
 // The targets that this machine runs, fastest first. Never empty.
@@ -114,10 +196,7 @@ std::span<const Kernels> SupportedKernels();
 void FinishStreaming();
 
 // Each source of SIMD kernels fills in its own, for one Highway target.
-void AddRunKernels(int64_t target, Kernels& kernels);
-void AddTransposeKernels(int64_t target, Kernels& kernels);
-void AddRaggedKernels(int64_t target, Kernels& kernels);
-void AddChannelKernels(int64_t target, Kernels& kernels);
+void AddMoveKernels(int64_t target, Kernels& kernels);
 void AddNumberKernels(int64_t target, Kernels& kernels);
 
 }  // namespace strake::copy_internal

@@ -1,65 +1,77 @@
-// Picks the kernel that moves a tile.
+// Picks the kernel that moves a tile, from its strides and extents.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_MOVES_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_MOVES_H_
 
-#include <bit>
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 #include "strake/tensor/internal/copy/kernels.h"
-#include "strake/tensor/internal/copy/scalar_moves.h"
 
 namespace strake::copy_internal {
 
-struct Move {
-  MoveKernel kernel = nullptr;
-  std::string_view name;
+// The axes of a tile. They are as in kernels.h.
+enum TileAxis : uint8_t { kColumns, kRows, kPlanes, kVolumes };
+inline constexpr std::array kTileAxes = {kColumns, kRows, kPlanes, kVolumes};
+
+template <typename T>
+using PerAxis = std::array<T, kTileAxes.size()>;
+
+// What a move takes. If there is padding, it follows the highest address of the
+// first axis. Otherwise the order of the axes does not matter.
+struct MoveShape {
+  PerAxis<Extent> axes;
+  int64_t element_bytes = 1;
+  int64_t padding = 0;
+  uint64_t padding_pattern = 0;
 };
 
-// The choice also holds for any part of the tile, and for more of an axis that
-// is already longer than kMaxChannels.
-inline Move ChooseMove(const Kernels& kernels, const Tile& tile) {
-  const int64_t element = tile.element_bytes;
-  const int size = std::countr_zero(static_cast<uint64_t>(element));
-  const Extent& columns = tile.columns;
-  const Extent& rows = tile.rows;
-  constexpr Move kStrided = {MoveStrided, "strided"};
-  if (columns.to_stride != element) return kStrided;
-  if (columns.from_stride == element) {
-    return tile.padding == 0 ? Move{kernels.runs, "runs"}
-                             : Move{kernels.padded_runs, "padded runs"};
+// A kernel, and the fewest and widest axes that it can see the shape as.
+class Move {
+ public:
+  Move() = default;
+  Move(const Kernels& kernels, const MoveShape& shape);
+
+  // With the source, or the destination, in four-bit elements.
+  static Move Unpacking(const Kernels& kernels, const MoveShape& shape);
+  static Move Packing(const Kernels& kernels, const MoveShape& shape);
+
+  void Run(int64_t readable_bytes, const Hints& hints, const std::byte* from,
+           std::byte* to) const {
+    const Visit visit = {readable_bytes - from_start_,
+                         {hints.from_ahead, hints.stream}};
+    if (calls_ == 1)
+      return kernel_(tile_, visit, from + from_start_, to + to_start_);
+    RunVolumes(visit, from + from_start_, to + to_start_);
   }
-  const bool transposes = rows.from_stride == element && rows.count > 1;
-  const int64_t width = columns.count + tile.padding;
-  if (transposes && width > 1 && width <= kMaxChannels &&
-      rows.to_stride == width * element && rows.count > kMaxChannels) {
-    return {kernels.interleave[size], "interleave"};
-  }
-  if (tile.padding == 0) {
-    if (columns.from_stride == 0) return {kernels.broadcast, "broadcast"};
-    const int64_t pitch = columns.from_stride >> size;
-    if ((transposes || rows.count == 1) && pitch > 1 && pitch <= kMaxChannels &&
-        pitch * element == columns.from_stride && rows.count <= pitch &&
-        columns.count > kMaxChannels) {
-      return {kernels.deinterleave[size], "deinterleave"};
-    }
-    if (columns.from_stride == -element) {
-      return {kernels.reverse[size], "reverse"};
-    }
-  }
-  if (!transposes) return kStrided;
-  // A block is 16 bytes of each column, and 16, 32 or 64 of each row.
-  const int64_t row_bytes = width * element;
-  const bool narrow =
-      row_bytes < 16 ||
-      (row_bytes < 32 && (PlanesContinueRows(tile) ||
-                          (row_bytes > 16 && rows.to_stride == row_bytes)));
-  if (tile.padding != 0 || rows.count * element < 16 || narrow) {
-    return {kernels.ragged_transpose[size], "ragged transpose"};
-  }
-  return {kernels.transpose[size], "transpose"};
-}
+
+  // On the four-bit side, the pointer is the start of the span.
+  void Unpack(Nibbles nibbles, const std::byte* from, std::byte* to) const;
+  void Pack(Nibbles nibbles, const std::byte* from, std::byte* to) const;
+
+  std::string_view name() const { return name_; }
+
+ private:
+  void RunVolumes(Visit visit, const std::byte* from, std::byte* to) const;
+  void Simplify(const MoveShape& shape);
+  void Reverse(Extent& axis);
+  void DropColumns();
+  void Choose(const Kernels& kernels);
+  bool TryShuffle(const Kernels& kernels);
+  bool TryTransposes(const Kernels& kernels);
+  bool Use(MoveKernel kernel, const char* name);
+
+  Tile tile_;
+  int64_t calls_ =
+      1;  // Of the kernel: one for each volume, unless it takes them.
+  int64_t from_start_ = 0;
+  int64_t to_start_ = 0;
+  MoveKernel kernel_ = nullptr;
+  NibbleKernel nibble_kernel_ = nullptr;
+  const char* name_ = "";
+};
 
 }  // namespace strake::copy_internal
 

@@ -58,9 +58,8 @@ class AxisCutter {
   Offsets At(int64_t index) const {
     const int64_t to = layouts_.to.AxisOffset(axis_, index);
     if (is_fill_) return {.to = to};
-    return {layouts_.from.AxisOffset(axis_, index), to,
-            axis_ == layouts_.source_factor_axis ? index : 0,
-            axis_ == layouts_.destination_factor_axis ? index : 0};
+    return Offsets{layouts_.from.AxisOffset(axis_, index), to} +
+           layouts_.FactorsAt(axis_, index);
   }
 
   Piece WithLoop(Piece piece, int64_t begin, int64_t count,
@@ -127,9 +126,15 @@ void SortAndMerge(Nest& nest) {
   for (Loop& loop : loops) {
     if (loop.step.to < 0) nest.Reverse(loop);
   }
-  // The destination does not overlap itself, so no two steps are equal.
-  std::sort(loops.begin(), loops.end(),
-            [](const Loop& a, const Loop& b) { return a.step.to < b.step.to; });
+  // The destination does not overlap itself, so no two steps are equal. With so
+  // few loops, an insertion sort is the quickest.
+  Loop* const sorted = loops.data();
+  for (size_t end = 1; end < loops.size(); ++end) {
+    for (size_t i = end; i > 0 && sorted[i].step.to < sorted[i - 1].step.to;
+         --i) {
+      std::swap(sorted[i], sorted[i - 1]);
+    }
+  }
   size_t last = 0;
   for (size_t i = 1; i < loops.size(); ++i) {
     if (loops[last].IsContinuedBy(loops[i])) {
@@ -138,7 +143,7 @@ void SortAndMerge(Nest& nest) {
       loops[++last] = loops[i];
     }
   }
-  loops.resize(last + 1);
+  while (loops.size() > last + 1) loops.pop_back();
 }
 
 // All combinations of one piece from each axis.
@@ -191,13 +196,12 @@ Product PaddingOf(const LayoutPair& layouts, int axis,
 Nest NestOfStrides(const LayoutPair& layouts) {
   Nest nest;
   nest.start = layouts.origin;
-  for (int axis = 0; axis < layouts.to.rank(); ++axis) {
+  for (int axis = layouts.to.rank() - 1; axis >= 0; --axis) {
     if (layouts.to.dims()[axis] == 1) continue;
     nest.loops.push_back(
         {layouts.to.dims()[axis],
-         {layouts.from.strides()[axis], layouts.to.strides()[axis],
-          axis == layouts.source_factor_axis ? 1 : 0,
-          axis == layouts.destination_factor_axis ? 1 : 0}});
+         Offsets{layouts.from.strides()[axis], layouts.to.strides()[axis]} +
+             layouts.FactorsAt(axis, 1)});
   }
   SortAndMerge(nest);
   return nest;

@@ -15,11 +15,12 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::copy_internal {
 
-// A place, or a step, in both tensors and in the tables of both scaling steps.
+// A place, or a step, in both tensors and in the factors of both scaling steps.
 struct Offsets {
   int64_t from = 0;
   int64_t to = 0;
@@ -79,9 +80,18 @@ struct LayoutPair {
   const Layout& from;
   const Layout& to;
   Offsets origin;  // Of element (0, 0, ...).
-  // The axes along which the scaling factors vary, or -1.
-  int source_factor_axis = -1;
-  int destination_factor_axis = -1;
+  // For each scaling step, how far each axis moves through its factors. Empty
+  // if they are the same everywhere.
+  absl::Span<const int64_t> source_factor_strides;
+  absl::Span<const int64_t> destination_factor_strides;
+
+  // The places of the factors that `index` along `axis` adds.
+  Offsets FactorsAt(int axis, int64_t index) const {
+    const auto at = [&](absl::Span<const int64_t> strides) {
+      return strides.empty() ? 0 : strides[axis] * index;
+    };
+    return {0, 0, at(source_factor_strides), at(destination_factor_strides)};
+  }
 };
 
 inline constexpr int64_t kMaxNests = 1024;

@@ -1,9 +1,12 @@
-// Converts lines to and from f32, with a scaling step fused in. Any pair with
-// f32 on one side is a single kernel, and converter.h chains two for the rest.
+// One loop converts every pair of types, with any scaling. It loads a block as
+// f32, applies the factors and stores it, and chooses each of these steps with
+// a branch. The branches are always predicted and the block stays in registers,
+// so every pair is fused, at the cost in code of one case for each type.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <cstdlib>
 
 #include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/kernels.h"
@@ -13,214 +16,302 @@
 #define HWY_TARGET_INCLUDE "tensor/internal/copy/number_kernels.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+#include "strake/tensor/internal/copy/nibble_kernels-inl.h"
+#include "strake/tensor/internal/copy/vector_factors-inl.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 #include "strake/tensor/internal/copy/vector_numbers-inl.h"
+#include "strake/tensor/internal/copy/wide_kernels-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
 namespace {
 
-static_assert(kLanes<FloatTag> <= kMinLineLength);
+using enum DType;
+constexpr DType kAny{};
 
-// A step is made for each line, from the line's first entry in the tables.
-// Apply() and ZeroPoints() are for the vector at position x of the line.
-
-struct NoStep {
-  HWY_INLINE NoStep(const Factors& /*factors*/, int64_t /*entry*/) {}
-  HWY_INLINE Floats Apply(Floats v, int64_t /*x*/) const { return v; }
-  HWY_INLINE Ints ZeroPoints(int64_t /*x*/) const { return hn::Zero(kInts); }
+// Where the groups of a block come from.
+enum class Grouping : uint8_t {
+  kAlong,     // One line.
+  kStreamed,  // The same, and they are stored past the caches.
+  kAcross,    // Four lines.
+  kOne,       // All are the same group.
 };
 
-// Steps are template arguments, so nothing calls through the base.
-// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
-struct UniformSourceStep : NoStep {
-  HWY_INLINE UniformSourceStep(const Factors& factors, int64_t entry)
-      : NoStep(factors, entry),
-        scale(hn::Set(kFloats, factors.scales[entry])),
-        offset(hn::Set(kFloats, factors.offsets[entry])) {}
-  HWY_INLINE Floats Apply(Floats v, int64_t /*x*/) const {
-    return hn::Mul(hn::Sub(v, offset), scale);
+HWY_INLINE void Load(DType dtype, Places<const std::byte> from,
+                     NumberBlock& block) {
+  // clang-format off
+  switch (dtype) {
+    case kBool: return LoadBlock<kBool>(from, block);
+    case kS4: return LoadBlock<kS4>(from, block);
+    case kU4: return LoadBlock<kU4>(from, block);
+    case kS8: return LoadBlock<kS8>(from, block);
+    case kU8: return LoadBlock<kU8>(from, block);
+    case kS16: return LoadBlock<kS16>(from, block);
+    case kU16: return LoadBlock<kU16>(from, block);
+    case kS32: return LoadBlock<kS32>(from, block);
+    case kF8E4M3FN: return LoadBlock<kF8E4M3FN>(from, block);
+    case kF8E5M2: return LoadBlock<kF8E5M2>(from, block);
+    case kF16: return LoadBlock<kF16>(from, block);
+    case kBF16: return LoadBlock<kBF16>(from, block);
+    case kF32: return LoadBlock<kF32>(from, block);
+    case kU32: case kS64: case kU64: case kF64: break;
   }
-
-  Floats scale;
-  Floats offset;
-};
-
-struct VaryingSourceStep : NoStep {
-  HWY_INLINE VaryingSourceStep(const Factors& factors, int64_t entry)
-      : NoStep(factors, entry),
-        scales(factors.scales + entry),
-        offsets(factors.offsets + entry) {}
-  HWY_INLINE Floats Apply(Floats v, int64_t x) const {
-    return hn::Mul(hn::Sub(v, hn::LoadU(kFloats, offsets + x)),
-                   hn::LoadU(kFloats, scales + x));
-  }
-
-  const float* scales;
-  const float* offsets;
-};
-// NOLINTEND(bugprone-derived-method-shadowing-base-method)
-
-// 0 where the scale is.
-HWY_INLINE Floats Divide(Floats v, Floats scale) {
-  return hn::IfThenZeroElse(hn::Eq(scale, hn::Zero(kFloats)),
-                            hn::Div(v, scale));
+  // clang-format on
+  std::abort();
 }
 
-template <bool kByReciprocal>
-struct UniformDestinationStep {
-  HWY_INLINE UniformDestinationStep(const Factors& factors, int64_t entry)
-      : factor(hn::Set(kFloats, kByReciprocal ? 1 / factors.scales[entry]
-                                              : factors.scales[entry])),
-        zero_point(Int(factors.zero_points[entry])) {}
-  HWY_INLINE Floats Apply(Floats v, int64_t /*x*/) const {
-    return kByReciprocal ? hn::Mul(v, factor) : Divide(v, factor);
+template <class ZeroPoints>
+HWY_INLINE void Store(DType dtype, const NumberBlock& block,
+                      const ZeroPoints& zero_points,
+                      const BlockDestination& to) {
+  // clang-format off
+  switch (dtype) {
+    case kBool: return StoreBlock<kBool>(block, zero_points, to);
+    case kS4: case kU4: case kS8: case kU8:
+      return StoreSmallIntegers(block, dtype, zero_points, to);
+    case kS16: return StoreBlock<kS16>(block, zero_points, to);
+    case kU16: return StoreBlock<kU16>(block, zero_points, to);
+    case kS32: return StoreBlock<kS32>(block, zero_points, to);
+    case kF8E4M3FN: return StoreBlock<kF8E4M3FN>(block, zero_points, to);
+    case kF8E5M2: return StoreBlock<kF8E5M2>(block, zero_points, to);
+    case kF16: return StoreBlock<kF16>(block, zero_points, to);
+    case kBF16: return StoreBlock<kBF16>(block, zero_points, to);
+    case kF32: return StoreBlock<kF32>(block, zero_points, to);
+    case kU32: case kS64: case kU64: case kF64: break;
   }
-  HWY_INLINE Ints ZeroPoints(int64_t /*x*/) const { return zero_point; }
-
-  Floats factor;
-  Ints zero_point;
-};
-
-struct VaryingDestinationStep {
-  HWY_INLINE VaryingDestinationStep(const Factors& factors, int64_t entry)
-      : scales(factors.scales + entry),
-        zero_points(factors.zero_points + entry) {}
-  HWY_INLINE Floats Apply(Floats v, int64_t x) const {
-    return Divide(v, hn::LoadU(kFloats, scales + x));
-  }
-  HWY_INLINE Ints ZeroPoints(int64_t x) const {
-    return hn::LoadU(kInts, zero_points + x);
-  }
-
-  const float* scales;
-  const int32_t* zero_points;
-};
-
-// The types that fill tensors. The others are not worth an unrolled loop.
-constexpr bool IsCommon(DType dtype) {
-  using enum DType;
-  return dtype == kF32 || dtype == kF16 || dtype == kBF16 || dtype == kS8 ||
-         dtype == kU8 || dtype == kS16;
+  // clang-format on
+  std::abort();
 }
 
-// The elements of each line to convert with ordinary stores before streaming
-// can begin; or nothing if it should not.
-HWY_INLINE std::optional<int64_t> StreamingStart(const Lines& job,
-                                                 const std::byte* to,
-                                                 int64_t element_bytes) {
-  if (!job.hints.stream ||
-      (job.lines.count > 1 && job.lines.to_stride % kLineBytes != 0)) {
-    return std::nullopt;
-  }
-  const int64_t head = -BytesPastLine(to) & (kLineBytes - 1);
-  const int64_t bytes = job.length * element_bytes;
-  if ((head == 0 && bytes % kLineBytes == 0) ||
-      (head % element_bytes == 0 && bytes >= kStreamedRunBytes)) {
-    return head / element_bytes;
-  }
-  return std::nullopt;
+// Prefetches the lines that a block has on one side, `ahead` bytes on.
+HWY_INLINE void PrefetchBlock(const std::byte* first, int64_t stride,
+                              int64_t lines, int64_t ahead) {
+  Prefetch(first, ahead);
+  if (lines == 1) return;
+  Prefetch(first, ahead + 2 * stride);
+  if (lines == 2) return;
+  Prefetch(first, ahead + stride);
+  Prefetch(first, ahead + 3 * stride);
 }
 
-// Converts elements [begin, end) of every line, kVectors vectors at a time.
-// Four must divide the range; a single one may reach outside it, within the
-// line.
-template <DType kFrom, DType kTo, class Step, int64_t kVectors>
-HWY_NOINLINE void ConvertRange(const Lines& job, const std::byte* from,
-                               std::byte* to, int64_t begin, int64_t end,
-                               [[maybe_unused]] bool streams) {
-  constexpr int64_t kStep = kLanes<FloatTag>;
-  constexpr int64_t kFromBytes = kStoredBytes<kFrom>;
-  constexpr int64_t kToBytes = kStoredBytes<kTo>;
-  [[maybe_unused]] const int64_t length = job.length;
-  [[maybe_unused]] const int64_t ahead = job.hints.from_ahead;
+// Converts elements [begin, end) of every line. The last block along each axis
+// starts early if it would not fit, so it may reach before `begin`. A type of
+// kAny is read from the job, and kS8 stands for every result of 4 or 8 bits.
+template <class Factors, DType kFrom = kAny, DType kTo = kAny>
+HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
+                          std::byte* to, int64_t begin, int64_t end,
+                          Grouping grouping) {
+  const bool along =
+      grouping == Grouping::kAlong || grouping == Grouping::kStreamed;
+  const int64_t group_x = along ? kGroupLength : 0;
+  const int64_t group_y = grouping == Grouping::kAcross ? 1 : 0;
+  const int64_t width = along ? kBlockLength : kGroupLength;
+  const int64_t height = group_y == 1 ? kGroups : 1;
+
+  const DType from_dtype = kFrom == kAny ? job.cast.from : kFrom;
+  const DType to_dtype = kTo == kAny || kTo == kS8 ? job.cast.to : kTo;
   const Extent lines = job.lines;
-  const int64_t across = job.factors.across;
-  Step step(job.factors, 0);
-  for (int64_t y = 1;; ++y) {
-    const auto convert = [&](int64_t x) HWY_ATTR {
-      return FromFloats<kTo>(
-          step.Apply(LoadFloats<kFrom>(from + x * kFromBytes), x),
-          step.ZeroPoints(x));
-    };
-    for (int64_t x = begin; x < end; x += kVectors * kStep) {
-      if constexpr (kVectors == 1) {
-        const int64_t first = PulledBack(x, kStep, length);
-        StoreNarrowed<kTo>(convert(first), to + first * kToBytes);
+  const int64_t from_bits = BitWidth(from_dtype);
+  const int64_t to_bits = job.cast.to_bits;
+  const int64_t from_group =
+      group_x * from_bits / 8 + group_y * lines.from_stride;
+  const int64_t to_group = group_x * to_bits / 8 + group_y * lines.to_stride;
+  const int64_t from_step = width * from_bits / 8;
+  const int64_t to_step = width * to_bits / 8;
+  Factors factors(job.factors, group_x, group_y);
+  const bool fits_bf16 = from_bits <= 8 && !factors.is_scaled();
+  const bool streams = grouping == Grouping::kStreamed;
+  const int64_t ahead =
+      SourceAhead(job.hints, job.length * from_bits / 8, lines.from_stride);
+  const int64_t block_lines =
+      (kBlockLength * from_bits / 8 + kLineBytes - 1) / kLineBytes;
+
+  const int64_t last_x = end - width;
+  const int64_t first_x = std::min(begin, last_x);
+  for (int64_t next_y = 0; next_y < lines.count; next_y += height) {
+    const int64_t y = PulledBack(next_y, height, lines.count);
+    factors.StartLine(y);
+    int64_t x = first_x;
+    const std::byte* in = from + (y * lines.from_stride + (x * from_bits >> 3));
+    std::byte* out = to + (y * lines.to_stride + (x * to_bits >> 3));
+    while (true) {
+      PrefetchBlock(in, from_group, along ? block_lines : kGroups, ahead);
+      NumberBlock block;
+      Load(from_dtype, {in, from_group}, block);
+      factors.Scale(x, block);
+      const BlockDestination destination = {
+          {out, to_group}, streams, to_bits == 4, fits_bf16};
+      if constexpr (kTo == kS8) {
+        StoreSmallIntegers(block, to_dtype, factors.ZeroPoints(x), destination);
       } else {
-        HWY_UNROLL(2)
-        for (int64_t k = 0; k < 4 * kStep * kFromBytes; k += kLineBytes) {
-          Prefetch(from + x * kFromBytes, ahead + k);
-        }
-        const decltype(convert(x)) vectors[] = {convert(x), convert(x + kStep),
-                                                convert(x + 2 * kStep),
-                                                convert(x + 3 * kStep)};
-        StoreNarrowed<kTo>(vectors, to + x * kToBytes, streams);
+        Store(to_dtype, block, factors.ZeroPoints(x), destination);
       }
+      x += width;
+      in += from_step;
+      out += to_step;
+      if (HWY_LIKELY(x <= last_x)) continue;
+      if (x == end) break;
+      in -= (x - last_x) * from_bits >> 3;
+      out -= (x - last_x) * to_bits >> 3;
+      x = last_x;
     }
-    if (y >= lines.count) return;
-    from += lines.from_stride;
-    to += lines.to_stride;
-    if (HWY_UNLIKELY(across != 0)) step = Step(job.factors, y * across);
   }
 }
 
-template <DType kFrom, DType kTo, class Step>
-HWY_INLINE void ConvertLines(const Lines& job, const std::byte* from,
-                             std::byte* to) {
-  constexpr auto kSingly = ConvertRange<kFrom, kTo, Step, 1>;
-  int64_t done = 0;
-  if constexpr (IsCommon(kFrom) && IsCommon(kTo)) {
-    constexpr int64_t kGroup = 4 * kLanes<FloatTag>;
-    const std::optional<int64_t> start =
-        StreamingStart(job, to, kStoredBytes<kTo>);
-    const int64_t head = start.value_or(0);
-    done = head + (job.length - head) / kGroup * kGroup;
-    if (head > 0) kSingly(job, from, to, 0, head, false);
-    ConvertRange<kFrom, kTo, Step, 4>(job, from, to, head, done,
-                                      start.has_value());
-  }
-  if (done < job.length) kSingly(job, from, to, done, job.length, false);
+using SweepFunction = decltype(&SweepAs<AnyFactors>);
+
+// Whether a pair is worth a loop of its own: to or from the floats that models
+// compute in, and between bytes.
+[[maybe_unused]] constexpr bool IsCommon(DType from, DType to) {
+  const auto is_real = [](DType dtype) {
+    return IsFloat(dtype) && BitWidth(dtype) > 8;
+  };
+  if (from == to) return from == kF32 || from == kS8;
+  return is_real(from) || is_real(to) || (IsInteger(from) && IsInteger(to));
 }
 
-template <DType kFrom>
-void Decode(const Lines& job, const std::byte* from, std::byte* to) {
-  if (job.factors.scales == nullptr) {
-    ConvertLines<kFrom, DType::kF32, NoStep>(job, from, to);
-  } else if (job.factors.along == 0) {
-    ConvertLines<kFrom, DType::kF32, UniformSourceStep>(job, from, to);
-  } else {
-    ConvertLines<kFrom, DType::kF32, VaryingSourceStep>(job, from, to);
-  }
-}
-
-template <DType kTo>
-void Encode(const Lines& job, const std::byte* from, std::byte* to) {
-  if (job.factors.scales == nullptr) {
-    ConvertLines<DType::kF32, kTo, NoStep>(job, from, to);
-  } else if (job.factors.along != 0) {
-    ConvertLines<DType::kF32, kTo, VaryingDestinationStep>(job, from, to);
-  } else if (job.factors.exact_reciprocals) {
-    ConvertLines<DType::kF32, kTo, UniformDestinationStep<true>>(job, from, to);
-  } else {
-    ConvertLines<DType::kF32, kTo, UniformDestinationStep<false>>(job, from,
-                                                                  to);
-  }
+template <DType kFrom, DType... kTos>
+void FindSweepFrom(DType to, SweepFunction& sweep) {
+  (
+      [&] {
+        if constexpr (kTos != kU8 && IsCommon(kFrom, kTos)) {
+          if (to == kTos) sweep = SweepAs<LineUniformFactors, kFrom, kTos>;
+        }
+      }(),
+      ...);
 }
 
 template <DType... kDTypes>
-void AddBothWays(Kernels& kernels) {
-  ((kernels.decode[static_cast<size_t>(kDTypes)] = Decode<kDTypes>), ...);
-  ((kernels.encode[static_cast<size_t>(kDTypes)] = Encode<kDTypes>), ...);
+SweepFunction FindUniformSweep(const Cast& cast) {
+  const DType to = IsInteger(cast.to) && BitWidth(cast.to) <= 8 ? kS8 : cast.to;
+  SweepFunction sweep = SweepAs<LineUniformFactors>;
+  const auto find = [&]<DType kFrom>() {
+    if (cast.from == kFrom) FindSweepFrom<kFrom, kDTypes...>(to, sweep);
+  };
+  (find.template operator()<kDTypes>(), ...);
+  return sweep;
+}
+
+// The choices cost as much as the arithmetic of a simple pair. So the types
+// that fill tensors get loops of their own, except on a target that is only a
+// fallback.
+void Sweep(const Lines& job, const std::byte* from, std::byte* to,
+           int64_t begin, int64_t end, Grouping grouping) {
+  SweepFunction sweep = SweepAs<AnyFactors>;
+#if HWY_TARGET != HWY_SSE2
+  if (!job.factors.VariesAlong() &&
+      (grouping != Grouping::kAcross || !job.factors.VariesAcross())) {
+    sweep = FindUniformSweep<kF32, kF16, kBF16, kS8, kU8, kF8E4M3FN>(job.cast);
+  } else if (job.cast.to == kF32 && job.cast.from == kS8) {
+    sweep = SweepAs<AnyFactors, kS8, kF32>;
+  } else if (job.cast.to == kF32 && job.cast.from == kU8) {
+    sweep = SweepAs<AnyFactors, kU8, kF32>;
+  }
+#endif
+  sweep(job, from, to, begin, end, grouping);
+}
+
+// A line must be this long to pay for a table of its own.
+constexpr int64_t kLeastTableLength = 512;
+
+// Four-bit elements have only 16 results, as long as the factors stay the same.
+// Returns false, and does nothing, if a table of those would not serve.
+bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
+  const int64_t length = job.length;
+  const int to_bits = job.cast.to_bits;
+  if (!kShufflesBytes || BitWidth(job.cast.from) != 4 || job.hints.stream ||
+      (to_bits != 8 && to_bits != 16) || length < kVectorBytes) {
+    return false;
+  }
+  Lines codes = {.length = 16, .cast = job.cast, .factors = job.factors};
+  const bool varies = job.factors.VariesAcross();
+  if (job.factors.VariesAlong() ||
+      length * (varies ? 1 : job.lines.count) < kLeastTableLength) {
+    return false;
+  }
+  const hn::ScalableTag<uint8_t> d;
+  auto low = hn::Zero(d);
+  auto high = hn::Zero(d);
+  for (int64_t y = 0; y < job.lines.count; ++y) {
+    if (y == 0 || varies) {
+      if (y != 0)
+        codes.factors.ForEachPresent(
+            [](auto& operand) { operand.data += operand.across; });
+      static constexpr uint64_t kEveryCode = 0xFEDCBA9876543210;
+      uint8_t table[32];
+      Sweep(codes, reinterpret_cast<const std::byte*>(&kEveryCode),
+            reinterpret_cast<std::byte*>(table), 0, 16, Grouping::kOne);
+      low = hn::LoadDup128(d, table);
+      if (to_bits == 16) {
+        const auto first = low;
+        const auto second = hn::LoadDup128(d, table + 16);
+        const hn::Full128<uint8_t> piece;
+        const auto a = hn::ResizeBitCast(piece, first);
+        const auto b = hn::ResizeBitCast(piece, second);
+        hn::StoreU(hn::ConcatEven(piece, b, a), piece, table);
+        hn::StoreU(hn::ConcatOdd(piece, b, a), piece, table + 16);
+        low = hn::LoadDup128(d, table);
+        high = hn::LoadDup128(d, table + 16);
+      }
+    }
+    const std::byte* const in = from + y * job.lines.from_stride;
+    auto* const out = reinterpret_cast<uint8_t*>(to + y * job.lines.to_stride);
+    for (int64_t next = 0; next < length; next += kVectorBytes) {
+      const int64_t x = PulledBack(next, kVectorBytes, length);
+      Prefetch(in, (x >> 1) + kRunAheadBytes);
+      const auto indices = SpreadNibbles(d, in + (x >> 1));
+      const auto bytes = hn::TableLookupBytes(low, indices);
+      if (to_bits == 8) {
+        hn::StoreU(bytes, d, out + x);
+      } else {
+        hn::StoreInterleaved2(bytes, hn::TableLookupBytes(high, indices), d,
+                              out + 2 * x);
+      }
+    }
+  }
+  return true;
+}
+
+// Streams the whole cache lines of the destination, if there are enough.
+bool TryStreaming(const Lines& job, const std::byte* from, std::byte* to) {
+  const int64_t bytes = job.cast.to_bits / 8;
+  const int64_t head_bytes = -BytesPastLine(to) & (kLineBytes - 1);
+  if (bytes == 0 || head_bytes % bytes != 0 ||
+      (job.lines.count > 1 && job.lines.to_stride % kLineBytes != 0)) {
+    return false;
+  }
+  const int64_t head = head_bytes / bytes;
+  const int64_t end = head + (job.length - head) / kBlockLength * kBlockLength;
+  const bool has_ends = head != 0 || end != job.length;
+  if ((has_ends && job.length * bytes < kStreamedRunBytes) ||
+      head * BitWidth(job.cast.from) % 8 != 0) {
+    return false;
+  }
+  if (head != 0)
+    Sweep(job, from, to, 0, std::max(head, kGroupLength), Grouping::kOne);
+  Sweep(job, from, to, head, end, Grouping::kStreamed);
+  if (end != job.length) Sweep(job, from, to, end, job.length, Grouping::kOne);
+  return true;
+}
+
+void Convert(const Lines& job, const std::byte* from, std::byte* to) {
+  if (TryLookUp(job, from, to)) return;
+  if (job.hints.stream && TryStreaming(job, from, to)) return;
+  const int64_t whole = job.length / kBlockLength * kBlockLength;
+  const bool has_lines = job.lines.count >= kGroups;
+  // The rest of a short line is a large share of it, so it gets no whole block.
+  if (whole == job.length || whole >= 4 * kBlockLength ||
+      (whole > 0 && !has_lines)) {
+    return Sweep(job, from, to, 0, job.length, Grouping::kAlong);
+  }
+  if (whole > 0) Sweep(job, from, to, 0, whole, Grouping::kAlong);
+  Sweep(job, from, to, whole, job.length,
+        has_lines ? Grouping::kAcross : Grouping::kOne);
 }
 
 void AddKernels(Kernels& kernels) {
-  using enum DType;
-  AddBothWays<kBool, kS8, kU8, kS16, kU16, kS32, kF8E4M3FN, kF8E5M2, kF16,
-              kBF16, kF32>(kernels);
-  // Unpacked, these read as s8 and u8, but they saturate sooner.
-  kernels.encode[static_cast<size_t>(kS4)] = Encode<kS4>;
-  kernels.encode[static_cast<size_t>(kU4)] = Encode<kU4>;
+  kernels.convert = Convert;
+  kernels.find_wide_cast = FindWideCast;
 }
 
 }  // namespace

@@ -4,11 +4,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
 #include "strake/tensor/internal/copy/route.h"
 #include "strake/tensor/internal/copy/tiling.h"
@@ -24,50 +27,48 @@ constexpr int64_t kLeastTaskBytes = 96 << 10;
 // that is held up.
 constexpr int64_t kLargeTaskBytes = 8 << 20;
 
-// An odometer over the tiles of a walk.
-class Cursor {
+struct TileSize {
+  TileCounts counts;
+  int64_t padding;
+
+  friend bool operator==(const TileSize&, const TileSize&) = default;
+
+  TileLoops Resize(TileLoops loops) const {
+    for (const TileAxis axis : kTileAxes) loops[axis].count = counts[axis];
+    return loops;
+  }
+};
+
+// The routes of the last few unusual tiles. A walk meets the same ones again
+// and again: the first and last along its inner loops.
+class RecentRoutes {
  public:
-  Cursor(const Tiling& tiling, int64_t tile)
-      : tiling_(tiling), start_(tiling.start) {
-    for (size_t i = 0; i < tiling.walk.size(); ++i) {
-      const Loop& loop = tiling.walk[i].loop;
-      digits_[i] = tile % loop.count;
-      tile /= loop.count;
-      start_ = start_ + loop.step * digits_[i];
+  const Route& Find(const Elements& elements, const Tiling& tiling,
+                    const TileSize& size) {
+    for (size_t i = 0; i < std::min(count_, kCapacity); ++i) {
+      if (sizes_[i] == size) return *routes_[i];
     }
-  }
-
-  const Offsets& start() const { return start_; }
-
-  TilePlace Place() const {
-    TilePlace place = {tiling_.last_counts, start_};
-    for (size_t i = 0; i < tiling_.walk.size(); ++i) {
-      const auto& [loop, axis] = tiling_.walk[i];
-      if (axis == WalkLoop::kNoAxis || digits_[i] == loop.count - 1) continue;
-      place.counts[axis] = tiling_.counts[axis];
-      place.ends_rows &= axis != kColumns;
-    }
-    return place;
-  }
-
-  // Wraps round after the last tile.
-  void Advance() {
-    for (size_t i = 0; i < tiling_.walk.size(); ++i) {
-      const Loop& loop = tiling_.walk[i].loop;
-      if (++digits_[i] < loop.count) {
-        start_ = start_ + loop.step;
-        return;
-      }
-      digits_[i] = 0;
-      start_ = start_ + loop.step * (1 - loop.count);
-    }
+    const size_t i = count_++ % kCapacity;
+    sizes_[i] = size;
+    return routes_[i].emplace(elements, tiling.stages, size.Resize(tiling.tile),
+                              size.padding);
   }
 
  private:
-  const Tiling& tiling_;
-  Offsets start_;
-  std::array<int64_t, kMaxLoops> digits_;
+  static constexpr size_t kCapacity = 3;
+
+  size_t count_ = 0;
+  std::array<TileSize, kCapacity> sizes_;
+  std::array<std::optional<Route>, kCapacity> routes_;
 };
+
+// The elements between the start of a cache line and `address`, if that is a
+// whole number.
+int64_t ElementsPastLine(const std::byte* address, int64_t element_bytes) {
+  const auto past =
+      static_cast<int64_t>(reinterpret_cast<uintptr_t>(address) % kLineBytes);
+  return (past & (element_bytes - 1)) == 0 ? past / element_bytes : 0;
+}
 
 void AppendLoop(std::string& text, const Loop& loop) {
   absl::StrAppend(&text, " ", loop.count, " (", loop.step.from, " -> ",
@@ -76,15 +77,108 @@ void AppendLoop(std::string& text, const Loop& loop) {
 
 }  // namespace
 
+// The tiles of one run, whose boundaries follow the cache lines of its spans.
+class Pass::Walk {
+ public:
+  // An odometer over the tiles.
+  struct Cursor {
+    std::array<int64_t, kMaxLoops> digits;
+    Offsets start;
+    TileSize size;
+  };
+
+  Walk(const Elements& elements, const Tiling& tiling, const Operands& operands)
+      : tiling_(tiling) {
+    for (size_t i = 0; i < tiling.walk.size(); ++i) {
+      const WalkLoop& loop = tiling.walk[i];
+      shifts_[i] = 0;
+      if (loop.axis == kColumns && tiling.aligns_columns) {
+        shifts_[i] =
+            ElementsPastLine(operands.to + tiling.start.to, elements.to_size());
+      } else if (loop.axis == kRows && tiling.aligns_rows) {
+        shifts_[i] = ElementsPastLine(operands.from + tiling.start.from,
+                                      elements.from_size());
+      }
+      counts_[i] = loop.TileCount(shifts_[i]);
+      tile_count_ *= counts_[i];
+    }
+  }
+
+  int64_t tile_count() const { return tile_count_; }
+
+  void Seek(int64_t tile, Cursor& cursor) const {
+    cursor.start = tiling_.start;
+    for (const TileAxis axis : kTileAxes)
+      cursor.size.counts[axis] = tiling_.tile[axis].count;
+    cursor.size.padding = tiling_.padding;
+    for (size_t i = 0; i < tiling_.walk.size(); ++i) {
+      cursor.digits[i] = 0;
+      SetDigit(i, tile % counts_[i], cursor);
+      tile /= counts_[i];
+    }
+  }
+
+  // Wraps round after the last tile.
+  void Advance(Cursor& cursor) const {
+    for (size_t i = 0; i < tiling_.walk.size(); ++i) {
+      const int64_t next = cursor.digits[i] + 1;
+      if (next < counts_[i]) return SetDigit(i, next, cursor);
+      SetDigit(i, 0, cursor);
+    }
+  }
+
+ private:
+  // Where a part of walk loop `i` begins.
+  int64_t Boundary(size_t i, int64_t digit) const {
+    const WalkLoop& loop = tiling_.walk[i];
+    if (digit == counts_[i]) return loop.loop.count;
+    return digit == 0 ? 0 : digit * loop.part - shifts_[i];
+  }
+
+  void SetDigit(size_t i, int64_t digit, Cursor& cursor) const {
+    const WalkLoop& loop = tiling_.walk[i];
+    const int64_t begin = Boundary(i, digit);
+    cursor.start =
+        cursor.start + loop.loop.step * (begin - Boundary(i, cursor.digits[i]));
+    cursor.digits[i] = digit;
+    if (loop.axis == WalkLoop::kNoAxis) return;
+    cursor.size.counts[loop.axis] = Boundary(i, digit + 1) - begin;
+    if (loop.axis == kColumns)
+      cursor.size.padding = digit + 1 == counts_[i] ? tiling_.padding : 0;
+  }
+
+  const Tiling& tiling_;
+  std::array<int64_t, kMaxLoops> shifts_;
+  std::array<int64_t, kMaxLoops> counts_;
+  int64_t tile_count_ = 1;
+};
+
 Pass::Pass(const Elements& elements, Nest& nest, Reach reach)
     : is_fill_(nest.is_fill),
+      elements_(elements),
       tiling_(elements, nest, reach),
-      route_(elements, tiling_.largest, tiling_.start, nest.padding,
-             tiling_.buffers) {}
+      route_(tiling_.stages.is_one_move()
+                 ? nullptr
+                 : std::make_unique<Route>(elements, tiling_.stages,
+                                           tiling_.tile, UsualPadding())),
+      move_(route_ == nullptr ? PlanMove(tiling_.tile, UsualPadding())
+                              : Move()) {}
 
-void Pass::RunWalk(const std::byte* from, std::byte* to,
-                   ParallelFor* parallel_for) const {
-  const int64_t tiles = tiling_.tile_count;
+int64_t Pass::UsualPadding() const {
+  for (const WalkLoop& loop : tiling_.walk) {
+    if (loop.axis == kColumns) return 0;
+  }
+  return tiling_.padding;
+}
+
+Move Pass::PlanMove(const TileLoops& loops, int64_t padding) const {
+  return {*elements_.kernels, ShapeOf(loops, elements_.to_size(), padding,
+                                      elements_.padding_pattern)};
+}
+
+void Pass::RunWalk(const Operands& operands, ParallelFor* parallel_for) const {
+  const Walk walk(elements_, tiling_, operands);
+  const int64_t tiles = walk.tile_count();
   const auto tasks_of = [&](int64_t task_bytes) {
     return tiles / (1 + (task_bytes - 1) / tiling_.tile_bytes);
   };
@@ -93,44 +187,57 @@ void Pass::RunWalk(const std::byte* from, std::byte* to,
   const int64_t rounds =
       std::clamp<int64_t>(tasks_of(kLargeTaskBytes) / threads, 1, 8);
   const int64_t tasks = std::min(threads * rounds, tasks_of(kLeastTaskBytes));
-  if (threads == 1 || tasks <= 1) return RunTiles(0, tiles, from, to);
+  if (threads == 1 || tasks <= 1) return RunTiles(walk, 0, tiles, operands);
   const auto first_tile = [&](int64_t task) {
     return task * (tiles / tasks) + std::min(task, tiles % tasks);
   };
   parallel_for->Run(tasks, [&](int64_t task) {
-    RunTiles(first_tile(task), first_tile(task + 1), from, to);
+    RunTiles(walk, first_tile(task), first_tile(task + 1), operands);
   });
 }
 
-void Pass::RunTiles(int64_t begin, int64_t end, const std::byte* from,
-                    std::byte* to) const {
-  const bool streams = tiling_.streams;
-  Cursor cursor(tiling_, begin);
+void Pass::RunTiles(const Walk& walk, int64_t begin, int64_t end,
+                    const Operands& operands) const {
+  TileSize usual = {.padding = UsualPadding()};
+  for (const TileAxis axis : kTileAxes)
+    usual.counts[axis] = tiling_.tile[axis].count;
+  RecentRoutes routes;
+  Walk::Cursor cursor;
+  walk.Seek(begin, cursor);
   for (int64_t tile = begin; tile < end; ++tile) {
-    TilePlace place = cursor.Place();
-    cursor.Advance();
-    place.hints.stream = streams;
-    if (tiling_.prefetches && tile + 1 < end) {
-      place.hints.from_ahead = cursor.start().from - place.start.from;
+    const Offsets start = cursor.start;
+    const TileSize size = cursor.size;
+    walk.Advance(cursor);
+    Hints hints = {.stream = tiling_.streams};
+    if (tiling_.prefetches && tile + 1 < end)
+      hints.from_ahead = cursor.start.from - start.from;
+    if (size == usual) {
+      RunTile(start, hints, operands);
+    } else if (route_ != nullptr) {
+      routes.Find(elements_, tiling_, size).Run(start, hints, operands);
+    } else {
+      PlanMove(size.Resize(tiling_.tile), size.padding)
+          .Run(elements_.source_bytes - start.from, hints,
+               operands.from + start.from, operands.to + start.to);
     }
-    route_.Run(place, from, to);
   }
-  if (streams) FinishStreaming();
+  if (tiling_.streams) FinishStreaming();
 }
 
 std::string Pass::Describe() const {
   std::string text = absl::StrCat(
-      is_fill_ ? "fill padding: " : "copy: ", route_.Describe(), "\n  tile:");
-  for (const TileAxis axis : {kColumns, kRows, kPlanes}) {
-    const int64_t count =
-        tiling_.walk.empty() ? tiling_.last_counts[axis] : tiling_.counts[axis];
-    if (axis == kColumns || count > 1) {
-      AppendLoop(text, {count, tiling_.largest[axis].step});
-    }
+      is_fill_ ? "fill padding: " : "copy: ",
+      route_ != nullptr ? route_->Describe() : std::string(move_.name()),
+      "\n  tile:");
+  for (const TileAxis axis : kTileAxes) {
+    if (axis == kColumns || tiling_.tile[axis].count > 1)
+      AppendLoop(text, tiling_.tile[axis]);
   }
   if (tiling_.walk.empty()) return text + "\n";
   text += "\n  walk:";
-  for (const WalkLoop& walk : tiling_.walk) AppendLoop(text, walk.loop);
+  for (const WalkLoop& walk : tiling_.walk) {
+    AppendLoop(text, {walk.TileCount(), walk.loop.step * walk.part});
+  }
   absl::StrAppend(&text, tiling_.prefetches ? ", prefetching" : "",
                   tiling_.streams ? ", streaming" : "",
                   tiling_.is_divisible ? "" : ", on one thread", "\n");

@@ -5,9 +5,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "strake/platform/parallel_for.h"
+#include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
 #include "strake/tensor/internal/copy/route.h"
 #include "strake/tensor/internal/copy/tiling.h"
@@ -20,17 +23,18 @@ class Pass {
   // must have the destination's type on both sides.
   Pass(const Elements& elements, Nest& nest, Reach reach);
 
-  // `from` and `to` are the starts of the two spans. A fill's source is its one
-  // element.
-  void Run(const std::byte* from, std::byte* to,
-           ParallelFor* parallel_for) const {
-    if (tiling_.walk.empty()) return route_.RunWhole(tiling_.start, from, to);
-    RunWalk(from, to, parallel_for);
+  // A fill's source is its one element.
+  void Run(const Operands& operands, ParallelFor* parallel_for) const {
+    if (tiling_.walk.empty()) return RunTile(tiling_.start, {}, operands);
+    RunWalk(operands, parallel_for);
   }
 
-  // Runs the first tile as if it began at `start`.
-  void RunAt(const Offsets& start, const std::byte* from, std::byte* to) const {
-    route_.Run({tiling_.last_counts, start}, from, to);
+  // Runs one tile of the usual size.
+  void RunTile(const Offsets& start, const Hints& hints,
+               const Operands& operands) const {
+    if (route_ != nullptr) return route_->Run(start, hints, operands);
+    move_.Run(elements_.source_bytes - start.from, hints,
+              operands.from + start.from, operands.to + start.to);
   }
 
   bool is_fill() const { return is_fill_; }
@@ -38,14 +42,21 @@ class Pass {
   std::string Describe() const;
 
  private:
-  void RunWalk(const std::byte* from, std::byte* to,
-               ParallelFor* parallel_for) const;
-  void RunTiles(int64_t begin, int64_t end, const std::byte* from,
-                std::byte* to) const;
+  class Walk;
+
+  void RunWalk(const Operands& operands, ParallelFor* parallel_for) const;
+  void RunTiles(const Walk& walk, int64_t begin, int64_t end,
+                const Operands& operands) const;
+  // Of the usual tile, which has none unless it ends its rows.
+  int64_t UsualPadding() const;
+  Move PlanMove(const TileLoops& loops, int64_t padding) const;
 
   bool is_fill_;
+  Elements elements_;
   Tiling tiling_;
-  Route route_;
+  // For the usual tile. Others are planned when they are met.
+  std::unique_ptr<const Route> route_;
+  Move move_;  // If there is no route.
 };
 
 }  // namespace strake::copy_internal

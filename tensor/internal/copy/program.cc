@@ -76,33 +76,58 @@ DType Widen(DType dtype, Nest& nest) {
   return dtype;
 }
 
+// Rewrites a transpose of four-bit elements so that it writes bytes, which
+// halves what is transposed and leaves nothing to pack. Returns
+// Elements::partner.
+int64_t TryPairing(Nest& nest) {
+  Loop& line = nest.loops[0];
+  int64_t all = nest.start.to | line.count | nest.padding;
+  bool has_long_runs = false;
+  for (size_t i = 1; i < nest.loops.size(); ++i) {
+    const Loop& loop = nest.loops[i];
+    all |= loop.step.to;
+    has_long_runs |= loop.step.from == 1 && loop.count >= kMinLineLength;
+  }
+  const int64_t partner = line.step.from;
+  if (all % 2 != 0 || line.step.to != 1 || !has_long_runs || partner == 0)
+    return 0;
+  nest.start.to /= 2;
+  nest.padding /= 2;
+  for (Loop& loop : nest.loops) loop.step.to /= 2;
+  line = {line.count / 2, {2 * partner, 1}};
+  if (line.count == 1 && nest.padding == 0)
+    nest.loops.erase(nest.loops.begin());
+  return partner;
+}
+
 }  // namespace
 
 struct Program::Irregular {
   explicit Irregular(const LayoutPair& given)
       : from(given.from),
         to(given.to),
-        layouts{from, to, given.origin, given.source_factor_axis,
-                given.destination_factor_axis} {}
+        source_strides(given.source_factor_strides.begin(),
+                       given.source_factor_strides.end()),
+        destination_strides(given.destination_factor_strides.begin(),
+                            given.destination_factor_strides.end()),
+        layouts{from, to, given.origin, source_strides, destination_strides} {}
 
   Layout from;
   Layout to;
+  DimVector source_strides;
+  DimVector destination_strides;
   LayoutPair layouts;
 };
 
 Program::Program(const Kernels& kernels, const LayoutPair& layouts,
                  const Conversion& conversion, double padding_value,
                  Reach reach)
-    : elements_{&kernels, nullptr, conversion.from, conversion.to, 0, 0} {
+    : elements_{&kernels, conversion, 0, 0} {
   if (layouts.to.empty()) return;
   elements_.source_bytes = SpanBytes(layouts.from, layouts.origin.from);
   destination_bytes_ = SpanBytes(layouts.to, layouts.origin.to);
   if (layouts.to.has_padding()) {
     elements_.padding_pattern = PaddingPattern(conversion.to, padding_value);
-  }
-  if (!conversion.IsIdentity()) {
-    converter_ = std::make_unique<Converter>(kernels, conversion);
-    elements_.converter = converter_.get();
   }
   if (ForEachNest(layouts, [&](Nest& nest) { AddPass(nest, reach); })) return;
 
@@ -118,17 +143,17 @@ Program::~Program() = default;
 
 void Program::AddPass(Nest& nest, Reach reach) {
   Elements elements = elements_;
-  if (nest.is_fill) {
-    elements.converter = nullptr;
-    elements.source_bytes = sizeof(elements.padding_pattern);
-  }
-  if (elements.converter == nullptr) {
-    elements.from = elements.to = Widen(elements.to, nest);
+  if (nest.is_fill) elements.source_bytes = sizeof(elements.padding_pattern);
+  if (nest.is_fill || !elements.converts()) {
+    const DType moved = Widen(elements.conversion.to, nest);
+    elements.conversion = {moved, moved};
+    if (BitWidth(moved) == 4) elements.partner = TryPairing(nest);
+    if (elements.partner != 0) elements.conversion.to = DType::kU8;
   }
   passes_.emplace_back(elements, nest, reach);
 }
 
-void Program::RunEachElement(const std::byte* from, std::byte* to) const {
+void Program::RunEachElement(const Operands& operands) const {
   const LayoutPair& layouts = irregular_->layouts;
   for (int64_t i = 0; i < layouts.to.padded_element_count(); ++i) {
     Offsets at = layouts.origin;
@@ -141,26 +166,25 @@ void Program::RunEachElement(const std::byte* from, std::byte* to) const {
       is_padding |= index >= layouts.to.dims()[axis];
       if (is_padding) continue;
       at.from += layouts.from.AxisOffset(axis, index);
-      if (axis == layouts.source_factor_axis) at.source_factor = index;
-      if (axis == layouts.destination_factor_axis) {
-        at.destination_factor = index;
-      }
+      at = at + layouts.FactorsAt(axis, index);
     }
     at.from *= elements_.from_size();
     at.to *= elements_.to_size();
     if (is_padding) {
-      passes_[1].RunAt({.to = at.to}, PaddingElement(), to);
+      passes_[1].RunTile({.to = at.to}, {}, ForFilling(operands));
     } else {
-      passes_[0].RunAt(at, from, to);
+      passes_[0].RunTile(at, {}, operands);
     }
   }
 }
 
 std::string Program::Describe() const {
-  std::string text = absl::StrCat(elements_.from, " to ", elements_.to,
-                                  " with ", kernels().target, "\n");
+  std::string text =
+      absl::StrCat(elements_.conversion.from, " to ", elements_.conversion.to,
+                   " with ", kernels().target, "\n");
   if (irregular_ != nullptr) {
-    return text + "one element at a time, since the blocks do not line up\n";
+    return text +
+           "one element at a time (scalar), since the blocks do not line up\n";
   }
   if (passes_.empty()) return text + "nothing to copy\n";
   for (const Pass& pass : passes_) text += pass.Describe();

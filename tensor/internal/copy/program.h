@@ -19,7 +19,7 @@
 
 namespace strake::copy_internal {
 
-struct Program {
+class Program {
  public:
   // Keeps no reference to `layouts` or `conversion`.
   Program(const Kernels& kernels, const LayoutPair& layouts,
@@ -30,12 +30,16 @@ struct Program {
   Program& operator=(const Program&) = delete;
   ~Program();
 
-  // `from` and `to` are the starts of the two spans.
-  void Run(const std::byte* from, std::byte* to,
-           ParallelFor* parallel_for) const {
-    if (irregular_ != nullptr) return RunEachElement(from, to);
+  // The factors must cover every place that the layouts' strides reach. They
+  // are read where they lie.
+  void Run(const Operands& operands, ParallelFor* parallel_for) const {
+    if (irregular_ != nullptr) return RunEachElement(operands);
     for (const Pass& pass : passes_) {
-      pass.Run(pass.is_fill() ? PaddingElement() : from, to, parallel_for);
+      if (pass.is_fill()) {
+        pass.Run(ForFilling(operands), parallel_for);
+      } else {
+        pass.Run(operands, parallel_for);
+      }
     }
   }
 
@@ -50,17 +54,17 @@ struct Program {
   struct Irregular;
 
   void AddPass(Nest& nest, Reach reach);
-  void RunEachElement(const std::byte* from, std::byte* to) const;
+  void RunEachElement(const Operands& operands) const;
 
-  const std::byte* PaddingElement() const {
-    return reinterpret_cast<const std::byte*>(&elements_.padding_pattern);
+  Operands ForFilling(const Operands& operands) const {
+    return {reinterpret_cast<const std::byte*>(&elements_.padding_pattern),
+            operands.to, operands.factors};
   }
 
   int64_t destination_bytes_ = 0;
   Elements elements_;
   std::unique_ptr<const Irregular> irregular_;
   absl::InlinedVector<Pass, 1> passes_;
-  std::unique_ptr<const Converter> converter_;
 };
 
 }  // namespace strake::copy_internal

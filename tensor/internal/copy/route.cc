@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <iterator>
 #include <limits>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -16,55 +18,75 @@
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
-#include "strake/tensor/internal/copy/scalar_moves.h"
 
 namespace strake::copy_internal {
 namespace {
 
-using AxisOrder = std::array<TileAxis, 3>;
+using AxisOrder = PerAxis<TileAxis>;
+using Side = int64_t Offsets::*;
+constexpr Side kFrom = &Offsets::from;
+constexpr Side kTo = &Offsets::to;
 
-bool IsPacked(DType dtype) { return BitWidth(dtype) == 4; }
+// Fewer elements than this do not make up for a call of the converter.
+constexpr int64_t kLeastConverted = 1024;
 
-// The axes by rising `key`. Ties keep their order.
-template <typename Key>
-AxisOrder OrderBy(const TileLoops& loops, Key key) {
-  AxisOrder order = {kColumns, kRows, kPlanes};
-  for (const int i : {0, 1, 0}) {
-    if (key(loops[order[i + 1]]) < key(loops[order[i]])) {
-      std::swap(order[i], order[i + 1]);
-    }
+// Converting a source that repeats this often is more work than another stage.
+constexpr int64_t kLeastRepeats = 16;
+
+// The axes by rising key. Ties keep their order.
+AxisOrder OrderBy(const PerAxis<uint64_t>& keys) {
+  AxisOrder order = kTileAxes;
+  for (const int i : {0, 1, 0, 2, 1, 0}) {
+    if (keys[order[i + 1]] < keys[order[i]]) std::swap(order[i], order[i + 1]);
   }
   return order;
 }
 
-AxisOrder SourceOrder(const TileLoops& loops) {
-  // Counts must not matter: a tile needs the same order as the loops it is
-  // from.
-  return OrderBy(loops, [](const Loop& loop) {
-    return loop.step.from == 0 ? std::numeric_limits<int64_t>::max()
-                               : std::abs(loop.step.from);
-  });
+// Densest first, and those that never move last. Counts must not matter: a tile
+// needs the same order as the loops it is from.
+AxisOrder OrderOn(Side side, const TileLoops& loops) {
+  PerAxis<uint64_t> keys;
+  for (const TileAxis axis : kTileAxes)
+    keys[axis] = std::abs(loops[axis].step.*side) - 1;
+  return OrderBy(keys);
 }
 
-AxisOrder DestinationOrder(const TileLoops& loops) {
-  AxisOrder order = {kColumns, kRows, kPlanes};
-  if (loops[kPlanes].count > 1 &&
-      std::abs(loops[kPlanes].step.to) < std::abs(loops[kRows].step.to)) {
-    std::swap(order[1], order[2]);
-  }
-  return order;
+AxisOrder LongestFirst(const TileLoops& loops) {
+  PerAxis<uint64_t> keys;
+  for (const TileAxis axis : kTileAxes) keys[axis] = -loops[axis].count;
+  return OrderBy(keys);
 }
 
-// `loops` with the steps of a dense buffer on each side that has one.
-TileLoops InBuffers(TileLoops loops, const AxisOrder& order,
-                    const Elements& elements, Buffers buffers) {
-  int64_t step = 1;
+// Gives one side the steps of a dense buffer.
+void PutInBuffer(Side side, const AxisOrder& order, int64_t step,
+                 TileLoops& loops) {
   for (const TileAxis axis : order) {
-    Loop& loop = loops[axis];
-    if (buffers.source) loop.step.from = step * elements.from_size();
-    if (buffers.destination) loop.step.to = step * elements.to_size();
-    step *= loop.count;
+    loops[axis].step.*side = step;
+    step *= loops[axis].count;
   }
+}
+
+// The steps between the unpacking and the packing.
+TileLoops AsBytes(TileLoops loops, const Stages& stages) {
+  if (stages.unpack) PutInBuffer(kFrom, OrderOn(kFrom, loops), 1, loops);
+  if (stages.pack) PutInBuffer(kTo, OrderOn(kTo, loops), 1, loops);
+  return loops;
+}
+
+// Whether each step of the loop gives the same result.
+bool IsConstant(const Loop& loop) {
+  return loop.step == Offsets{.to = loop.step.to};
+}
+
+// The steps between the gather and the scatter.
+TileLoops InMiddle(TileLoops loops, const Elements& elements,
+                   const Stages& stages) {
+  for (Loop& loop : loops) {
+    if (stages.broadcasts && IsConstant(loop)) loop.count = 1;
+  }
+  if (stages.gather)
+    PutInBuffer(kFrom, stages.order, elements.from_size(), loops);
+  if (stages.scatter) PutInBuffer(kTo, stages.order, elements.to_size(), loops);
   return loops;
 }
 
@@ -72,7 +94,7 @@ TileLoops InBuffers(TileLoops loops, const AxisOrder& order,
 TileLoops Merged(const TileLoops& loops, const AxisOrder& order) {
   TileLoops merged = {loops[order[0]]};
   size_t last = 0;
-  for (const TileAxis axis : {order[1], order[2]}) {
+  for (const TileAxis axis : {order[1], order[2], order[3]}) {
     if (loops[axis].count == 1) continue;
     if (merged[last].IsContinuedBy(loops[axis])) {
       merged[last].count *= loops[axis].count;
@@ -80,205 +102,273 @@ TileLoops Merged(const TileLoops& loops, const AxisOrder& order) {
       merged[++last] = loops[axis];
     }
   }
+  // The converter takes two loops at a time, and needs enough for each call.
+  for (const size_t other : {2, 3}) {
+    if (merged[0].count * merged[1].count < kLeastConverted &&
+        merged[other].count > merged[1].count &&
+        Converter::IsEfficient(merged[0], merged[other])) {
+      std::swap(merged[1], merged[other]);
+    }
+  }
   return merged;
 }
 
-// Whether conversion in this order finds lines that are worth its while.
+// Whether the conversion finds lines that are worth its while.
 bool HasGoodLines(const Elements& elements, const TileLoops& loops,
-                  const AxisOrder& order, Buffers buffers) {
+                  const Stages& stages) {
   const TileLoops merged =
-      Merged(InBuffers(loops, order, elements, buffers), order);
+      Merged(InMiddle(AsBytes(loops, stages), elements, stages), stages.order);
   const Loop& line = merged[0];
   return line.step.from == elements.from_size() &&
          line.step.to == elements.to_size() &&
-         (merged[1].count == 1 ||
-          elements.converter->IsEfficient(line, merged[1]));
+         (merged[1].count == 1 || Converter::IsEfficient(line, merged[1]));
 }
 
-AxisOrder ChooseOrder(const Elements& elements, const TileLoops& loops,
-                      Buffers buffers) {
-  if (elements.converter == nullptr ||
-      (buffers.destination && !buffers.source)) {
-    return SourceOrder(loops);
-  }
-  const AxisOrder order = DestinationOrder(loops);
-  if (!buffers.destination || HasGoodLines(elements, loops, order, buffers)) {
-    return order;
-  }
-  return OrderBy(loops, [](const Loop& loop) { return -loop.count; });
+// Whether the conversion would have to start anew after each few short lines.
+bool ChangesFactorsOften(const Elements& elements, const TileLoops& loops,
+                         const Stages& stages) {
+  const TileLoops merged =
+      Merged(InMiddle(AsBytes(loops, stages), elements, stages), stages.order);
+  return merged[0].count < kMinLineLength &&
+         (merged[2].step.source_factor | merged[2].step.destination_factor) !=
+             0;
 }
 
-// Whether a transpose would lose the source's lines between its four visits to
-// each. The first-level cache repeats every 4 KiB and has 8 ways or a few more.
-bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops) {
-  constexpr int64_t kSets = 64;
-  constexpr int64_t kWays = 8;
-  const int64_t count =
-      std::min(loops[kColumns].count, kLineBytes / elements.from_size());
-  const int64_t stride = std::abs(loops[kColumns].step.from);
-  if (count <= kWays || stride < kWays * kLineBytes ||
-      loops[kRows].step.from != elements.from_size() ||
-      loops[kRows].count * elements.from_size() < kLineBytes) {
-    return false;
-  }
-  std::array<uint8_t, kSets> lines_in_set = {};
-  for (int64_t x = 0; x < count; ++x) {
-    if (++lines_in_set[x * stride / kLineBytes % kSets] == kWays) return true;
-  }
-  return false;
+// Whether pixels are both turned and split into planes. Their few channels
+// would leave a transpose's blocks mostly empty, so they are split first.
+bool TransposesPixels(const Elements& elements, const TileLoops& loops) {
+  const auto& [columns, channels, pixels, others] = loops;
+  const int64_t size = elements.from_size();
+  return channels.step.from == size &&
+         channels.count * size < kPieceBytes / 2 &&
+         std::abs(pixels.step.from) <= kMaxChannels * size &&
+         pixels.step.from != 0 && pixels.count >= kLineBytes &&
+         columns.count * size >= kLineBytes &&
+         std::abs(columns.step.from) >= kLineBytes;
 }
 
-Extent ExtentOf(const Loop& loop) {
-  return {loop.count, loop.step.from, loop.step.to};
+// From side `in` of one set of loops to side `out` of another, whose counts it
+// has.
+TileLoops Between(const TileLoops& first, Side in, const TileLoops& second,
+                  Side out) {
+  TileLoops loops;
+  for (const TileAxis axis : kTileAxes) {
+    loops[axis] = {second[axis].count,
+                   {first[axis].step.*in, second[axis].step.*out}};
+  }
+  return loops;
+}
+
+// What an element takes in each of the two buffers.
+std::array<int64_t, 2> BytesInBuffers(const Elements& elements,
+                                      const Stages& stages) {
+  std::array<int64_t, 2> bytes = {};
+  size_t turn = 0;
+  int64_t pending = 0;  // The last stage writes no buffer.
+  for (const auto& [is_present, size] :
+       {std::pair<bool, int64_t>(stages.unpack, 1),
+        {stages.gather, elements.from_size()},
+        {stages.convert, elements.to_size()},
+        {stages.scatter, elements.to_size()},
+        {stages.pack, 0}}) {
+    if (!is_present) continue;
+    if (pending != 0) {
+      bytes[turn] = std::max(bytes[turn], pending);
+      turn ^= 1;
+    }
+    pending = size;
+  }
+  return bytes;
 }
 
 }  // namespace
 
-Buffers ChooseBuffers(const Elements& elements, const TileLoops& loops,
-                      int64_t padding, bool avoids_crowding) {
-  constexpr Buffers kBoth = {true, true};
-  const bool needs_gather = IsPacked(elements.from);
-  const bool needs_scatter = IsPacked(elements.to) || padding != 0;
-  const bool crowded = avoids_crowding && CrowdsCacheSets(elements, loops);
-  if (elements.converter == nullptr) return {needs_gather || crowded, false};
-  const auto works = [&](Buffers buffers) {
-    return (buffers.source || !needs_gather) &&
-           (buffers.destination || !needs_scatter) &&
-           HasGoodLines(elements, loops, ChooseOrder(elements, loops, buffers),
-                        buffers);
+int64_t Stages::BufferedBytes(const Elements& elements) const {
+  const auto [first, second] = BytesInBuffers(elements, *this);
+  return first + second;
+}
+
+Stages ChooseStages(const Elements& elements, const TileLoops& loops,
+                    const TileTraits& traits) {
+  const bool from_packed = elements.from_is_packed();
+  const bool to_packed = elements.to_is_packed();
+  if (!elements.converts()) {
+    if (!from_packed && TransposesPixels(elements, loops)) {
+      return {.gather = true,
+              .scatter = true,
+              .order = {kPlanes, kRows, kColumns, kVolumes}};
+    }
+    const bool gathers = traits.is_crowded && !from_packed;
+    return {.unpack = from_packed,
+            .gather = gathers,
+            .scatter = true,
+            .pack = to_packed,
+            .order = gathers ? OrderOn(kFrom, loops) : kTileAxes};
+  }
+  const auto with = [&](bool gather, bool scatter) {
+    return Stages{
+        .unpack = from_packed && (gather || !traits.from_has_whole_bytes),
+        .gather = gather,
+        .convert = true,
+        .scatter = scatter,
+        .pack = to_packed &&
+                (scatter || !traits.to_has_whole_bytes || traits.padding != 0),
+        .order = OrderOn(scatter && !gather ? kFrom : kTo, loops)};
   };
-  const bool narrows = elements.to_size() < elements.from_size() || crowded;
-  for (const Buffers buffers :
-       {Buffers{}, Buffers{!narrows, narrows}, Buffers{narrows, !narrows}}) {
-    if (works(buffers)) return buffers;
+  int64_t repeats = 1;
+  for (const Loop& loop : loops) repeats *= IsConstant(loop) ? loop.count : 1;
+  if (repeats >= kLeastRepeats && !from_packed) {
+    Stages stages = with(true, true);
+    stages.broadcasts = true;
+    return stages;
   }
-  return kBoth;
-}
-
-Route::Route(const Elements& elements, const TileLoops& loops,
-             const Offsets& start, int64_t padding, Buffers buffers)
-    : elements_(elements),
-      buffers_(buffers),
-      is_one_move_(elements.converter == nullptr && !buffers.source &&
-                   !IsPacked(elements.to)) {
-  scatter_.tile.padding = padding;
-  scatter_.tile.padding_pattern = elements.padding_pattern;
-  if (is_one_move_) {
-    scatter_.tile.readable_bytes = elements.source_bytes - start.from;
-    PlanMove(loops, kColumns, elements.to_size(), scatter_);
-    return;
-  }
-  order_ = ChooseOrder(elements, loops, buffers);
-  middle_ = InBuffers(loops, order_, elements, buffers);
-  TileLoops in = loops;
-  TileLoops out = loops;
-  for (const TileAxis axis : order_) {
-    in[axis].step.to = middle_[axis].step.from;
-    out[axis].step.from = elements.converter != nullptr
-                              ? middle_[axis].step.to
-                              : middle_[axis].step.from;
-  }
-  PlanMove(in, order_[0], elements.from_size(), gather_);
-  PlanMove(out, kColumns, elements.to_size(), scatter_);
-  if (buffers.source) {
-    const Loop& outermost = middle_[order_[2]];
-    source_buffer_bytes_ = outermost.count * outermost.step.from;
-  }
-}
-
-void Route::PlanMove(const TileLoops& loops, TileAxis columns,
-                     int64_t element_bytes, MoveStage& stage) const {
-  TileAxis rows = columns == kRows ? kColumns : kRows;
-  TileAxis planes = columns == kPlanes ? kColumns : kPlanes;
-  if (columns == kPlanes) std::swap(rows, planes);
-  // Only a transpose cares, and otherwise the destination's order is better.
-  if (loops[columns].step.from != element_bytes &&
-      SourceDistance(loops[planes]) < SourceDistance(loops[rows])) {
-    std::swap(rows, planes);
-  }
-  // Rows that a kernel cannot use are better left to its outermost loop.
-  if (loops[planes].count == 1 && loops[columns].step.from > element_bytes &&
-      loops[rows].step.from != element_bytes) {
-    std::swap(rows, planes);
-  }
-  stage.axes = {columns, rows, planes};
-  stage.tile.columns = ExtentOf(loops[columns]);
-  stage.tile.rows = ExtentOf(loops[rows]);
-  stage.tile.planes = ExtentOf(loops[planes]);
-  stage.tile.element_bytes = element_bytes;
-  stage.move = ChooseMove(*elements_.kernels, stage.tile);
-}
-
-void Route::RunStages(const TilePlace& place, const std::byte* from,
-                      std::byte* to) const {
-  alignas(kLineBytes) std::byte buffer[kBufferBytes + kLineBytes];
-  const Hints reading = {.from_ahead = place.hints.from_ahead};
-  const Hints writing = {.stream = place.hints.stream};
-  int64_t readable_bytes = elements_.source_bytes - place.start.from;
-
-  const std::byte* data = buffer;
-  if (!buffers_.source) {
-    data = from + place.start.from;
-  } else {
-    Tile tile = gather_.TileAt(place, readable_bytes);
-    tile.hints = reading;
-    if (IsPacked(elements_.from)) {
-      UnpackNibbles(tile, from, place.start.from,
-                    IsSignedInteger(elements_.from), buffer);
-    } else {
-      gather_.move.kernel(tile, from + place.start.from, buffer);
+  const bool must_scatter = traits.padding != 0 && !to_packed;
+  const bool scatters_first = elements.to_size() < elements.from_size() ||
+                              traits.is_crowded || traits.from_has_whole_bytes;
+  for (const auto& [gather, scatter] : {std::pair(false, false),
+                                        {!scatters_first, scatters_first},
+                                        {scatters_first, !scatters_first},
+                                        {true, true}}) {
+    if (must_scatter && !scatter) continue;
+    const Stages stages = with(gather, scatter);
+    if (!HasGoodLines(elements, loops, stages)) continue;
+    if (scatter && !gather && !must_scatter &&
+        ChangesFactorsOften(elements, loops, stages)) {
+      const Stages other = with(true, false);
+      if (HasGoodLines(elements, loops, other)) return other;
     }
-    readable_bytes = std::ssize(buffer);
+    return stages;
   }
+  Stages stages = with(true, true);
+  stages.order = LongestFirst(loops);
+  return stages;
+}
 
-  if (elements_.converter != nullptr) {
-    Hints hints = buffers_.destination ? Hints{} : writing;
-    if (!buffers_.source) hints.from_ahead = reading.from_ahead;
-    if (!buffers_.destination) {
-      return Convert(place, hints, data, to + place.start.to);
+MoveShape ShapeOf(const TileLoops& loops, int64_t element_bytes,
+                  int64_t padding, uint64_t padding_pattern) {
+  const auto extent = [&](TileAxis axis) {
+    return Extent{loops[axis].count, loops[axis].step.from,
+                  loops[axis].step.to};
+  };
+  return {{extent(kColumns), extent(kRows), extent(kPlanes), extent(kVolumes)},
+          element_bytes,
+          padding,
+          padding_pattern};
+}
+
+Route::Route(const Elements& elements, const Stages& stages,
+             const TileLoops& loops, int64_t padding)
+    : source_bytes_(elements.source_bytes),
+      converts_from_nibbles_(elements.from_is_packed() && !stages.unpack),
+      converts_to_nibbles_(elements.to_is_packed() && !stages.pack) {
+  const Kernels& kernels = *elements.kernels;
+  const TileLoops bytes = AsBytes(loops, stages);
+  const TileLoops middle = InMiddle(bytes, elements, stages);
+  int64_t size = BytesInBuffers(elements, stages)[0];
+  for (const Loop& loop : loops) size *= loop.count;
+  second_buffer_ = (size + kLineBytes - 1) / kLineBytes * kLineBytes;
+
+  if (stages.unpack) {
+    using enum Nibbles::HighHalf;
+    unpacked_ = {.high_half = elements.partner != 0 ? kPartner
+                              : IsSignedInteger(elements.conversion.from)
+                                  ? kSign
+                                  : kZero,
+                 .partner = elements.partner};
+    unpack_ = Move::Unpacking(kernels,
+                              ShapeOf(Between(loops, kFrom, bytes, kFrom), 1));
+  }
+  if (stages.gather) {
+    gather_.emplace(kernels, ShapeOf(Between(bytes, kFrom, middle, kFrom),
+                                     elements.from_size()));
+  }
+  if (stages.convert) {
+    converter_.emplace(kernels, elements.conversion, stages.unpack,
+                       stages.pack);
+    lines_ = Merged(middle, stages.order);
+  }
+  if (stages.scatter) {
+    TileLoops scattered =
+        Between(middle, stages.convert ? kTo : kFrom, bytes, kTo);
+    for (const TileAxis axis : kTileAxes) {
+      if (middle[axis].count == 1) scattered[axis].step.from = 0;
     }
-    std::byte* const result = buffer + (source_buffer_bytes_ + kLineBytes - 1) /
-                                           kLineBytes * kLineBytes;
-    Convert(place, hints, data, result);
-    data = result;
-    readable_bytes = std::end(buffer) - result;
+    scatter_.emplace(
+        kernels, ShapeOf(scattered, elements.to_size(),
+                         stages.pack ? 0 : padding, elements.padding_pattern));
   }
-
-  Tile tile = scatter_.TileAt(place, readable_bytes);
-  tile.hints = writing;
-  if (IsPacked(elements_.to)) {
-    PackNibbles(tile, data, to, place.start.to);
-  } else {
-    scatter_.move.kernel(tile, data, to + place.start.to);
+  if (stages.pack) {
+    pack_ = Move::Packing(kernels, ShapeOf(Between(bytes, kTo, loops, kTo), 1,
+                                           padding, elements.padding_pattern));
   }
 }
 
-void Route::Convert(const TilePlace& place, const Hints& hints,
-                    const std::byte* from, std::byte* to) const {
-  TileLoops loops = middle_;
-  for (const TileAxis axis : order_) loops[axis].count = place.counts[axis];
-  loops = Merged(loops, order_);
-  for (int64_t z = 0; z < loops[2].count; ++z) {
-    const Offsets offsets = loops[2].step * z;
-    elements_.converter->Run(loops[0], loops[1], place.start + offsets, hints,
-                             from + offsets.from, to + offsets.to);
+void Route::Run(const Offsets& start, const Hints& hints,
+                const Operands& operands) const {
+  // Loads may overhang the data by a vector.
+  alignas(kLineBytes) std::byte buffers[kBufferBytes + 2 * kLineBytes];
+  std::byte* next = buffers;
+  std::byte* other = buffers + second_buffer_;
+  const std::byte* data = operands.from;
+  int64_t readable_bytes = source_bytes_ - start.from;
+  Hints reading = {.from_ahead =
+                       hints.from_ahead >> (converts_from_nibbles_ ? 1 : 0)};
+  const auto advance = [&] {
+    data = next;
+    readable_bytes = std::end(buffers) - next;
+    reading = {};
+    std::swap(next, other);
+  };
+  const auto last = [&] { return Hints{reading.from_ahead, hints.stream}; };
+
+  if (unpack_) {
+    unpack_->Unpack({start.from, unpacked_.high_half, unpacked_.partner,
+                     hints.from_ahead / 2},
+                    data, next);
+    advance();
+  } else {
+    data += converts_from_nibbles_ ? start.from / 2 : start.from;
   }
+  if (gather_) {
+    gather_->Run(readable_bytes, reading, data, next);
+    advance();
+  }
+  if (converter_) {
+    const bool is_last = !scatter_ && !pack_;
+    const int from_shift = converts_from_nibbles_ ? 1 : 0;
+    const int to_shift = converts_to_nibbles_ ? 1 : 0;
+    std::byte* const to = is_last ? operands.to + (start.to >> to_shift) : next;
+    for (int64_t w = 0; w < lines_[3].count; ++w) {
+      for (int64_t z = 0; z < lines_[2].count; ++z) {
+        const Offsets at = lines_[3].step * w + lines_[2].step * z;
+        converter_->Run(lines_[0], lines_[1], start + at, operands.factors,
+                        is_last ? last() : reading,
+                        data + (at.from >> from_shift),
+                        to + (at.to >> to_shift));
+      }
+    }
+    advance();
+  }
+  if (scatter_) {
+    if (!pack_)
+      return scatter_->Run(readable_bytes, last(), data,
+                           operands.to + start.to);
+    scatter_->Run(readable_bytes, reading, data, next);
+    advance();
+  }
+  if (pack_) pack_->Pack({start.to}, data, operands.to);
 }
 
 std::string Route::Describe() const {
   std::string text;
-  const auto add = [&text](const auto&... stage) {
-    absl::StrAppend(&text, text.empty() ? "" : ", then ", stage...);
+  const auto add = [&text](std::string_view stage) {
+    absl::StrAppend(&text, text.empty() ? "" : ", then ", stage);
   };
-  if (buffers_.source) {
-    add(IsPacked(elements_.from) ? "unpack" : gather_.move.name);
-  }
-  if (elements_.converter != nullptr) {
-    add("convert (", elements_.converter->Describe(), ")");
-  }
-  if (elements_.converter == nullptr || buffers_.destination) {
-    add(IsPacked(elements_.to) ? "pack" : scatter_.move.name);
-  }
+  if (unpack_) add(unpack_->name());
+  if (gather_) add(gather_->name());
+  if (converter_) add(converter_->Describe(lines_[0], lines_[1]));
+  if (scatter_) add(scatter_->name());
+  if (pack_) add(pack_->name());
   return text;
 }
 

@@ -1,16 +1,17 @@
 // The way that one tile takes from the source to the destination.
 //
-// A route has up to three stages: gather, convert and scatter. Conversion needs
-// contiguous lines, so a side that has none is reached through a buffer on the
-// stack, which stays in the first-level cache. A copy that converts nothing is
-// a single scatter.
+// A route has up to five stages: unpack, gather, convert, scatter and pack.
+// Conversion needs contiguous lines, so a side that has none is reached through
+// a buffer on the stack, which stays in the first-level cache. Only bytes can
+// be gathered and scattered, so four-bit elements are unpacked for that. A copy
+// that needs no buffer and converts nothing is a single Move, with no Route.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_ROUTE_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_ROUTE_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "strake/platform/dtype.h"
@@ -21,118 +22,100 @@
 
 namespace strake::copy_internal {
 
-// The elements of a copy, and the code that handles them.
+// The elements of a pass, and the code that handles them.
 struct Elements {
   const Kernels* kernels;
-  const Converter* converter;  // Null if the bits stay as they are.
-  DType from;
-  DType to;
+  Conversion conversion;
   int64_t source_bytes;
   uint64_t padding_pattern;  // One destination element, repeated.
+  // If not 0, nothing is converted: each byte of the destination is a four-bit
+  // element and its partner, which lies this far on in the source.
+  int64_t partner = 0;
+
+  bool converts() const { return !conversion.IsIdentity() && partner == 0; }
+  bool from_is_packed() const { return BitWidth(conversion.from) == 4; }
+  bool to_is_packed() const { return BitWidth(conversion.to) == 4; }
 
   // From here on, offsets count bytes, or half bytes on a four-bit side. Either
   // way these are the steps of contiguous elements.
-  int64_t from_size() const { return (BitWidth(from) + 7) / 8; }
-  int64_t to_size() const { return (BitWidth(to) + 7) / 8; }
+  int64_t from_size() const { return (BitWidth(conversion.from) + 7) >> 3; }
+  int64_t to_size() const { return (BitWidth(conversion.to) + 7) >> 3; }
 };
 
-// The axes of a tile, as in kernels.h.
-enum TileAxis : uint8_t { kColumns, kRows, kPlanes };
-using TileLoops = std::array<Loop, 3>;
-using TileCounts = std::array<int64_t, 3>;
+using TileLoops = PerAxis<Loop>;
+using TileCounts = PerAxis<int64_t>;
 
-// Which sides of the conversion have a buffer.
-struct Buffers {
-  bool source = false;
-  bool destination = false;
+// Which stages a route has.
+struct Stages {
+  bool unpack = false;
+  bool gather = false;
+  bool convert = false;
+  bool scatter = false;
+  bool pack = false;
+  // The scatter repeats what the source does, which is converted only once.
+  bool broadcasts = false;
+  // Of the conversion and the buffers beside it, innermost first.
+  PerAxis<TileAxis> order = kTileAxes;
 
-  bool any() const { return source || destination; }
-  int64_t BytesPerElement(const Elements& elements) const {
-    return (source ? elements.from_size() : 0) +
-           (destination ? elements.to_size() : 0);
+  bool is_one_move() const { return !(unpack || gather || convert || pack); }
+  bool has_buffers() const {
+    return unpack || gather || pack || (convert && scatter);
   }
+  // What an element takes in the buffers.
+  int64_t BufferedBytes(const Elements& elements) const;
 };
 
 // What a route's buffers hold in all.
 inline constexpr int64_t kBufferBytes = 36 << 10;
 
-// The cheapest way for tiles cut from `loops`. If one transpose is needed, it
-// is done in the narrower type. With `avoids_crowding`, it reads from a buffer
-// if the source's columns would evict each other from the cache.
-Buffers ChooseBuffers(const Elements& elements, const TileLoops& loops,
-                      int64_t padding, bool avoids_crowding);
+// What else decides the stages of a tile.
+struct TileTraits {
+  int64_t padding = 0;
+  // A four-bit side has whole bytes along its densest axis, in every tile.
+  bool from_has_whole_bytes = false;
+  bool to_has_whole_bytes = false;
+  // The source's columns would evict each other from the cache.
+  bool is_crowded = false;
+};
 
-// One tile of a pass.
-struct TilePlace {
-  TileCounts counts;
-  Offsets start;
-  bool ends_rows = true;  // The padding follows.
-  Hints hints;
+// The cheapest stages for tiles cut from `loops`. If one transpose is needed,
+// it is done in the narrower type.
+Stages ChooseStages(const Elements& elements, const TileLoops& loops,
+                    const TileTraits& traits);
+
+MoveShape ShapeOf(const TileLoops& loops, int64_t element_bytes,
+                  int64_t padding = 0, uint64_t padding_pattern = 0);
+
+// The operands of one run of a copy. The pointers are the starts of the spans.
+struct Operands {
+  const std::byte* from;
+  std::byte* to;
+  const Factors& factors;
 };
 
 class Route {
  public:
-  // For tiles up to the size of `loops`, which must fit the buffers. The first
-  // is at `start`.
-  Route(const Elements& elements, const TileLoops& loops, const Offsets& start,
-        int64_t padding, Buffers buffers);
+  // For tiles of exactly these loops, which must fit the buffers.
+  Route(const Elements& elements, const Stages& stages, const TileLoops& loops,
+        int64_t padding);
 
-  // `from` and `to` are the starts of the two spans.
-  void Run(const TilePlace& place, const std::byte* from, std::byte* to) const {
-    if (!is_one_move_) return RunStages(place, from, to);
-    scatter_.move.kernel(
-        scatter_.TileAt(place, elements_.source_bytes - place.start.from),
-        from + place.start.from, to + place.start.to);
-  }
-
-  // Run() for a first tile that is the whole of `loops`, with less to work out.
-  void RunWhole(const Offsets& start, const std::byte* from,
-                std::byte* to) const {
-    if (!is_one_move_) {
-      return RunStages(
-          {{middle_[0].count, middle_[1].count, middle_[2].count}, start}, from,
-          to);
-    }
-    scatter_.move.kernel(scatter_.tile, from + start.from, to + start.to);
-  }
+  void Run(const Offsets& start, const Hints& hints,
+           const Operands& operands) const;
 
   std::string Describe() const;
 
  private:
-  using AxisOrder = std::array<TileAxis, 3>;
-
-  struct MoveStage {
-    Move move;
-    AxisOrder axes;  // Which of the pass's axes the kernel sees as which.
-    Tile tile;
-
-    Tile TileAt(const TilePlace& place, int64_t readable_bytes) const {
-      Tile part = tile;
-      part.columns.count = place.counts[axes[kColumns]];
-      part.rows.count = place.counts[axes[kRows]];
-      part.planes.count = place.counts[axes[kPlanes]];
-      part.padding = place.ends_rows ? tile.padding : 0;
-      part.readable_bytes = readable_bytes;
-      part.hints = place.hints;
-      return part;
-    }
-  };
-
-  void PlanMove(const TileLoops& loops, TileAxis columns, int64_t element_bytes,
-                MoveStage& stage) const;
-  void RunStages(const TilePlace& place, const std::byte* from,
-                 std::byte* to) const;
-  void Convert(const TilePlace& place, const Hints& hints,
-               const std::byte* from, std::byte* to) const;
-
-  Elements elements_;
-  Buffers buffers_;
-  bool is_one_move_;
-  int64_t source_buffer_bytes_ = 0;
-  AxisOrder order_;   // Of the buffers and the conversion, innermost first.
-  TileLoops middle_;  // The steps between the gather and the scatter.
-  MoveStage gather_;
-  MoveStage scatter_;
+  int64_t source_bytes_;
+  Nibbles unpacked_;
+  bool converts_from_nibbles_;
+  bool converts_to_nibbles_;
+  int64_t second_buffer_;  // Where it begins. The stages use the two in turn.
+  TileLoops lines_;        // Of the conversion, merged.
+  std::optional<Move> unpack_;
+  std::optional<Move> gather_;
+  std::optional<Converter> converter_;
+  std::optional<Move> scatter_;
+  std::optional<Move> pack_;
 };
 
 }  // namespace strake::copy_internal

@@ -1,5 +1,6 @@
 #include "strake/tensor/internal/copy/scalar_moves.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,8 +12,9 @@ namespace strake::copy_internal {
 namespace {
 
 // Calls `visit(from_offset, to_offset)` for each position.
-template <typename Visit>
-void ForEachPosition(Extent inner, Extent middle, Extent outer, Visit visit) {
+template <typename Function>
+void ForEachPosition(Extent inner, Extent middle, Extent outer,
+                     Function visit) {
   // A short innermost loop would spend its time starting and ending.
   if (inner.count < 8 && middle.count > inner.count) std::swap(inner, middle);
   for (int64_t z = 0; z < outer.count; ++z) {
@@ -28,8 +30,8 @@ void ForEachPosition(Extent inner, Extent middle, Extent outer, Visit visit) {
 }
 
 // Calls `visit(to_offset)` for each element of padding.
-template <typename Visit>
-void ForEachPadding(const Tile& tile, Visit visit) {
+template <typename Function>
+void ForEachPadding(const Tile& tile, Function visit) {
   if (tile.padding == 0) return;
   const int64_t start = tile.columns.count * tile.columns.to_stride;
   ForEachPosition({tile.padding, 0, tile.columns.to_stride}, tile.rows,
@@ -47,16 +49,10 @@ void MoveElements(const Tile& tile, const std::byte* from, std::byte* to) {
   });
 }
 
-void StoreNibble(std::byte* data, int64_t index, std::byte value) {
-  const int64_t shift = 4 * (index & 1);
-  std::byte& pair = data[index >> 1];
-  pair = (pair & (std::byte{0xF0} >> shift)) |
-         ((value & std::byte{0x0F}) << shift);
-}
-
 }  // namespace
 
-void MoveStrided(const Tile& tile, const std::byte* from, std::byte* to) {
+void MoveStrided(const Tile& tile, const Visit& /*visit*/,
+                 const std::byte* from, std::byte* to) {
   switch (tile.element_bytes) {
     case 1:
       return MoveElements<1>(tile, from, to);
@@ -69,26 +65,42 @@ void MoveStrided(const Tile& tile, const std::byte* from, std::byte* to) {
   }
 }
 
-void UnpackNibbles(const Tile& tile, const std::byte* from, int64_t start,
-                   bool is_signed, std::byte* to) {
-  const int sign = is_signed ? 8 : 0;
-  ForEachPosition(
-      tile.columns, tile.rows, tile.planes, [=](int64_t in, int64_t out) {
-        const int64_t index = start + in;
-        const int nibble =
-            std::to_integer<int>(from[index >> 1] >> (4 * (index & 1))) & 0xF;
-        to[out] = static_cast<std::byte>((nibble ^ sign) - sign);
-      });
+void UnpackStrided(const Tile& tile, const Nibbles& nibbles,
+                   const std::byte* from, std::byte* to) {
+  const auto load = [from, start = nibbles.start](int64_t in) {
+    const int64_t index = start + in;
+    return std::to_integer<int>(from[index >> 1] >> (4 * (index & 1))) & 0xF;
+  };
+  const int sign = nibbles.high_half == Nibbles::HighHalf::kSign ? 8 : 0;
+  const bool pairs = nibbles.high_half == Nibbles::HighHalf::kPartner;
+  ForEachPosition(tile.columns, tile.rows, tile.planes,
+                  [=, partner = nibbles.partner](int64_t in, int64_t out) {
+                    to[out] = static_cast<std::byte>(
+                        pairs ? load(in) | load(in + partner) << 4
+                              : (load(in) ^ sign) - sign);
+                  });
 }
 
-void PackNibbles(const Tile& tile, const std::byte* from, std::byte* to,
-                 int64_t start) {
-  ForEachPosition(
-      tile.columns, tile.rows, tile.planes,
-      [=](int64_t in, int64_t out) { StoreNibble(to, start + out, from[in]); });
-  const auto padding = static_cast<std::byte>(tile.padding_pattern);
-  ForEachPadding(tile,
-                 [=](int64_t out) { StoreNibble(to, start + out, padding); });
+void PackStrided(const Tile& tile, const Nibbles& nibbles,
+                 const std::byte* from, std::byte* to) {
+  ForEachPosition(tile.columns, tile.rows, tile.planes,
+                  [=, start = nibbles.start](int64_t in, int64_t out) {
+                    StoreNibble(to, start + out, from[in]);
+                  });
+  PadNibbles(tile, nibbles, to);
+}
+
+void PadNibbles(const Tile& tile, const Nibbles& nibbles, std::byte* to) {
+  if (tile.padding == 0) return;
+  const auto pair = static_cast<std::byte>(tile.padding_pattern);
+  const int64_t start = nibbles.start + tile.columns.count;
+  ForEachPosition(tile.rows, tile.planes, {}, [&](int64_t, int64_t row) {
+    const int64_t begin = start + row;
+    const int64_t end = begin + tile.padding;
+    if (begin % 2 != 0) StoreNibble(to, begin, pair);
+    if (end % 2 != 0) StoreNibble(to, end - 1, pair);
+    std::fill(to + (begin + 1) / 2, to + end / 2, pair);
+  });
 }
 
 }  // namespace strake::copy_internal

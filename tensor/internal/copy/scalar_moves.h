@@ -12,14 +12,24 @@
 namespace strake::copy_internal {
 
 // Takes any tile.
-void MoveStrided(const Tile& tile, const std::byte* from, std::byte* to);
+void MoveStrided(const Tile& tile, const Visit& visit, const std::byte* from,
+                 std::byte* to);
 
-// Between four-bit elements and a byte for each. On the packed side, `start`
-// and the tile's strides count half bytes.
-void UnpackNibbles(const Tile& tile, const std::byte* from, int64_t start,
-                   bool is_signed, std::byte* to);
-void PackNibbles(const Tile& tile, const std::byte* from, std::byte* to,
-                 int64_t start);
+// NibbleKernels that take any tile.
+void UnpackStrided(const Tile& tile, const Nibbles& nibbles,
+                   const std::byte* from, std::byte* to);
+void PackStrided(const Tile& tile, const Nibbles& nibbles,
+                 const std::byte* from, std::byte* to);
+
+// Writes just the padding of a tile with a four-bit destination.
+void PadNibbles(const Tile& tile, const Nibbles& nibbles, std::byte* to);
+
+inline void StoreNibble(std::byte* data, int64_t index, std::byte value) {
+  const int64_t shift = 4 * (index & 1);
+  std::byte& pair = data[index >> 1];
+  pair = (pair & (std::byte{0xF0} >> shift)) |
+         ((value & std::byte{0x0F}) << shift);
+}
 
 // The element at `from`, as often as fits eight bytes.
 inline uint64_t RepeatElement(const std::byte* from, int64_t element_bytes) {

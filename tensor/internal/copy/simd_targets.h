@@ -1,5 +1,5 @@
-// Chooses the Highway targets that the kernels are built for. Include it before
-// any Highway header.
+// Chooses the Highway targets that all of Strake's SIMD code is built for.
+// Include it before any Highway header.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_SIMD_TARGETS_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_SIMD_TARGETS_H_
@@ -20,7 +20,7 @@
 
 #include "hwy/targets.h"
 
-namespace strake::copy_internal {
+namespace strake {
 
 // The entry for `target` in a table that HWY_EXPORT made. Unlike Highway's own
 // dispatch this involves no global choice, so each plan can have its own.
@@ -35,6 +35,6 @@ Function ForTarget(const Function (&table)[kSize], int64_t target) {
   }
 }
 
-}  // namespace strake::copy_internal
+}  // namespace strake
 
 #endif  // STRAKE_TENSOR_INTERNAL_COPY_SIMD_TARGETS_H_

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
 #include "strake/tensor/internal/copy/route.h"
 
@@ -28,7 +28,10 @@ constexpr int64_t kLeastRemainder = 16;
 // Remainders can thus lengthen two axes by half.
 static_assert(kBufferedBytes * 9 / 4 <= kBufferBytes);
 
-using LoopIndices = std::array<size_t, 3>;
+// So few elements are one tile in any types, which spares planning the rest.
+constexpr int64_t kSmallElements = kBufferedBytes / (2 * sizeof(uint64_t));
+
+using LoopIndices = PerAxis<size_t>;
 constexpr size_t kNoLoop = kMaxLoops;
 
 // The loop with the least `distance` that is not yet `taken`.
@@ -36,7 +39,7 @@ template <typename Distance>
 size_t Nearest(const Nest& nest, const LoopIndices& taken, Distance distance) {
   size_t best = kNoLoop;
   for (size_t i = 1; i < nest.loops.size(); ++i) {
-    if (i == taken[kRows]) continue;
+    if (i == taken[kRows] || i == taken[kPlanes]) continue;
     if (best == kNoLoop ||
         distance(nest.loops[i]) < distance(nest.loops[best])) {
       best = i;
@@ -53,8 +56,8 @@ bool Transposes(const Loop& columns, const Loop& rows) {
          SourceDistance(rows) < std::abs(columns.step.from);
 }
 
-LoopIndices ChooseTileLoops(Nest& nest) {
-  LoopIndices chosen = {0, kNoLoop, kNoLoop};
+LoopIndices ChooseTileLoops(const Elements& elements, Nest& nest) {
+  LoopIndices chosen = {0, kNoLoop, kNoLoop, kNoLoop};
   const size_t densest = Nearest(nest, chosen, SourceDistance);
   if (densest == kNoLoop) return chosen;
   bool extend_source = true;
@@ -67,6 +70,23 @@ LoopIndices ChooseTileLoops(Nest& nest) {
   }
   chosen[kPlanes] = extend_source ? Nearest(nest, chosen, SourceDistance)
                                   : Nearest(nest, chosen, DestinationDistance);
+  if (nest.loops.size() <= 3) return chosen;
+  // The nearest loop that fills a quarter of a tile, or else the longest.
+  // Stages care more for long lines than for a full tile.
+  int64_t wanted = kTileBytes / 4 /
+                   std::max(elements.from_size(), elements.to_size()) /
+                   (nest.loops[0].count * nest.loops[chosen[kRows]].count *
+                    nest.loops[chosen[kPlanes]].count);
+  if (wanted == 0) {
+    // A full tile must still not leave the rest of its lines to later ones.
+    const size_t next = Nearest(nest, chosen, SourceDistance);
+    if (SourceDistance(nest.loops[next]) < kLineBytes) chosen[kVolumes] = next;
+    return chosen;
+  }
+  if (elements.converts() || elements.from_is_packed()) wanted = 2;
+  chosen[kVolumes] = Nearest(nest, chosen, [wanted](const Loop& loop) {
+    return -std::min(loop.count, wanted);
+  });
   return chosen;
 }
 
@@ -77,45 +97,122 @@ int64_t Fit(int64_t count, int64_t limit) {
   return static_cast<int64_t>(std::bit_floor<uint64_t>(limit | 1));
 }
 
-// The columns of a transposed tile, whose rows are runs of the destination. Two
-// lines at a time suit the caches; buffers and main memory want longer runs.
-int64_t BandWidth(const Elements& elements, Buffers buffers, Reach reach) {
-  const int64_t lines = reach == Reach::kMemory ? 8 : (buffers.any() ? 4 : 2);
-  const int64_t moved_size = buffers.source && !buffers.destination
-                                 ? elements.from_size()
-                                 : elements.to_size();
+// The cache lines in each row of a transposed tile, which is a run of the
+// destination. Two suit the caches; buffers and main memory want longer runs.
+constexpr int64_t kCachedBandLines = 2;
+constexpr int64_t kBufferedBandLines = 4;
+constexpr int64_t kMemoryBandLines = 8;
+
+// The columns of a transposed tile.
+int64_t BandWidth(const Elements& elements, const Stages& stages, Reach reach) {
+  const int64_t lines =
+      reach == Reach::kMemory
+          ? kMemoryBandLines
+          : (stages.has_buffers() ? kBufferedBandLines : kCachedBandLines);
+  const int64_t moved_size =
+      stages.scatter ? elements.to_size() : elements.from_size();
   return std::max(lines * kLineBytes / elements.to_size(),
                   kLineBytes / moved_size);
 }
 
+// Short runs that are transposed as if they were elements fill this much of the
+// destination at a time. Each is a line of the source to keep in the cache.
+constexpr int64_t kRunBandBytes = 8 * kLineBytes;
+constexpr int64_t kMostRunBandRows = 128;
+
+// What a tile reads from each place, where that takes its volumes.
+constexpr int64_t kVolumeRunBytes = 4 * kLineBytes;
+
+// Where each plane has its own factors, the converter takes one at a time.
+constexpr int64_t kScaledBandRows = 512;
+
+// Rows too short to read whole lines take planes that continue them, up to this
+// many elements, before the tile grows wider.
+constexpr int64_t kLeastSourceRun = 128;
+
+// Whether short runs are transposed as if they were elements.
+bool TransposesRuns(const Elements& elements, const TileLoops& loops) {
+  return !Transposes(loops[kColumns], loops[kRows]) &&
+         SourceDistance(loops[kPlanes]) < SourceDistance(loops[kRows]) &&
+         loops[kColumns].count * elements.from_size() < kLineBytes;
+}
+
 TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
-                        int64_t padding, Buffers buffers, Reach reach) {
-  const auto& [columns, rows, planes] = loops;
+                        int64_t padding, const Stages& stages, Reach reach) {
+  const auto& [columns, rows, planes, volumes] = loops;
   const bool transposes = Transposes(columns, rows);
   const int64_t padded_budget =
       kTileBytes / std::max(elements.from_size(), elements.to_size());
   // Padding takes no room in a buffer.
   const int64_t budget =
-      buffers.any()
+      stages.has_buffers()
           ? std::min(padded_budget,
-                     kBufferedBytes / buffers.BytesPerElement(elements))
+                     kBufferedBytes / stages.BufferedBytes(elements))
           : padded_budget;
   int64_t width = budget;
   if (transposes) {
     // A tile reads whole lines, and is wider if the rows are too few to fill
     // it.
     const int64_t least_height =
-        std::min(rows.count, kLineBytes / elements.from_size());
-    width = std::clamp(BandWidth(elements, buffers, reach), budget / rows.count,
+        std::min(rows.count, (elements.from_is_packed() ? 2 : 1) * kLineBytes /
+                                 elements.from_size());
+    width = std::clamp(BandWidth(elements, stages, reach), budget / rows.count,
                        budget / least_height);
+    if (rows.count < kLeastSourceRun &&
+        std::abs(planes.step.from) == rows.count * rows.step.from) {
+      const int64_t run =
+          std::min(rows.count * planes.count, 2 * kLeastSourceRun);
+      width = std::min(width,
+                       std::max(budget / run, kLineBytes / elements.to_size()));
+    }
   }
   width = Fit(columns.count, width);
-  const int64_t row_budget =
-      padding == 0 ? budget / width
-                   : std::clamp<int64_t>(padded_budget / (width + padding), 1,
-                                         budget / width);
-  const int64_t height = Fit(rows.count, row_budget);
-  return {width, height, Fit(planes.count, row_budget / height)};
+  int64_t left = budget / width;
+  if (padding != 0) {
+    left =
+        std::min(left, std::max<int64_t>(padded_budget / (width + padding), 2));
+  }
+  int64_t height = left;
+  if (TransposesRuns(elements, loops)) {
+    const bool is_scaled =
+        (planes.step.source_factor | planes.step.destination_factor) != 0;
+    const int64_t band =
+        is_scaled ? kScaledBandRows
+                  : std::clamp<int64_t>(kRunBandBytes / std::abs(rows.step.to),
+                                        kLeastRemainder, kMostRunBandRows);
+    height = std::min(left, std::max(band, left / planes.count));
+  }
+  height = Fit(rows.count, height);
+  if (planes.count == 1) return {width, height, 1, 1};
+  left /= height;
+  const int64_t reserved =
+      SourceDistance(volumes) >= kLineBytes
+          ? 1
+          : std::min({volumes.count, kVolumeRunBytes / SourceDistance(volumes),
+                      left});
+  const int64_t depth = Fit(planes.count, left / reserved);
+  return {width, height, depth, Fit(volumes.count, left / depth)};
+}
+
+// Whether a transpose would lose the source's lines between its four visits to
+// each. The first-level cache repeats every 4 KiB and has 8 ways or a few more.
+bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops) {
+  constexpr int64_t kSets = 64;
+  constexpr int64_t kWays = 8;
+  const int64_t stride = std::abs(loops[kColumns].step.from);
+  if (stride < kWays * kLineBytes ||
+      loops[kRows].step.from != elements.from_size() ||
+      loops[kRows].count * elements.from_size() < kLineBytes) {
+    return false;
+  }
+  const int64_t count =
+      std::min(loops[kColumns].count, kLineBytes / elements.from_size());
+  if (count <= kWays) return false;
+  std::array<uint8_t, kSets> lines_in_set = {};
+  for (int64_t x = 0; x < count; ++x) {
+    if (++lines_in_set[x * stride / kLineBytes % kSets] > kWays) return true;
+  }
+  return false;
 }
 
 // From a cache the hardware prefetches well enough, unless a transpose has it
@@ -127,67 +224,122 @@ bool OutrunsHardwarePrefetch(const Elements& elements, const TileLoops& tile) {
          tile[kRows].count * elements.from_size() >= kLineBytes;
 }
 
-// Four-bit elements: whether each byte lies within one run of the columns.
-bool KeepsBytesWhole(const Nest& nest) {
-  return nest.start.to % 2 == 0 &&
-         std::all_of(nest.loops.begin() + 1, nest.loops.end(),
-                     [](const Loop& loop) { return loop.step.to % 2 == 0; }) &&
-         nest.loops[0].step.to == 1;
+// Whether loop `dense` is contiguous on one side, and every other loop steps by
+// a multiple of `grain`, a power of two.
+bool StepsInGrains(const Nest& nest, int64_t Offsets::* side, size_t dense,
+                   int64_t element_size, int64_t grain) {
+  int64_t others = 0;
+  for (size_t i = 0; i < nest.loops.size(); ++i) {
+    if (i != dense) others |= nest.loops[i].step.*side;
+  }
+  return nest.loops[dense].step.*side == element_size && others % grain == 0;
+}
+
+// Four-bit elements: whether each byte lies within one run of loop `dense`.
+bool KeepsBytesWhole(const Nest& nest, int64_t Offsets::* side, size_t dense) {
+  return nest.start.*side % 2 == 0 && StepsInGrains(nest, side, dense, 1, 2);
+}
+
+// Channels in reverse, as from BGR to RGB, would need a gather to be converted.
+// If the scatter is needed anyway, it can reverse them instead.
+void TryReadingColumnsForwards(const Elements& elements,
+                               const TileTraits& traits, Tiling& tiling) {
+  TileLoops loops = tiling.tile;
+  Loop& columns = loops[kColumns];
+  if (!tiling.stages.gather || !tiling.stages.scatter || tiling.stages.pack ||
+      columns.step.from != -elements.from_size() ||
+      columns.count > kMaxChannels) {
+    return;
+  }
+  const Offsets start = tiling.start + columns.step * (columns.count - 1);
+  columns.step = columns.step * -1;
+  const Stages stages = ChooseStages(elements, loops, traits);
+  if (stages.gather) return;
+  tiling.start = start;
+  tiling.tile = loops;
+  tiling.stages = stages;
 }
 
 }  // namespace
 
-Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach) {
-  const auto to_bytes = [from_size = elements.from_size(),
-                         to_size = elements.to_size()](Offsets& offsets) {
+int64_t WalkLoop::TileCount(int64_t shift) const {
+  if (part == 1) return loop.count;
+  const bool joins = part >= 2 * kLeastRemainder && axis <= kRows;
+  return (loop.count + shift + part - (joins ? kLeastRemainder : 1)) / part;
+}
+
+Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
+    : padding(nest.padding) {
+  const int64_t from_size = elements.from_size();
+  const int64_t to_size = elements.to_size();
+  const auto to_bytes = [=](Offsets& offsets) {
     offsets.from *= from_size;
     offsets.to *= to_size;
   };
   to_bytes(nest.start);
   for (Loop& loop : nest.loops) to_bytes(loop.step);
-  is_divisible = BitWidth(elements.to) != 4 || KeepsBytesWhole(nest);
 
-  const LoopIndices chosen = ChooseTileLoops(nest);
+  const LoopIndices chosen = ChooseTileLoops(elements, nest);
   start = nest.start;
-  for (const TileAxis axis : {kColumns, kRows, kPlanes}) {
-    if (chosen[axis] != kNoLoop) largest[axis] = nest.loops[chosen[axis]];
+  for (const TileAxis axis : kTileAxes) {
+    if (chosen[axis] != kNoLoop) tile[axis] = nest.loops[chosen[axis]];
   }
-  buffers =
-      ChooseBuffers(elements, largest, nest.padding, reach != Reach::kMemory);
-  counts = last_counts =
-      ChooseCounts(elements, largest, nest.padding, buffers, reach);
-  tile_bytes = counts[kRows] * counts[kPlanes] *
-               (counts[kColumns] * elements.from_size() +
-                (counts[kColumns] + nest.padding) * elements.to_size());
+  const bool transposes = Transposes(tile[kColumns], tile[kRows]);
+  TileTraits traits = {
+      .padding = padding,
+      .is_crowded = reach != Reach::kMemory && CrowdsCacheSets(elements, tile)};
+  // Both of these axes are cut at even counts.
+  if (elements.from_is_packed()) {
+    const TileAxis dense = transposes ? kRows : kColumns;
+    traits.from_has_whole_bytes =
+        tile[dense].count % 2 == 0 &&
+        KeepsBytesWhole(nest, &Offsets::from, chosen[dense]);
+  }
+  if (elements.to_is_packed()) {
+    is_divisible = KeepsBytesWhole(nest, &Offsets::to, 0);
+    traits.to_has_whole_bytes = is_divisible && tile[kColumns].count % 2 == 0;
+  }
+  stages = ChooseStages(elements, tile, traits);
+  TryReadingColumnsForwards(elements, traits, *this);
+  if (nest.loops.size() <= 3 && (tile[kColumns].count + padding) *
+                                        tile[kRows].count *
+                                        tile[kPlanes].count <=
+                                    kSmallElements) {
+    return;
+  }
+  const TileCounts counts =
+      ChooseCounts(elements, tile, padding, stages, reach);
+  tile_bytes =
+      counts[kRows] * counts[kPlanes] * counts[kVolumes] *
+      (counts[kColumns] * from_size + (counts[kColumns] + padding) * to_size);
 
   // The walk follows the destination, unless the kernel's own prefetching is
   // not enough to hide a jump to other columns of the source.
-  const bool transposes = Transposes(largest[kColumns], largest[kRows]);
   const bool follows_source =
-      transposes && (reach == Reach::kMemory || buffers.any());
+      transposes && (reach == Reach::kMemory || stages.has_buffers());
   for (size_t i = 0; i < nest.loops.size(); ++i) {
     WalkLoop next = {nest.loops[i]};
-    for (const TileAxis axis : {kColumns, kRows, kPlanes}) {
-      if (chosen[axis] != i || next.loop.count == 1) continue;
-      const int64_t size = counts[axis];
-      const int64_t whole = next.loop.count;
-      int64_t tiles = size == whole ? 1 : (whole + size - 1) / size;
-      if (tiles > 1 && whole - (tiles - 1) * size < kLeastRemainder &&
-          size >= 2 * kLeastRemainder && axis != kPlanes) {
-        --tiles;
-      }
-      last_counts[axis] = whole - (tiles - 1) * size;
-      largest[axis].count = std::max(size, last_counts[axis]);
-      next = {{tiles, next.loop.step * size}, axis};
+    for (const TileAxis axis : kTileAxes) {
+      if (chosen[axis] == i) next = {tile[axis], counts[axis], axis};
     }
-    if (next.loop.count == 1) continue;
+    if (next.part == next.loop.count || next.TileCount() == 1) continue;
+    if (next.axis != WalkLoop::kNoAxis) tile[next.axis].count = next.part;
     const bool leads = follows_source && next.axis == kRows;
     walk.insert(leads ? walk.begin() : walk.end(), next);
-    tile_count *= next.loop.count;
+  }
+  if (walk.empty()) return;
+
+  if (!elements.from_is_packed() && !elements.to_is_packed()) {
+    aligns_columns = counts[kColumns] * to_size % kLineBytes == 0 &&
+                     StepsInGrains(nest, &Offsets::to, 0, to_size, kLineBytes);
+    aligns_rows = transposes && counts[kRows] * from_size % kLineBytes == 0 &&
+                  StepsInGrains(nest, &Offsets::from, chosen[kRows], from_size,
+                                kLineBytes);
   }
   streams = reach == Reach::kMemory;
-  prefetches = streams || (reach == Reach::kSharedCache && transposes &&
-                           OutrunsHardwarePrefetch(elements, largest));
+  prefetches = streams || (reach == Reach::kSharedCache &&
+                           (transposes ? OutrunsHardwarePrefetch(elements, tile)
+                                       : TransposesRuns(elements, tile)));
 }
 
 }  // namespace strake::copy_internal

@@ -2,7 +2,8 @@
 //
 // Three loops of the nest form the tile: the one along which the destination is
 // densest, the one along which the source is, and one more that lengthens the
-// shorter of those. The walk is the loops that lead from tile to tile.
+// shorter of those. A fourth joins them if they leave the tile small. The walk
+// is the loops that lead from tile to tile.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_TILING_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_TILING_H_
@@ -10,6 +11,7 @@
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
+#include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
 #include "strake/tensor/internal/copy/route.h"
 
@@ -18,11 +20,16 @@ namespace strake::copy_internal {
 // The nearest level of memory that holds both sides of a copy.
 enum class Reach : uint8_t { kCoreCache, kSharedCache, kMemory };
 
+// A loop of the nest, of which each tile takes a part.
 struct WalkLoop {
   static constexpr int kNoAxis = -1;
 
   Loop loop;
-  int axis = kNoAxis;  // The TileAxis that it continues.
+  int64_t part = 1;
+  int axis = kNoAxis;  // The TileAxis that it is.
+
+  // With every boundary between parts `shift` steps early.
+  int64_t TileCount(int64_t shift = 0) const;
 };
 
 // Offsets count bytes, or half bytes on a four-bit side.
@@ -31,13 +38,15 @@ struct Tiling {
   Tiling(const Elements& elements, Nest& nest, Reach reach);
 
   Offsets start;
-  TileLoops largest;  // No tile is longer on any axis.
-  TileCounts counts;
-  TileCounts last_counts;  // Of the last tile along each axis.
-  Buffers buffers;
+  TileLoops tile;  // Those at the ends of the walk may be shorter or longer.
+  int64_t padding;
+  Stages stages;
   absl::InlinedVector<WalkLoop, 3> walk;  // Innermost first.
-  int64_t tile_count = 1;
-  int64_t tile_bytes;  // Read and written.
+  int64_t tile_bytes = 0;                 // Read and written.
+  // Whether shifting the boundaries on this axis puts every tile at the start
+  // of a cache line: of the destination, and of the source.
+  bool aligns_columns = false;
+  bool aligns_rows = false;
   bool prefetches = false;
   bool streams = false;
   bool is_divisible = true;  // No two tiles write the same byte.

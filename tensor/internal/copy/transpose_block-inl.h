@@ -28,8 +28,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
 
-inline constexpr int64_t kPieceBytes = 16;
-
 // The widest vector that a block uses.
 inline constexpr int64_t kBlockVectorBytes =
     std::min(kVectorBytes, 2 * kPieceBytes);
@@ -56,7 +54,8 @@ class Block {
       HWY_UNROLL(16)
       for (int64_t k = 0; k < kRows; ++k) {
         if (k > 0) Step(column, stride);
-        parts_[part][k] = LoadPieces(column, column + kSecondPiece * stride);
+        parts_[part][k] =
+            LoadPieces(D(), column, column + kSecondPiece * stride);
       }
       TransposePieces(parts_[part]);
     }
@@ -67,8 +66,8 @@ class Block {
     static_assert(kParts == 1);
     HWY_UNROLL(16)
     for (int64_t k = 0; k < kRows; ++k) {
-      parts_[0][k] =
-          LoadPieces(columns[k] + offset, columns[k + kSecondPiece] + offset);
+      parts_[0][k] = LoadPieces(D(), columns[k] + offset,
+                                columns[k + kSecondPiece] + offset);
     }
     TransposePieces(parts_[0]);
   }
@@ -121,17 +120,6 @@ class Block {
       pointer += stride;
     } else {
       Advance(pointer, stride);
-    }
-  }
-
-  static HWY_INLINE hn::Vec<D> LoadPieces(
-      const std::byte* first, [[maybe_unused]] const std::byte* second) {
-    if constexpr (kSecondPiece == 0) {
-      return LoadVector(D(), first);
-    } else {
-      const hn::Half<D> piece;
-      return hn::Combine(D(), LoadVector(piece, second),
-                         LoadVector(piece, first));
     }
   }
 

@@ -25,17 +25,29 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 inline constexpr int64_t kVectorBytes = HWY_MAX_BYTES;
 
-template <class D>
-inline constexpr int64_t kLanes = HWY_MAX_LANES_D(D);
+// Highway's stand-in for the missing instruction is slower than scalar code.
+inline constexpr bool kShufflesBytes = HWY_TARGET != HWY_SSE2;
 
 template <class D>
-inline constexpr int64_t kLaneBytes = sizeof(hn::TFromD<D>);
+inline constexpr int64_t kLanes = HWY_MAX_LANES_D(D);
 
 template <class D>
 HWY_INLINE hn::Vec<D> LoadVector(D d, const std::byte* from) {
   const hn::Repartition<uint8_t, D> bytes;
   return hn::BitCast(d,
                      hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(from)));
+}
+
+// A vector of one piece, or of two from different places.
+template <class D>
+HWY_INLINE hn::Vec<D> LoadPieces(D d, const std::byte* first,
+                                 [[maybe_unused]] const std::byte* second) {
+  if constexpr (D().MaxBytes() == kPieceBytes) {
+    return LoadVector(d, first);
+  } else {
+    const hn::Half<D> piece;
+    return hn::Combine(d, LoadVector(piece, second), LoadVector(piece, first));
+  }
 }
 
 // To stream, `to` must be aligned to the vector.
@@ -80,14 +92,30 @@ HWY_INLINE void Prefetch(const std::byte* base, int64_t offset) {
       reinterpret_cast<uintptr_t>(base) + static_cast<uintptr_t>(offset)));
 }
 
+// How far ahead in a run to prefetch: enough to hide the shared cache from a
+// kernel that is busy between its loads, which the hardware alone does not.
+inline constexpr int64_t kRunAheadBytes = 1024;
+
+// The same, in runs too short for that.
+inline constexpr int64_t kRunsAhead = 8;
+
+// From the source's runs to what is worth prefetching.
+HWY_INLINE int64_t SourceAhead(const Hints& hints, int64_t run_bytes,
+                               int64_t stride) {
+  if (run_bytes >= 2 * kRunAheadBytes || run_bytes == stride)
+    return kRunAheadBytes;
+  return hints.from_ahead != 0 ? hints.from_ahead : kRunsAhead * stride;
+}
+
 HWY_INLINE int64_t BytesPastLine(const std::byte* address) {
   return static_cast<int64_t>(reinterpret_cast<uintptr_t>(address) %
                               kLineBytes);
 }
 
 // Whether the tile asks for streaming, and writes nothing but whole lines.
-HWY_INLINE bool CanStream(const Tile& tile, const std::byte* to) {
-  if (!tile.hints.stream) return false;
+HWY_INLINE bool CanStream(const Tile& tile, const Visit& visit,
+                          const std::byte* to) {
+  if (!visit.hints.stream) return false;
   int64_t run_bytes = (tile.columns.count + tile.padding) * tile.element_bytes;
   int64_t starts = BytesPastLine(to);
   for (const Extent& extent : {tile.rows, tile.planes}) {

@@ -1,5 +1,6 @@
-// Vectors of f32 to and from the other types, with the same bits as number.h.
-// Included once for each SIMD target.
+// A block of eight vectors of f32, to and from each type that is not wide, with
+// the same bits as number.h. A block is four groups of two vectors, and each
+// group has its own address.
 
 #if defined(STRAKE_TENSOR_INTERNAL_COPY_VECTOR_NUMBERS_INL_H_) == \
     defined(HWY_TARGET_TOGGLE)
@@ -9,9 +10,9 @@
 #define STRAKE_TENSOR_INTERNAL_COPY_VECTOR_NUMBERS_INL_H_
 #endif
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 // clang-format off
@@ -19,6 +20,7 @@
 #include "hwy/highway.h"
 // clang-format on
 #include "strake/platform/dtype.h"
+#include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,25 +28,55 @@ namespace strake::copy_internal::HWY_NAMESPACE {
 
 using FloatTag = hn::ScalableTag<float>;
 using IntTag = hn::ScalableTag<int32_t>;
+using ShortTag = hn::ScalableTag<int16_t>;
 using Floats = hn::Vec<FloatTag>;
 using Ints = hn::Vec<IntTag>;
+using Shorts = hn::Vec<ShortTag>;
 inline constexpr FloatTag kFloats;
 inline constexpr IntTag kInts;
+inline constexpr ShortTag kShorts;
+
+inline constexpr int kGroups = 4;
+inline constexpr int64_t kGroupLength = 2 * kLanes<FloatTag>;
+inline constexpr int64_t kBlockLength = kGroups * kGroupLength;
+static_assert(kGroupLength <= kMinLineLength &&
+              kBlockLength <= kMaxBlockLength);
+
+template <class V>
+struct Group {
+  V first;
+  V second;
+};
+
+using NumberBlock = Group<Floats>[kGroups];
+
+// The address of each group of a block.
+template <typename T>
+struct Places {
+  T* first;
+  int64_t stride;
+
+  HWY_INLINE T* operator[](int group) const { return first + group * stride; }
+};
+
+#define STRAKE_FOR_EACH_GROUP(g) \
+  HWY_UNROLL(4) for (int g = 0; (g) < kGroups; ++(g))
 
 // Highway's stand-in for missing f16 instructions differs at the edges.
 inline constexpr bool kHasF16Instructions =
     HWY_TARGET != HWY_SSE2 && HWY_TARGET != HWY_EMU128;
 
-template <DType kDType>
-inline constexpr int64_t kStoredBytes = (BitWidth(kDType) + 7) / 8;
-
 // The integer that holds an element, as signed as the element.
 template <DType kDType>
-using Stored = std::conditional_t<IsSignedInteger(kDType),
-                                  hwy::SignedFromSize<kStoredBytes<kDType>>,
-                                  hwy::UnsignedFromSize<kStoredBytes<kDType>>>;
+using Stored =
+    std::conditional_t<IsSignedInteger(kDType),
+                       hwy::SignedFromSize<(BitWidth(kDType) + 7) / 8>,
+                       hwy::UnsignedFromSize<(BitWidth(kDType) + 7) / 8>>;
 
 HWY_INLINE Ints Int(int32_t value) { return hn::Set(kInts, value); }
+HWY_INLINE Shorts Short(int value) {
+  return hn::Set(kShorts, static_cast<int16_t>(value));
+}
 HWY_INLINE Ints BitsOf(Floats v) { return hn::BitCast(kInts, v); }
 HWY_INLINE Floats FloatsOf(Ints bits) { return hn::BitCast(kFloats, bits); }
 
@@ -52,26 +84,25 @@ HWY_INLINE Floats PowerOfTwo(int exponent) {
   return FloatsOf(Int((exponent + 127) << 23));
 }
 
-// For f16 and the 8-bit floats.
+// A float type whose exponent is narrower than that of f32.
 template <DType kDType>
 struct SmallFloat {
-  static constexpr bool kIsF16 = kDType == DType::kF16;
-  static constexpr bool kIsE4M3 = kDType == DType::kF8E4M3FN;
-  static constexpr int kSignBit = BitWidth(kDType) - 1;
-  static constexpr int kFractionBits = kIsF16 ? 10 : (kIsE4M3 ? 3 : 2);
-  static constexpr int kBias = kIsE4M3 ? 7 : 15;
-  static constexpr int32_t kLargest = kIsF16 ? 0x7BFF : (kIsE4M3 ? 0x7E : 0x7B);
-  static constexpr int32_t kOverflow = kIsF16 ? kLargest + 1 : kLargest;
+  static constexpr auto kFormat = dtype_internal::TraitsOf(kDType).format;
+  static_assert(IsFloat(kDType) && kFormat.exponent_bits <= 5);
+  static constexpr int kSignBit = kFormat.width() - 1;
+  static constexpr int kFractionBits = kFormat.fraction_bits;
+  static constexpr int32_t kLargest = kFormat.largest_code();
   static constexpr int32_t kMagnitudeMask = (1 << kSignBit) - 1;
   static constexpr int kShift = 23 - kFractionBits;
-  static constexpr int32_t kRebias = (127 - kBias) << 23;
-  static constexpr int kLeastExponent = 1 - kBias - kFractionBits;
+  static constexpr int32_t kRebias = 127 - kFormat.bias();
 
   static HWY_INLINE Floats Decode(Ints bits) {
     const Ints magnitude = hn::And(bits, Int(kMagnitudeMask));
-    const Ints normal = hn::Add(hn::ShiftLeft<kShift>(magnitude), Int(kRebias));
-    const Ints subnormal = BitsOf(
-        hn::Mul(hn::ConvertTo(kFloats, magnitude), PowerOfTwo(kLeastExponent)));
+    const Ints normal =
+        hn::Add(hn::ShiftLeft<kShift>(magnitude), Int(kRebias << 23));
+    const Ints subnormal =
+        BitsOf(hn::Mul(hn::ConvertTo(kFloats, magnitude),
+                       PowerOfTwo(1 - kFormat.bias() - kFractionBits)));
     const Ints finite = hn::IfThenElse(
         hn::Lt(magnitude, Int(1 << kFractionBits)), subnormal, normal);
     const Ints special =
@@ -80,26 +111,44 @@ struct SmallFloat {
     return FloatsOf(hn::Or3(finite, special, sign));
   }
 
-  static HWY_INLINE Ints Encode(Floats v) {
-    const Ints magnitude = BitsOf(hn::Abs(v));
-    const Ints odd = hn::And(hn::ShiftRight<kShift>(magnitude), Int(1));
-    const Ints normal = hn::ShiftRight<kShift>(hn::Add(
-        hn::Add(magnitude, Int((1 << (kShift - 1)) - 1 - kRebias)), odd));
-    // The last place of this sum is the least subnormal, so it rounds for us.
-    const Floats anchor = PowerOfTwo(kLeastExponent + 23);
-    const Ints subnormal =
-        hn::Sub(BitsOf(hn::Add(hn::Abs(v), anchor)), BitsOf(anchor));
-    const Ints number =
-        hn::IfThenElse(hn::Lt(magnitude, Int(kRebias + (1 << 23))), subnormal,
-                       hn::Min(normal, Int(kOverflow)));
-    const Ints sign =
-        hn::And(hn::ShiftRight<31 - kSignBit>(BitsOf(v)), Int(1 << kSignBit));
-    return hn::Or(sign, hn::IfThenElse(hn::Gt(magnitude, Int(0x7F800000)),
-                                       Int(kMagnitudeMask), number));
+  // An 8-bit float is an f16 with another bias, once its fraction is in place.
+  static HWY_INLINE Group<Floats> DecodeAsF16(const std::byte* from) {
+    Shorts bits = hn::ShiftLeft<10 - kFractionBits>(hn::PromoteTo(
+        kShorts, LoadVector(hn::Rebind<int8_t, ShortTag>(), from)));
+    if constexpr (!kFormat.has_infinity()) {
+      const Shorts magnitude = Short(kMagnitudeMask << (10 - kFractionBits));
+      const auto is_nan = hn::Eq(hn::And(bits, magnitude), magnitude);
+      bits = hn::Or(hn::And(bits, hn::Or(magnitude, Short(0x8000))),
+                    hn::IfThenElseZero(is_nan, Short(0x7C00)));
+    }
+    const hn::Half<ShortTag> half;
+    const hn::Rebind<hwy::float16_t, FloatTag> f16;
+    const Floats rebias = PowerOfTwo(15 - kFormat.bias());
+    return {hn::Mul(hn::PromoteTo(kFloats,
+                                  hn::BitCast(f16, hn::LowerHalf(half, bits))),
+                    rebias),
+            hn::Mul(hn::PromoteTo(kFloats,
+                                  hn::BitCast(f16, hn::UpperHalf(half, bits))),
+                    rebias)};
+  }
+
+  // The code without its sign. A NaN overflows.
+  static HWY_INLINE Ints EncodeMagnitude(Floats v) {
+    constexpr int32_t kLimit =
+        (kFormat.overflow_code() << kShift) + (kRebias << 23);
+    const Ints magnitude = hn::Min(BitsOf(hn::Abs(v)), Int(kLimit));
+    const Ints exponent =
+        hn::Max(hn::ShiftRight<23>(magnitude), Int(kRebias + 1));
+    // The anchor's last place is that of the result, so a sum with it rounds
+    // for us. Its low bits already hold the result's exponent.
+    const Ints anchor =
+        hn::Add(hn::Mul(exponent, Int((1 << 23) + (1 << kFractionBits))),
+                Int((kShift << 23) - ((kRebias + 1) << kFractionBits)));
+    return hn::And(BitsOf(hn::Add(FloatsOf(magnitude), FloatsOf(anchor))),
+                   Int(kMagnitudeMask));
   }
 };
 
-// Takes f32, s32, and the types of 8 and 16 bits.
 template <DType kFrom>
 HWY_INLINE Floats LoadFloats(const std::byte* from) {
   if constexpr (kFrom == DType::kF32) {
@@ -109,6 +158,19 @@ HWY_INLINE Floats LoadFloats(const std::byte* from) {
   } else if constexpr (kFrom == DType::kF16 && kHasF16Instructions) {
     return hn::PromoteTo(
         kFloats, LoadVector(hn::Rebind<hwy::float16_t, FloatTag>(), from));
+  } else if constexpr (BitWidth(kFrom) == 4) {
+    static_assert(IsInteger(kFrom));
+    const hn::Rebind<
+        std::conditional_t<IsSignedInteger(kFrom), int32_t, uint32_t>, IntTag>
+        d;
+    static constexpr hn::TFromD<decltype(d)> kToTop[] = {28, 24, 20, 16,
+                                                         12, 8,  4,  0};
+    hn::TFromD<decltype(d)> all = 0;
+    std::memcpy(&all, from, kLanes<IntTag> / 2);
+    return hn::ConvertTo(
+        kFloats,
+        hn::BitCast(kInts, hn::ShiftRight<28>(hn::Shl(hn::Set(d, all),
+                                                      hn::LoadU(d, kToTop)))));
   } else {
     const Ints bits = hn::PromoteTo(
         kInts, LoadVector(hn::Rebind<Stored<kFrom>, IntTag>(), from));
@@ -124,85 +186,308 @@ HWY_INLINE Floats LoadFloats(const std::byte* from) {
   }
 }
 
-// saturate(round(v) + zero_point), for integers of up to 16 bits.
-template <DType kTo>
-HWY_INLINE Ints RoundAndSaturate(Floats v, Ints zero_point) {
-  constexpr int32_t kLeast =
-      IsSignedInteger(kTo) ? -(1 << (BitWidth(kTo) - 1)) : 0;
-  constexpr int32_t kGreatest = kLeast + (1 << BitWidth(kTo)) - 1;
-  const Floats low = hn::ConvertTo(kFloats, hn::Sub(Int(kLeast), zero_point));
-  const Floats high =
-      hn::ConvertTo(kFloats, hn::Sub(Int(kGreatest), zero_point));
-  // The last place of this sum is 1, so it leaves an integer in its low bits.
+template <DType kFrom>
+HWY_INLINE void LoadBlock(Places<const std::byte> from, NumberBlock& block) {
+  constexpr int64_t kSecond = kLanes<FloatTag> * BitWidth(kFrom) / 8;
+  STRAKE_FOR_EACH_GROUP(g) {
+    if constexpr (IsFloat(kFrom) && BitWidth(kFrom) == 8 &&
+                  kHasF16Instructions) {
+      block[g] = SmallFloat<kFrom>::DecodeAsF16(from[g]);
+    } else {
+      block[g] = {LoadFloats<kFrom>(from[g]),
+                  LoadFloats<kFrom>(from[g] + kSecond)};
+    }
+  }
+}
+
+// What StoreBlock() needs besides the values.
+struct BlockDestination {
+  Places<std::byte> places;
+  bool streams;
+  bool packs_nibbles;
+  bool fits_bf16;  // No value needs rounding to become one.
+};
+
+template <class V>
+HWY_INLINE void StoreGroups(const V (&groups)[kGroups],
+                            const BlockDestination& to) {
+  if (HWY_UNLIKELY(to.streams)) {
+    STRAKE_FOR_EACH_GROUP(g) StoreVector<true>(groups[g], to.places[g]);
+  } else {
+    STRAKE_FOR_EACH_GROUP(g) StoreVector(groups[g], to.places[g]);
+  }
+}
+
+template <class V>
+HWY_INLINE void StoreGroups(const Group<V> (&groups)[kGroups],
+                            const BlockDestination& to) {
+  constexpr int64_t kSecond = hn::DFromV<V>().MaxBytes();
+  if (HWY_UNLIKELY(to.streams)) {
+    STRAKE_FOR_EACH_GROUP(g) {
+      StoreVector<true>(groups[g].first, to.places[g]);
+      StoreVector<true>(groups[g].second, to.places[g] + kSecond);
+    }
+  } else {
+    STRAKE_FOR_EACH_GROUP(g) {
+      StoreVector(groups[g].first, to.places[g]);
+      StoreVector(groups[g].second, to.places[g] + kSecond);
+    }
+  }
+}
+
+// AVX2 narrows within each piece. One InOrder() after two narrowings is cheaper
+// than putting each right.
+template <class D, class V>
+HWY_INLINE hn::Vec<D> Narrow(D d, V first, V second) {
+  if constexpr (HWY_TARGET == HWY_AVX2) {
+    return hn::ReorderDemote2To(d, first, second);
+  } else {
+    return hn::OrderedDemote2To(d, first, second);
+  }
+}
+
+// The bytes of two groups, each in order.
+template <class V>
+HWY_INLINE auto InOrder(V bytes) {
+  const hn::Half<IntTag> half;
+  const auto low = hn::LowerHalf(half, hn::BitCast(kInts, bytes));
+  const auto high = hn::UpperHalf(half, hn::BitCast(kInts, bytes));
+  using Result = Group<hn::Vec<decltype(half)>>;
+  if constexpr (HWY_TARGET == HWY_AVX2) {
+    return Result{hn::InterleaveLower(half, low, high),
+                  hn::InterleaveUpper(half, low, high)};
+  } else {
+    return Result{low, high};
+  }
+}
+
+// Each of the two vectors has two groups, from Narrow().
+template <class V>
+HWY_INLINE void StoreBytes(V first, V second, const BlockDestination& to) {
+  const auto [a, b] = InOrder(first);
+  const auto [c, d] = InOrder(second);
+  const hn::Vec<hn::Half<IntTag>> groups[] = {a, b, c, d};
+  StoreGroups(groups, to);
+}
+
+template <class V>
+HWY_INLINE void StoreNibbles(V first, V second, const BlockDestination& to) {
+  const auto join = [](V bytes) HWY_ATTR {
+    const Shorts low = hn::And(hn::BitCast(kShorts, bytes), Short(0x0F0F));
+    return hn::And(hn::Or(low, hn::ShiftRight<4>(low)), Short(0xFF));
+  };
+  const Shorts all = hn::BitCast(
+      kShorts, Narrow(hn::ScalableTag<uint8_t>(), join(first), join(second)));
+  const hn::Half<ShortTag> half;
+  auto low = hn::LowerHalf(half, all);
+  auto high = hn::UpperHalf(half, all);
+  if constexpr (HWY_TARGET == HWY_AVX2) {
+    low = hn::InterleaveLower(half, hn::LowerHalf(half, all), high);
+    high = hn::InterleaveUpper(half, hn::LowerHalf(half, all), high);
+  }
+  const hn::Half<decltype(half)> quarter;
+  StoreVector(hn::LowerHalf(quarter, low), to.places[0]);
+  StoreVector(hn::UpperHalf(quarter, low), to.places[1]);
+  StoreVector(hn::LowerHalf(quarter, high), to.places[2]);
+  StoreVector(hn::UpperHalf(quarter, high), to.places[3]);
+}
+
+HWY_INLINE bool HasNaN(const NumberBlock& block) {
+  auto any = hn::IsEitherNaN(block[0].first, block[0].second);
+  HWY_UNROLL(3)
+  for (int g = 1; g < kGroups; ++g) {
+    any = hn::Or(any, hn::IsEitherNaN(block[g].first, block[g].second));
+  }
+  return !hn::AllFalse(kFloats, any);
+}
+
+// To nearest even, for magnitudes below 2^22. Any other value, and NaN, gives a
+// result that is right or has a magnitude of at least 2^22.
+HWY_INLINE Ints RoundSmall(Floats v) {
+#if HWY_TARGET == HWY_AVX2
+  // NearestInt() would add two instructions to saturate.
+  return Ints{_mm256_cvtps_epi32(v.raw)};
+#else
+  // The last place of the sum is 1, so it leaves an integer in its low bits.
   const Floats anchor = hn::Set(kFloats, 0x1.8p23f);
-  const Floats sum = hn::Add(hn::Min(hn::Max(v, low), high), anchor);
-  return hn::IfThenElseZero(
-      hn::RebindMask(kInts, hn::Eq(v, v)),
-      hn::Add(BitsOf(sum), hn::Sub(zero_point, BitsOf(anchor))));
+  return hn::Sub(BitsOf(hn::Add(v, anchor)), BitsOf(anchor));
+#endif
 }
 
-// Whether FromFloats() gives one element in each 32-bit lane, to be narrowed.
-template <DType kTo>
-inline constexpr bool kIsNarrowedAsInteger =
-    BitWidth(kTo) < 32 && !(kTo == DType::kF16 && kHasF16Instructions);
+// Whether any of these, narrowed from RoundSmall(), may be wrong.
+HWY_INLINE bool AnyOverflowed(const Shorts (&v)[kGroups]) {
+  auto any = hn::Eq(hn::Min(hn::Min(v[0], v[1]), hn::Min(v[2], v[3])),
+                    Short(INT16_MIN));
+  if constexpr (HWY_TARGET != HWY_AVX2) {
+    any = hn::Or(any, hn::Eq(hn::Max(hn::Max(v[0], v[1]), hn::Max(v[2], v[3])),
+                             Short(INT16_MAX)));
+  }
+  return !hn::AllFalse(kShorts, any);
+}
 
-// The integer that such a lane fits.
-template <DType kTo>
-using Narrowed = std::conditional_t<kTo == DType::kBF16, int16_t, Stored<kTo>>;
+// round(v) + zero_point, or 0 for NaN, to be saturated to at most 16 bits.
+HWY_INLINE Ints RoundAny(Floats v, Ints zero_point) {
+  const Floats bounded = hn::Min(hn::Max(v, hn::Set(kFloats, -0x1p20f)),
+                                 hn::Set(kFloats, 0x1p20f));
+  return hn::IfThenElseZero(hn::RebindMask(kInts, hn::Eq(v, v)),
+                            hn::Add(RoundSmall(bounded), zero_point));
+}
 
-// Gives f32, s32 or any narrower type. Only the narrower integers take a zero
-// point.
+// `zero_points` gives those of a group, and converts to false if all are 0.
+template <class ZeroPoints>
+HWY_INLINE Group<Ints> RoundAny(const NumberBlock& block, int g,
+                                const ZeroPoints& zero_points) {
+  Group<Ints> points = {hn::Zero(kInts), hn::Zero(kInts)};
+  if (zero_points) points = zero_points[g];
+  return {RoundAny(block[g].first, points.first),
+          RoundAny(block[g].second, points.second)};
+}
+
+// For the integers of 4 and 8 bits. Clamping and NaN cost more than all the
+// rest, so they are left until a result is far out of range.
+template <class ZeroPoints>
+HWY_INLINE void StoreSmallIntegers(const NumberBlock& block, DType dtype,
+                                   const ZeroPoints& zero_points,
+                                   const BlockDestination& to) {
+  Shorts shorts[kGroups];
+  STRAKE_FOR_EACH_GROUP(g) {
+    shorts[g] = Narrow(kShorts, RoundSmall(block[g].first),
+                       RoundSmall(block[g].second));
+  }
+  if (HWY_UNLIKELY(AnyOverflowed(shorts))) {
+    STRAKE_FOR_EACH_GROUP(g) {
+      const auto [first, second] = RoundAny(block, g, zero_points);
+      shorts[g] = Narrow(kShorts, first, second);
+    }
+  } else if (zero_points) {
+    STRAKE_FOR_EACH_GROUP(g) {
+      const auto [first, second] = zero_points[g];
+      shorts[g] = hn::SaturatedAdd(shorts[g], Narrow(kShorts, first, second));
+    }
+  }
+  if (dtype == DType::kU8) {
+    const hn::ScalableTag<uint8_t> d;
+    return StoreBytes(Narrow(d, shorts[0], shorts[1]),
+                      Narrow(d, shorts[2], shorts[3]), to);
+  }
+  const hn::ScalableTag<int8_t> d;
+  auto first = Narrow(d, shorts[0], shorts[1]);
+  auto second = Narrow(d, shorts[2], shorts[3]);
+  if (dtype != DType::kS8) {
+    const auto low = hn::Set(d, dtype == DType::kS4 ? -8 : 0);
+    const auto high = hn::Add(low, hn::Set(d, 15));
+    first = hn::Clamp(first, low, high);
+    second = hn::Clamp(second, low, high);
+    if (to.packs_nibbles) return StoreNibbles(first, second, to);
+  }
+  StoreBytes(first, second, to);
+}
+
 template <DType kTo>
-HWY_INLINE auto FromFloats(Floats v, [[maybe_unused]] Ints zero_point) {
+HWY_INLINE void StoreSmallFloats(const NumberBlock& block,
+                                 const BlockDestination& to) {
+  using Format = SmallFloat<kTo>;
+  Shorts codes[kGroups];
+  Shorts signs[kGroups];
+  STRAKE_FOR_EACH_GROUP(g) {
+    const auto [first, second] = block[g];
+    codes[g] = Narrow(kShorts, Format::EncodeMagnitude(first),
+                      Format::EncodeMagnitude(second));
+    signs[g] = Narrow(kShorts, BitsOf(first), BitsOf(second));
+  }
+  if (HWY_UNLIKELY(HasNaN(block))) {
+    STRAKE_FOR_EACH_GROUP(g) {
+      const auto nan = [](Floats v) HWY_ATTR {
+        return hn::IfThenElseZero(hn::RebindMask(kInts, hn::IsNaN(v)),
+                                  Int(Format::kMagnitudeMask));
+      };
+      codes[g] = hn::Or(
+          codes[g], Narrow(kShorts, nan(block[g].first), nan(block[g].second)));
+    }
+  }
+  if constexpr (BitWidth(kTo) == 8) {
+    const hn::ScalableTag<int8_t> d;
+    const auto bytes = [&](int g) HWY_ATTR {
+      return hn::OrAnd(Narrow(d, codes[g], codes[g + 1]),
+                       Narrow(d, signs[g], signs[g + 1]), hn::Set(d, -128));
+    };
+    StoreBytes(bytes(0), bytes(2), to);
+  } else {
+    static_assert(BitWidth(kTo) == 16 && HWY_TARGET != HWY_AVX2,
+                  "Narrow() must keep the order");
+    STRAKE_FOR_EACH_GROUP(g)
+    codes[g] = hn::OrAnd(codes[g], signs[g], Short(0x8000));
+    StoreGroups(codes, to);
+  }
+}
+
+HWY_INLINE void StoreBf16(const NumberBlock& block,
+                          const BlockDestination& to) {
+  Group<Ints> bits[kGroups];
+  STRAKE_FOR_EACH_GROUP(g)
+  bits[g] = {BitsOf(block[g].first), BitsOf(block[g].second)};
+  if (!to.fits_bf16) {
+    const auto round = [](Floats v) HWY_ATTR {
+      const Ints odd = hn::And(hn::ShiftRight<16>(BitsOf(v)), Int(1));
+      // All ones is a NaN.
+      return hn::Or(hn::Add(hn::Add(BitsOf(v), Int(0x7FFF)), odd),
+                    BitsOf(hn::VecFromMask(kFloats, hn::IsNaN(v))));
+    };
+    STRAKE_FOR_EACH_GROUP(g)
+    bits[g] = {round(block[g].first), round(block[g].second)};
+  }
+  Shorts groups[kGroups];
+  STRAKE_FOR_EACH_GROUP(g) {
+    groups[g] = hn::OrderedDemote2To(kShorts, hn::ShiftRight<16>(bits[g].first),
+                                     hn::ShiftRight<16>(bits[g].second));
+  }
+  StoreGroups(groups, to);
+}
+
+template <DType kTo, class ZeroPoints>
+HWY_INLINE void StoreBlock(const NumberBlock& block,
+                           [[maybe_unused]] const ZeroPoints& zero_points,
+                           const BlockDestination& to) {
   if constexpr (kTo == DType::kF32) {
-    return v;
+    StoreGroups(block, to);
   } else if constexpr (kTo == DType::kS32) {
-    return hn::NearestInt(hn::IfThenElseZero(hn::Eq(v, v), v));
+    const auto round = [](Floats v) HWY_ATTR {
+      return hn::NearestInt(hn::IfThenElseZero(hn::Eq(v, v), v));
+    };
+    Group<Ints> groups[kGroups];
+    STRAKE_FOR_EACH_GROUP(g)
+    groups[g] = {round(block[g].first), round(block[g].second)};
+    StoreGroups(groups, to);
   } else if constexpr (kTo == DType::kBool) {
-    return hn::Min(BitsOf(hn::Abs(v)), Int(1));
+    // Narrowing saturates, so what is not zero stays so.
+    const hn::ScalableTag<uint8_t> d;
+    const auto sizes = [&](int g) HWY_ATTR {
+      return Narrow(kShorts, BitsOf(hn::Abs(block[g].first)),
+                    BitsOf(hn::Abs(block[g].second)));
+    };
+    StoreBytes(hn::Min(Narrow(d, sizes(0), sizes(1)), hn::Set(d, 1)),
+               hn::Min(Narrow(d, sizes(2), sizes(3)), hn::Set(d, 1)), to);
   } else if constexpr (IsInteger(kTo)) {
-    return RoundAndSaturate<kTo>(v, zero_point);
+    static_assert(BitWidth(kTo) == 16);
+    const hn::ScalableTag<Stored<kTo>> d;
+    hn::Vec<decltype(d)> groups[kGroups];
+    STRAKE_FOR_EACH_GROUP(g) {
+      const auto [first, second] = RoundAny(block, g, zero_points);
+      groups[g] = hn::OrderedDemote2To(d, first, second);
+    }
+    StoreGroups(groups, to);
   } else if constexpr (kTo == DType::kBF16) {
-    const Ints bits = BitsOf(v);
-    const Ints odd = hn::And(hn::ShiftRight<16>(bits), Int(1));
-    // All ones is a NaN.
-    return hn::ShiftRight<16>(
-        hn::Or(hn::Add(hn::Add(bits, Int(0x7FFF)), odd),
-               BitsOf(hn::VecFromMask(kFloats, hn::IsNaN(v)))));
+    StoreBf16(block, to);
   } else if constexpr (kTo == DType::kF16 && kHasF16Instructions) {
-    return hn::DemoteTo(hn::Rebind<hwy::float16_t, FloatTag>(), v);
+    const hn::Rebind<hwy::float16_t, FloatTag> d;
+    Group<hn::Vec<decltype(d)>> groups[kGroups];
+    STRAKE_FOR_EACH_GROUP(g) {
+      groups[g] = {hn::DemoteTo(d, block[g].first),
+                   hn::DemoteTo(d, block[g].second)};
+    }
+    StoreGroups(groups, to);
   } else {
-    return SmallFloat<kTo>::Encode(v);
-  }
-}
-
-// Stores one result of FromFloats().
-template <DType kTo, class V>
-HWY_INLINE void StoreNarrowed(V v, std::byte* to) {
-  if constexpr (kIsNarrowedAsInteger<kTo>) {
-    StoreVector(hn::DemoteTo(hn::Rebind<Narrowed<kTo>, IntTag>(), v), to);
-  } else {
-    StoreVector(v, to);
-  }
-}
-
-// Stores four, as whole vectors.
-template <DType kTo, class V>
-HWY_INLINE void StoreNarrowed(const V (&v)[4], std::byte* to, bool stream) {
-  [[maybe_unused]] const hn::ScalableTag<Narrowed<kTo>> narrow;
-  if constexpr (!kIsNarrowedAsInteger<kTo>) {
-    StoreVectors(v, to, stream);
-  } else if constexpr (BitWidth(kTo) == 16) {
-    const hn::Vec<decltype(narrow)> pairs[] = {
-        hn::OrderedDemote2To(narrow, v[0], v[1]),
-        hn::OrderedDemote2To(narrow, v[2], v[3])};
-    StoreVectors(pairs, to, stream);
-  } else {
-    const hn::ScalableTag<int16_t> shorts;
-    const hn::Vec<decltype(narrow)> all[] = {
-        hn::OrderedDemote2To(narrow, hn::OrderedDemote2To(shorts, v[0], v[1]),
-                             hn::OrderedDemote2To(shorts, v[2], v[3]))};
-    StoreVectors(all, to, stream);
+    StoreSmallFloats<kTo>(block, to);
   }
 }
 

@@ -6,29 +6,38 @@
 // - Short columns are loaded past their end, and the surplus rows are dropped.
 // - Short rows that adjoin are stored past their end, and the next row
 //   overwrites the surplus.
+//
+// Requires: rows of less than 16 bytes adjoin.
+
+#if defined(STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_
+#undef STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_
+#else
+#define STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_
+#endif
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
+#include <utility>
 
+// clang-format off
+#include "strake/tensor/internal/copy/simd_targets.h"
+#include "hwy/highway.h"
+// clang-format on
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/scalar_moves.h"
-#include "strake/tensor/internal/copy/simd_targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tensor/internal/copy/ragged_kernels.cc"
-#include "hwy/foreach_target.h"  // IWYU pragma: keep
-#include "hwy/highway.h"
 #include "strake/tensor/internal/copy/transpose_block-inl.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
-namespace {
 
 // The list of columns is made anew for each strip of rows.
-constexpr int64_t kStripBytes = 256;
+inline constexpr int64_t kStripBytes = 256;
 
 // A tile's columns and padding, with its planes folded in if they continue
 // them.
@@ -81,10 +90,12 @@ class Columns {
 };
 
 // The first `rows` rows of one plane, of whose source `readable_bytes` exist.
+// The repeats share each list, so there must be only one if there is padding.
 template <typename T, int64_t kWidthBytes>
 HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
-                                 int64_t rows, int64_t readable_bytes,
-                                 const std::byte* from, std::byte* to) {
+                                 int64_t rows, Extent repeats,
+                                 int64_t readable_bytes, const std::byte* from,
+                                 std::byte* to) {
   using TileBlock = Block<T, kWidthBytes>;
   constexpr int64_t kBytes = sizeof(T);
   constexpr int64_t kRows = TileBlock::kRows;
@@ -101,7 +112,7 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
   int64_t first = 0;
   if (const int64_t stride = tile.columns.from_stride;
       height < kRows && stride > 0 && tile.padding == 0 &&
-      !columns.folds_planes()) {
+      !columns.folds_planes() && repeats.count == 1) {
     for (; first + kColumns <= tile.columns.count &&
            (first + kColumns - 1) * stride + kPieceBytes <= readable_bytes;
          first += kColumns) {
@@ -118,37 +129,50 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
     for (int64_t left = first; left < width; left += kColumns) {
       const int64_t x = PulledBack(left, kColumns, width);
       const std::byte* list[kColumns];
-      const int64_t highest =
-          columns.List(x, from + top * kBytes,
-                       reinterpret_cast<const std::byte*>(padding), list);
-      std::byte spare[kColumns][kPieceBytes];
-      if (HWY_UNLIKELY(height < kRows &&
-                       highest + kPieceBytes > readable_bytes)) {
-        for (int64_t k = 0; k < kColumns; ++k) {
-          std::fill(std::copy_n(list[k], height * kBytes, spare[k]),
-                    std::end(spare[k]), std::byte{0});
-          list[k] = spare[k];
+      const std::byte* const in = from + top * kBytes;
+      // Without padding, what follows the columns is surplus, and may be
+      // anything.
+      const int64_t highest = columns.List(
+          x, in,
+          tile.padding == 0 ? in : reinterpret_cast<const std::byte*>(padding),
+          list);
+      for (int64_t z = 0; z < repeats.count; ++z) {
+        const std::byte* const* sources = list;
+        int64_t start = z * repeats.from_stride;
+        std::byte spare[kColumns][kPieceBytes];
+        const std::byte* spare_list[kColumns];
+        if (HWY_UNLIKELY(height < kRows &&
+                         start + highest + kPieceBytes > readable_bytes)) {
+          for (int64_t k = 0; k < kColumns; ++k) {
+            std::memset(spare[k], 0, kPieceBytes);
+            std::memcpy(spare[k], list[k] + start, height * kBytes);
+            spare_list[k] = spare[k];
+          }
+          sources = spare_list;
+          start = 0;
         }
-      }
-      for (int64_t y = 0;; y = std::min(y + kRows, last)) {
-        TileBlock block;
-        block.Load(list, y * kBytes);
-        std::byte* const place = to + ((top + y) * to_stride + x * kBytes);
-        if (fill_columns != 0 && x + kColumns == width) {
-          const int64_t end = (columns.count() - x) * kBytes;
-          block.StoreAndFill(place, to_stride, height,
-                             end - fill_columns * kBytes, end, padding[0]);
-        } else {
-          block.Store(place, to_stride, height);
+        for (int64_t y = 0;; y = std::min(y + kRows, last)) {
+          TileBlock block;
+          block.Load(sources, start + y * kBytes);
+          std::byte* const place =
+              to + (z * repeats.to_stride + (top + y) * to_stride + x * kBytes);
+          if (fill_columns != 0 && x + kColumns == width) {
+            const int64_t end = (columns.count() - x) * kBytes;
+            block.StoreAndFill(place, to_stride, height,
+                               end - fill_columns * kBytes, end, padding[0]);
+          } else {
+            block.Store(place, to_stride, height);
+          }
+          if (y == last) break;
         }
-        if (y == last) break;
       }
     }
   }
 }
 
 template <typename T>
-void TransposeRagged(const Tile& tile, const std::byte* from, std::byte* to) {
+void TransposeRagged(const Tile& tile, const Visit& visit,
+                     const std::byte* from, std::byte* to) {
   constexpr int64_t kBytes = sizeof(T);
   const Columns columns(tile);
   const int64_t row_bytes = columns.count() * kBytes;
@@ -159,41 +183,41 @@ void TransposeRagged(const Tile& tile, const std::byte* from, std::byte* to) {
   // The last rows have too few after them to take their surplus.
   const int64_t rows =
       tile.rows.count - (surplus > 0 ? 1 + (surplus - 1) / row_bytes : 0);
-  if (rows <= 0 || (surplus > 0 && !adjoin)) return MoveStrided(tile, from, to);
 
-  const int64_t planes = columns.folds_planes() ? 1 : tile.planes.count;
-  for (int64_t z = 0; z < planes; ++z) {
-    const int64_t start = z * tile.planes.from_stride;
-    (wide ? TransposePlane<T, kBlockVectorBytes>
-          : TransposePlane<T, kPieceBytes>)(tile, columns, rows,
-                                            tile.readable_bytes - start,
-                                            from + start,
-                                            to + z * tile.planes.to_stride);
+  // The longer of the two other axes shares the lists.
+  Extent shared = columns.folds_planes() ? Extent() : tile.planes;
+  Extent outer = tile.volumes;
+  if (outer.count > shared.count) std::swap(shared, outer);
+  const Extent inner = tile.padding == 0 ? Extent() : std::exchange(shared, {});
+  for (int64_t w = 0; rows > 0 && w < outer.count; ++w) {
+    for (int64_t z = 0; z < inner.count; ++z) {
+      const int64_t start = w * outer.from_stride + z * inner.from_stride;
+      (wide ? TransposePlane<T, kBlockVectorBytes>
+            : TransposePlane<T, kPieceBytes>)(tile, columns, rows, shared,
+                                              visit.readable_bytes - start,
+                                              from + start,
+                                              to + (w * outer.to_stride +
+                                                    z * inner.to_stride));
+    }
   }
   if (rows == tile.rows.count) return;
   Tile rest = tile;
-  rest.rows.count -= rows;
-  MoveStrided(rest, from + rows * kBytes, to + rows * row_bytes);
+  const int64_t done = std::max<int64_t>(rows, 0);
+  rest.rows.count -= done;
+  for (int64_t w = 0; w < tile.volumes.count; ++w) {
+    MoveStrided(rest, visit,
+                from + (w * tile.volumes.from_stride + done * kBytes),
+                to + (w * tile.volumes.to_stride + done * row_bytes));
+  }
 }
 
-void AddKernels(Kernels& kernels) {
+inline void AddRaggedKernels(Kernels& kernels) {
   kernels.ragged_transpose = {
       TransposeRagged<uint8_t>, TransposeRagged<uint16_t>,
       TransposeRagged<uint32_t>, TransposeRagged<uint64_t>};
 }
 
-}  // namespace
 }  // namespace strake::copy_internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace strake::copy_internal {
-
-HWY_EXPORT(AddKernels);
-
-void AddRaggedKernels(int64_t target, Kernels& kernels) {
-  ForTarget(HWY_DISPATCH_TABLE(AddKernels), target)(kernels);
-}
-
-}  // namespace strake::copy_internal
-#endif  // HWY_ONCE
+#endif  // STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_

@@ -2,37 +2,47 @@
 // pixel. A square block would be mostly empty, so these shuffle whole vectors
 // of pixels.
 
+#if defined(STRAKE_TENSOR_INTERNAL_COPY_CHANNEL_KERNELS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef STRAKE_TENSOR_INTERNAL_COPY_CHANNEL_KERNELS_INL_H_
+#undef STRAKE_TENSOR_INTERNAL_COPY_CHANNEL_KERNELS_INL_H_
+#else
+#define STRAKE_TENSOR_INTERNAL_COPY_CHANNEL_KERNELS_INL_H_
+#endif
+
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
+// clang-format off
+#include "strake/tensor/internal/copy/simd_targets.h"
+#include "hwy/highway.h"
+// clang-format on
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/scalar_moves.h"
-#include "strake/tensor/internal/copy/simd_targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tensor/internal/copy/channel_kernels.cc"
-#include "hwy/foreach_target.h"  // IWYU pragma: keep
-#include "hwy/highway.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
-namespace {
 
 // The columns and the padding are the channels, and the rows are the pixels.
-template <typename T, int kChannels>
+// Weights packed in pairs and fours for a dot product may have only a piece.
+template <typename T, int kChannels, int64_t kBytes = kVectorBytes>
 void InterleaveChannels(const Tile& tile, const std::byte* from,
                         std::byte* to) {
   const int64_t plane_bytes = tile.rows.count * int64_t{sizeof(T)};
-  if (plane_bytes < kVectorBytes) return MoveStrided(tile, from, to);
-  constexpr hn::ScalableTag<T> kTag;
+  if constexpr (kBytes > kPieceBytes && sizeof(T) <= 2 && kChannels != 3) {
+    if (plane_bytes < kBytes)
+      return InterleaveChannels<T, kChannels, kPieceBytes>(tile, from, to);
+  }
+  constexpr hn::CappedTag<T, kBytes / sizeof(T)> kTag;
   const int64_t stride = tile.columns.from_stride;
   const Extent planes = tile.planes;
   const int64_t data_channels = tile.columns.count;
   const auto padding = Repeat(kTag, tile.padding_pattern);
   for (int64_t z = 0; z < planes.count; ++z) {
-    for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
-      const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
+    for (int64_t next = 0; next < plane_bytes; next += kBytes) {
+      const int64_t x = PulledBack(next, kBytes, plane_bytes);
       const std::byte* const in = from + (z * planes.from_stride + x);
       std::byte* const out = to + (z * planes.to_stride + x * kChannels);
       hn::Vec<decltype(kTag)> v[kChannels];
@@ -53,12 +63,9 @@ void InterleaveChannels(const Tile& tile, const std::byte* from,
 }
 
 template <typename T>
-void Interleave(const Tile& tile, const std::byte* from, std::byte* to) {
-  const int64_t channels = tile.columns.count + tile.padding;
-  if (tile.rows.to_stride != channels * int64_t{sizeof(T)}) {
-    return MoveStrided(tile, from, to);  // A last tile, with fewer channels.
-  }
-  switch (channels) {
+void Interleave(const Tile& tile, const Visit& /*visit*/, const std::byte* from,
+                std::byte* to) {
+  switch (tile.columns.count + tile.padding) {
     case 2:
       return InterleaveChannels<T, 2>(tile, from, to);
     case 3:
@@ -69,24 +76,29 @@ void Interleave(const Tile& tile, const std::byte* from, std::byte* to) {
 }
 
 // The columns are the pixels, kPitch elements apart, and the rows are their
-// first channels: all, or for instance three of RGBA.
+// first channels: all, or for instance three of RGBA. Pixels that run
+// backwards are read forwards, and their vectors are reversed.
 template <typename T, int kPitch>
-void DeinterleaveChannels(const Tile& tile, const std::byte* from,
-                          std::byte* to) {
+void DeinterleaveChannels(const Tile& tile, const Visit& visit,
+                          const std::byte* from, std::byte* to) {
   constexpr int64_t kElementBytes = sizeof(T);
   const Extent channels = tile.rows;
   // What follows the last pixel's channels may lie outside the source.
   const int64_t whole_pixels =
       tile.columns.count - (channels.count < kPitch ? 1 : 0);
   const int64_t plane_bytes = whole_pixels * kElementBytes;
-  if (plane_bytes < kVectorBytes) return MoveStrided(tile, from, to);
   constexpr hn::ScalableTag<T> kTag;
   const Extent planes = tile.planes;
+  const bool mirrors = tile.columns.from_stride < 0;
+  const int64_t last = (tile.columns.count - 1) * kElementBytes;
+  if (mirrors) from -= last * kPitch;
   for (int64_t z = 0; z < planes.count; ++z) {
     for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
       const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
       const std::byte* const in = from + (z * planes.from_stride + x * kPitch);
-      std::byte* const out = to + (z * planes.to_stride + x);
+      std::byte* const out =
+          to + (z * planes.to_stride +
+                (mirrors ? last + kElementBytes - kVectorBytes - x : x));
       const T* const pixels = reinterpret_cast<const T*>(in);
       hn::Vec<decltype(kTag)> v[kPitch];
       if constexpr (kPitch == 2) {
@@ -99,6 +111,7 @@ void DeinterleaveChannels(const Tile& tile, const std::byte* from,
       HWY_UNROLL(4)
       for (int c = 0; c < kPitch; ++c) {
         if (c >= channels.count) break;
+        if (HWY_UNLIKELY(mirrors)) v[c] = hn::Reverse(kTag, v[c]);
         StoreVector(v[c], out + c * channels.to_stride);
       }
     }
@@ -106,40 +119,31 @@ void DeinterleaveChannels(const Tile& tile, const std::byte* from,
   if (whole_pixels == tile.columns.count) return;
   Tile last_pixel = tile;
   last_pixel.columns.count = 1;
-  MoveStrided(last_pixel, from + plane_bytes * kPitch, to + plane_bytes);
+  MoveStrided(last_pixel, visit, from + plane_bytes * kPitch,
+              mirrors ? to : to + last);
 }
 
 template <typename T>
-void Deinterleave(const Tile& tile, const std::byte* from, std::byte* to) {
-  switch (tile.columns.from_stride) {
+void Deinterleave(const Tile& tile, const Visit& visit, const std::byte* from,
+                  std::byte* to) {
+  switch (std::abs(tile.columns.from_stride)) {
     case 2 * sizeof(T):
-      return DeinterleaveChannels<T, 2>(tile, from, to);
+      return DeinterleaveChannels<T, 2>(tile, visit, from, to);
     case 3 * sizeof(T):
-      return DeinterleaveChannels<T, 3>(tile, from, to);
+      return DeinterleaveChannels<T, 3>(tile, visit, from, to);
     default:
-      return DeinterleaveChannels<T, 4>(tile, from, to);
+      return DeinterleaveChannels<T, 4>(tile, visit, from, to);
   }
 }
 
-void AddKernels(Kernels& kernels) {
+inline void AddChannelKernels(Kernels& kernels) {
   kernels.interleave = {Interleave<uint8_t>, Interleave<uint16_t>,
                         Interleave<uint32_t>, Interleave<uint64_t>};
   kernels.deinterleave = {Deinterleave<uint8_t>, Deinterleave<uint16_t>,
                           Deinterleave<uint32_t>, Deinterleave<uint64_t>};
 }
 
-}  // namespace
 }  // namespace strake::copy_internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace strake::copy_internal {
-
-HWY_EXPORT(AddKernels);
-
-void AddChannelKernels(int64_t target, Kernels& kernels) {
-  ForTarget(HWY_DISPATCH_TABLE(AddKernels), target)(kernels);
-}
-
-}  // namespace strake::copy_internal
-#endif  // HWY_ONCE
+#endif  // STRAKE_TENSOR_INTERNAL_COPY_CHANNEL_KERNELS_INL_H_

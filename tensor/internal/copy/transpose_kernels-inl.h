@@ -4,24 +4,28 @@
 // that each line is written at once. Four blocks use up a line of each source
 // column, and then the next columns follow.
 
+#if defined(STRAKE_TENSOR_INTERNAL_COPY_TRANSPOSE_KERNELS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef STRAKE_TENSOR_INTERNAL_COPY_TRANSPOSE_KERNELS_INL_H_
+#undef STRAKE_TENSOR_INTERNAL_COPY_TRANSPOSE_KERNELS_INL_H_
+#else
+#define STRAKE_TENSOR_INTERNAL_COPY_TRANSPOSE_KERNELS_INL_H_
+#endif
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
-#include "strake/tensor/internal/copy/kernels.h"
-#include "strake/tensor/internal/copy/scalar_moves.h"
+// clang-format off
 #include "strake/tensor/internal/copy/simd_targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tensor/internal/copy/transpose_kernels.cc"
-#include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+// clang-format on
+#include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/transpose_block-inl.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
-namespace {
 
 // Prefetches kCount lines, and moves `address` past them.
 template <int64_t kCount>
@@ -34,15 +38,16 @@ HWY_INLINE void PrefetchLines(uintptr_t& address, int64_t stride) {
 }
 
 // From `done` bytes into the columns of plane `z`, to the lines to prefetch.
-HWY_INLINE int64_t SourceAhead(const Tile& tile, int64_t done, int64_t z) {
-  const int64_t ahead = tile.hints.stream ? 2 * kLineBytes : kLineBytes;
+HWY_INLINE int64_t ColumnsAhead(const Tile& tile, const Visit& visit,
+                                int64_t done, int64_t z) {
+  const int64_t ahead = visit.hints.stream ? 2 * kLineBytes : kLineBytes;
   const int64_t column_bytes = tile.rows.count * tile.element_bytes;
-  if (column_bytes <= ahead) return tile.hints.from_ahead;
+  if (column_bytes <= ahead) return visit.hints.from_ahead;
   if (done + ahead < column_bytes) return ahead;
   return ahead - column_bytes +
          (z + 1 < tile.planes.count
               ? tile.planes.from_stride
-              : tile.hints.from_ahead - z * tile.planes.from_stride);
+              : visit.hints.from_ahead - z * tile.planes.from_stride);
 }
 
 // Calls `block(from, to)` down one block's width of `rows` rows, which must be
@@ -70,8 +75,8 @@ HWY_INLINE void ForEachBlock(const std::byte* from, std::byte* to,
 
 // For rows of at least a cache line.
 template <typename T, bool kHinted>
-HWY_NOINLINE void TransposeWide(const Tile& tile, const std::byte* from,
-                                std::byte* to) {
+HWY_NOINLINE void TransposeWide(const Tile& tile, const Visit& visit,
+                                const std::byte* from, std::byte* to) {
   using TileBlock = Block<T, kLineBytes>;
   constexpr int64_t kBytes = sizeof(T);
   constexpr int64_t kRows = TileBlock::kRows;
@@ -82,8 +87,8 @@ HWY_NOINLINE void TransposeWide(const Tile& tile, const std::byte* from,
   const int64_t to_stride = tile.rows.to_stride;
   const int64_t step = !kHinted && columns == kColumns ? rows : 4 * kRows;
   const bool streams =
-      kHinted && columns % kColumns == 0 && CanStream(tile, to);
-  const bool prefetches_rows = kHinted && tile.hints.stream && !streams;
+      kHinted && columns % kColumns == 0 && CanStream(tile, visit, to);
+  const bool prefetches_rows = kHinted && visit.hints.stream && !streams;
 
   for (int64_t z = 0; z < tile.planes.count; ++z) {
     for (int64_t next_top = 0; next_top < rows; next_top += step) {
@@ -92,7 +97,8 @@ HWY_NOINLINE void TransposeWide(const Tile& tile, const std::byte* from,
       const std::byte* const in =
           from + (z * tile.planes.from_stride + top * kBytes);
       std::byte* const out = to + (z * tile.planes.to_stride + top * to_stride);
-      const int64_t ahead = kHinted ? SourceAhead(tile, top * kBytes, z) : 0;
+      const int64_t ahead =
+          kHinted ? ColumnsAhead(tile, visit, top * kBytes, z) : 0;
       for (int64_t left = 0; left < columns; left += kColumns) {
         const int64_t x = PulledBack(left, kColumns, columns);
         uintptr_t next =
@@ -156,38 +162,26 @@ HWY_INLINE void TransposeNarrow(const Tile& tile, const std::byte* from,
 }
 
 template <typename T>
-void Transpose(const Tile& tile, const std::byte* from, std::byte* to) {
+void Transpose(const Tile& tile, const Visit& visit, const std::byte* from,
+               std::byte* to) {
   const int64_t row_bytes = tile.columns.count * int64_t{sizeof(T)};
-  if (row_bytes < kPieceBytes || tile.rows.count < Block<T, 16>::kRows) {
-    MoveStrided(tile, from, to);  // The remainder of a larger tile.
-  } else if (row_bytes < 32) {
+  if (row_bytes < 32) {
     TransposeNarrow<T, 16>(tile, from, to);
   } else if (row_bytes < kLineBytes) {
     TransposeNarrow<T, 32>(tile, from, to);
-  } else if (tile.hints.from_ahead == 0 && !tile.hints.stream) {
-    TransposeWide<T, false>(tile, from, to);
+  } else if (visit.hints.from_ahead == 0 && !visit.hints.stream) {
+    TransposeWide<T, false>(tile, visit, from, to);
   } else {
-    TransposeWide<T, true>(tile, from, to);
+    TransposeWide<T, true>(tile, visit, from, to);
   }
 }
 
-void AddKernels(Kernels& kernels) {
+inline void AddTransposeKernels(Kernels& kernels) {
   kernels.transpose = {Transpose<uint8_t>, Transpose<uint16_t>,
                        Transpose<uint32_t>, Transpose<uint64_t>};
 }
 
-}  // namespace
 }  // namespace strake::copy_internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace strake::copy_internal {
-
-HWY_EXPORT(AddKernels);
-
-void AddTransposeKernels(int64_t target, Kernels& kernels) {
-  ForTarget(HWY_DISPATCH_TABLE(AddKernels), target)(kernels);
-}
-
-}  // namespace strake::copy_internal
-#endif  // HWY_ONCE
+#endif  // STRAKE_TENSOR_INTERNAL_COPY_TRANSPOSE_KERNELS_INL_H_

@@ -1,23 +1,28 @@
 // Kernels for tiles whose rows are contiguous in the destination and need no
 // transpose. Each picks its loop once per tile, from the length of a row.
 
+#if defined(STRAKE_TENSOR_INTERNAL_COPY_RUN_KERNELS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef STRAKE_TENSOR_INTERNAL_COPY_RUN_KERNELS_INL_H_
+#undef STRAKE_TENSOR_INTERNAL_COPY_RUN_KERNELS_INL_H_
+#else
+#define STRAKE_TENSOR_INTERNAL_COPY_RUN_KERNELS_INL_H_
+#endif
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
+// clang-format off
+#include "strake/tensor/internal/copy/simd_targets.h"
+#include "hwy/highway.h"
+// clang-format on
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/scalar_moves.h"
-#include "strake/tensor/internal/copy/simd_targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tensor/internal/copy/run_kernels.cc"
-#include "hwy/foreach_target.h"  // IWYU pragma: keep
-#include "hwy/highway.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
-namespace {
 
 template <int64_t kBytes>
 using ByteVector = hn::CappedTag<uint8_t, kBytes>;
@@ -41,16 +46,17 @@ HWY_INLINE void CopyPiece(const std::byte* from, std::byte* to,
 
 // Rows of less than two cache lines, as one piece or two that overlap.
 template <int64_t kBytes>
-HWY_INLINE void CopyShortRows(const Tile& tile, const std::byte* from,
-                              std::byte* to, int64_t row_bytes) {
+HWY_INLINE void CopyShortRows(const Tile& tile, const Visit& visit,
+                              const std::byte* from, std::byte* to,
+                              int64_t row_bytes) {
   if constexpr (kBytes > 1) {
     if (row_bytes < kBytes) {
-      return CopyShortRows<kBytes / 2>(tile, from, to, row_bytes);
+      return CopyShortRows<kBytes / 2>(tile, visit, from, to, row_bytes);
     }
   }
   const int64_t last = row_bytes - kBytes;
-  const int64_t ahead = tile.hints.from_ahead;
-  const bool streams = last == 0 && CanStream(tile, to);
+  const int64_t ahead = visit.hints.from_ahead;
+  const bool streams = last == 0 && CanStream(tile, visit, to);
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
     if constexpr (kBytes >= 16) Prefetch(in, ahead);
     CopyPiece<kBytes>(in, out, streams);
@@ -60,10 +66,11 @@ HWY_INLINE void CopyShortRows(const Tile& tile, const std::byte* from,
 
 // Stores whole lines of the destination, and a piece at each unaligned end.
 template <bool kStream>
-HWY_INLINE void CopyLongRows(const Tile& tile, const std::byte* from,
-                             std::byte* to, int64_t row_bytes) {
+HWY_INLINE void CopyLongRows(const Tile& tile, const Visit& visit,
+                             const std::byte* from, std::byte* to,
+                             int64_t row_bytes) {
   const int64_t last = row_bytes - kLineBytes;
-  const int64_t ahead = tile.hints.from_ahead;
+  const int64_t ahead = visit.hints.from_ahead;
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
     int64_t x = -BytesPastLine(out) & (kLineBytes - 1);
     if (x != 0) CopyPiece<kLineBytes>(in, out);
@@ -82,16 +89,17 @@ HWY_INLINE void CopyLongRows(const Tile& tile, const std::byte* from,
   });
 }
 
-void CopyRuns(const Tile& tile, const std::byte* from, std::byte* to) {
+inline void CopyRuns(const Tile& tile, const Visit& visit,
+                     const std::byte* from, std::byte* to) {
   const int64_t row_bytes = tile.columns.count * tile.element_bytes;
   if (row_bytes < 2 * kLineBytes) {
-    CopyShortRows<kLineBytes>(tile, from, to, row_bytes);
-  } else if (tile.hints.stream &&
+    CopyShortRows<kLineBytes>(tile, visit, from, to, row_bytes);
+  } else if (visit.hints.stream &&
              (row_bytes >= kStreamedRunBytes ||
-              (row_bytes % kLineBytes == 0 && CanStream(tile, to)))) {
-    CopyLongRows<true>(tile, from, to, row_bytes);
+              (row_bytes % kLineBytes == 0 && CanStream(tile, visit, to)))) {
+    CopyLongRows<true>(tile, visit, from, to, row_bytes);
   } else {
-    CopyLongRows<false>(tile, from, to, row_bytes);
+    CopyLongRows<false>(tile, visit, from, to, row_bytes);
   }
 }
 
@@ -99,16 +107,13 @@ void CopyRuns(const Tile& tile, const std::byte* from, std::byte* to) {
 // The vector in which the data ends is loaded whole wherever later rows show
 // that it lies within the source.
 template <int64_t kBytes>
-HWY_INLINE void PadRowsInPieces(const Tile& tile, const std::byte* from,
-                                std::byte* to) {
+HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
+                                const std::byte* from, std::byte* to) {
   const int64_t data_bytes = tile.columns.count * tile.element_bytes;
   const int64_t row_bytes = data_bytes + tile.padding * tile.element_bytes;
-  if (row_bytes % kBytes != 0) {
-    if constexpr (kBytes > 4) {
-      return PadRowsInPieces<kBytes / 2>(tile, from, to);
-    } else {
-      return MoveStrided(tile, from, to);
-    }
+  if constexpr (kBytes > 4) {
+    if (row_bytes % kBytes != 0)
+      return PadRowsInPieces<kBytes / 2>(tile, visit, from, to);
   }
   using D = ByteVector<kBytes>;
   const auto padding = hn::ResizeBitCast(
@@ -121,7 +126,7 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const std::byte* from,
       rows.from_stride <= 0
           ? 0
           : rows.count - 1 - (kBytes - rest - 1) / rows.from_stride;
-  const bool streams = CanStream(tile, to);
+  const bool streams = CanStream(tile, visit, to);
   for (int64_t z = 0; z < tile.planes.count; ++z) {
     const std::byte* const in = from + z * tile.planes.from_stride;
     std::byte* const out = to + z * tile.planes.to_stride;
@@ -153,23 +158,21 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const std::byte* from,
   }
 }
 
-void CopyPaddedRuns(const Tile& tile, const std::byte* from, std::byte* to) {
-  PadRowsInPieces<kVectorBytes>(tile, from, to);
+inline void CopyPaddedRuns(const Tile& tile, const Visit& visit,
+                           const std::byte* from, std::byte* to) {
+  PadRowsInPieces<kVectorBytes>(tile, visit, from, to);
 }
 
 template <int64_t kBytes>
-HWY_INLINE void BroadcastInPieces(const Tile& tile, const std::byte* from,
-                                  std::byte* to) {
+HWY_INLINE void BroadcastInPieces(const Tile& tile, const Visit& visit,
+                                  const std::byte* from, std::byte* to) {
   const int64_t element_bytes = tile.element_bytes;
   const int64_t row_bytes = tile.columns.count * element_bytes;
-  if (row_bytes < kBytes) {
-    if constexpr (kBytes > 8) {
-      return BroadcastInPieces<kBytes / 2>(tile, from, to);
-    } else {
-      return MoveStrided(tile, from, to);
-    }
+  if constexpr (kBytes > 8) {
+    if (row_bytes < kBytes)
+      return BroadcastInPieces<kBytes / 2>(tile, visit, from, to);
   }
-  const bool streams = row_bytes % kBytes == 0 && CanStream(tile, to);
+  const bool streams = row_bytes % kBytes == 0 && CanStream(tile, visit, to);
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
     const hn::Vec<ByteVector<kBytes>> vector[] = {
         Repeat(ByteVector<kBytes>(), RepeatElement(in, element_bytes))};
@@ -179,16 +182,18 @@ HWY_INLINE void BroadcastInPieces(const Tile& tile, const std::byte* from,
   });
 }
 
-void Broadcast(const Tile& tile, const std::byte* from, std::byte* to) {
-  BroadcastInPieces<kVectorBytes>(tile, from, to);
+inline void Broadcast(const Tile& tile, const Visit& visit,
+                      const std::byte* from, std::byte* to) {
+  BroadcastInPieces<kVectorBytes>(tile, visit, from, to);
 }
 
 template <typename T>
-void Reverse(const Tile& tile, const std::byte* from, std::byte* to) {
+void Reverse(const Tile& tile, const Visit& visit, const std::byte* from,
+             std::byte* to) {
   const int64_t row_bytes = tile.columns.count * int64_t{sizeof(T)};
-  if (row_bytes < kVectorBytes) return MoveStrided(tile, from, to);
   constexpr hn::ScalableTag<T> kTag;
-  const bool streams = row_bytes % kVectorBytes == 0 && CanStream(tile, to);
+  const bool streams =
+      row_bytes % kVectorBytes == 0 && CanStream(tile, visit, to);
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
     for (int64_t next = 0; next < row_bytes; next += kVectorBytes) {
       const int64_t x = PulledBack(next, kVectorBytes, row_bytes);
@@ -200,7 +205,7 @@ void Reverse(const Tile& tile, const std::byte* from, std::byte* to) {
   });
 }
 
-void AddKernels(Kernels& kernels) {
+inline void AddRunKernels(Kernels& kernels) {
   kernels.runs = CopyRuns;
   kernels.padded_runs = CopyPaddedRuns;
   kernels.broadcast = Broadcast;
@@ -208,18 +213,7 @@ void AddKernels(Kernels& kernels) {
                      Reverse<uint64_t>};
 }
 
-}  // namespace
 }  // namespace strake::copy_internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace strake::copy_internal {
-
-HWY_EXPORT(AddKernels);
-
-void AddRunKernels(int64_t target, Kernels& kernels) {
-  ForTarget(HWY_DISPATCH_TABLE(AddKernels), target)(kernels);
-}
-
-}  // namespace strake::copy_internal
-#endif  // HWY_ONCE
+#endif  // STRAKE_TENSOR_INTERNAL_COPY_RUN_KERNELS_INL_H_

@@ -1,0 +1,50 @@
+// Compiles the kernels that move elements, for each SIMD target. They share one
+// source because Highway's headers take longer to compile than any one family.
+
+#include <cstdint>
+
+#include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tensor/internal/copy/move_kernels.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "strake/tensor/internal/copy/channel_kernels-inl.h"
+#include "strake/tensor/internal/copy/nibble_kernels-inl.h"
+#include "strake/tensor/internal/copy/ragged_kernels-inl.h"
+#include "strake/tensor/internal/copy/run_kernels-inl.h"
+#include "strake/tensor/internal/copy/shuffle_kernels-inl.h"
+#include "strake/tensor/internal/copy/transpose_kernels-inl.h"
+#include "strake/tensor/internal/copy/vector_memory-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace strake::copy_internal::HWY_NAMESPACE {
+namespace {
+
+void AddKernels(Kernels& kernels) {
+  kernels.vector_bytes = kVectorBytes;
+  AddRunKernels(kernels);
+  AddTransposeKernels(kernels);
+  AddRaggedKernels(kernels);
+  AddChannelKernels(kernels);
+  if constexpr (kShufflesBytes) kernels.shuffle = Shuffle;
+  kernels.unpack = Unpack;
+  kernels.pack = Pack;
+}
+
+}  // namespace
+}  // namespace strake::copy_internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace strake::copy_internal {
+
+HWY_EXPORT(AddKernels);
+
+void AddMoveKernels(int64_t target, Kernels& kernels) {
+  ForTarget(HWY_DISPATCH_TABLE(AddKernels), target)(kernels);
+}
+
+}  // namespace strake::copy_internal
+#endif  // HWY_ONCE

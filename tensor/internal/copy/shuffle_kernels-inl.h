@@ -1,0 +1,295 @@
+// Moves pixels of a few bytes with one byte shuffle for each piece of the
+// destination. The shuffle is worked out from the strides, so the same loop
+// swaps, drops, adds and repeats channels, mirrors, rotates and fills.
+//
+// A tile's columns and padding are a pixel, and its rows are pixels that adjoin
+// in the destination. Requires: a pixel fits a piece on both sides.
+
+#if defined(STRAKE_TENSOR_INTERNAL_COPY_SHUFFLE_KERNELS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef STRAKE_TENSOR_INTERNAL_COPY_SHUFFLE_KERNELS_INL_H_
+#undef STRAKE_TENSOR_INTERNAL_COPY_SHUFFLE_KERNELS_INL_H_
+#else
+#define STRAKE_TENSOR_INTERNAL_COPY_SHUFFLE_KERNELS_INL_H_
+#endif
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+
+// clang-format off
+#include "strake/tensor/internal/copy/simd_targets.h"
+#include "hwy/highway.h"
+// clang-format on
+#include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/scalar_moves.h"
+#include "strake/tensor/internal/copy/vector_memory-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace strake::copy_internal::HWY_NAMESPACE {
+
+using PieceTag = hn::Full128<uint8_t>;
+using Piece = hn::Vec<PieceTag>;
+
+// How a group of pixels gets from kLoads loads into one store.
+struct PixelGroup {
+  int64_t pixels;
+  int64_t from_offset;  // From the group's first element to its first load.
+  Piece order;
+  Piece padding;
+};
+
+// One load takes as many pixels as it reaches. More loads take one each, and
+// share a piece equally.
+inline PixelGroup PlanGroup(const Tile& tile, int64_t loads, int64_t pixels) {
+  constexpr uint8_t kZero = 0x80;
+  const Extent channels = tile.columns;
+  const int64_t lowest_channel =
+      std::min<int64_t>((channels.count - 1) * channels.from_stride, 0);
+  const int64_t pitch =
+      loads == 1 ? tile.rows.from_stride : kPieceBytes / loads;
+  const int64_t lowest_pixel = std::min<int64_t>((pixels - 1) * pitch, 0);
+  uint8_t order[kPieceBytes] = {};
+  uint8_t* next = order;
+  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+    for (int64_t c = 0; c < channels.count + tile.padding; ++c) {
+      const int64_t first = pixel * pitch - lowest_pixel +
+                            c * channels.from_stride - lowest_channel;
+      for (int64_t byte = 0; byte < tile.element_bytes; ++byte) {
+        *next++ = c < channels.count ? first + byte : kZero;
+      }
+    }
+  }
+  const Piece indices = hn::LoadU(PieceTag(), order);
+  return {pixels, lowest_pixel + lowest_channel, indices,
+          hn::IfThenElseZero(hn::Eq(indices, hn::Set(PieceTag(), kZero)),
+                             Repeat(PieceTag(), tile.padding_pattern))};
+}
+
+template <int64_t kLoads>
+HWY_INLINE Piece LoadPixels(const std::byte* from,
+                            [[maybe_unused]] int64_t stride) {
+  if constexpr (kLoads == 1) {
+    return LoadVector(PieceTag(), from);
+  } else {
+    const hn::Full128<hwy::UnsignedFromSize<kPieceBytes / kLoads>> slots;
+    const auto one = [&](const std::byte* pixel) HWY_ATTR {
+      hn::TFromD<decltype(slots)> bits;
+      std::memcpy(&bits, pixel, sizeof(bits));
+      return hn::Set(slots, bits);
+    };
+    const auto two = [&](const std::byte* first) HWY_ATTR {
+      return hn::InterleaveLower(slots, one(first), one(first + stride));
+    };
+    if constexpr (kLoads == 2) {
+      return hn::BitCast(PieceTag(), two(from));
+    } else {
+      return hn::BitCast(
+          PieceTag(),
+          hn::ConcatLowerLower(slots, two(from + 2 * stride), two(from)));
+    }
+  }
+}
+
+// Stores the first `count` bytes.
+HWY_INLINE void StorePart(Piece piece, int64_t count, std::byte* to) {
+  std::byte bytes[kPieceBytes];
+  StoreVector(piece, bytes);
+  if (count >= 8) {
+    std::memcpy(to, bytes, 8);
+    std::memcpy(to + count - 8, bytes + count - 8, 8);
+  } else {
+    for (int64_t i = 0; i < count; ++i) to[i] = bytes[i];
+  }
+}
+
+// Requires: at least one group of pixels, and a readable piece at each pixel.
+template <int64_t kLoads>
+HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
+                             const std::byte* from, std::byte* to) {
+  const Piece order = group.order;
+  const Piece padding = group.padding;
+  const int64_t from_step = group.pixels * pixels.from_stride;
+  const int64_t to_step = group.pixels * pixels.to_stride;
+  const int64_t row_bytes = pixels.count * pixels.to_stride;
+  const auto shuffled = [&](int64_t at) HWY_ATTR {
+    return hn::Or(
+        padding, hn::TableLookupBytesOr0(
+                     LoadPixels<kLoads>(from + at, pixels.from_stride), order));
+  };
+  int64_t in = group.from_offset;
+  int64_t out = 0;
+  // Each store spills over into what the next will write.
+  const int64_t ahead =
+      pixels.from_stride < 0 ? -kRunAheadBytes : kRunAheadBytes;
+  while (out + 3 * to_step + kPieceBytes <= row_bytes) {
+    if constexpr (kLoads == 1) Prefetch(from, in + ahead);
+    HWY_UNROLL(4)
+    for (int k = 0; k < 4; ++k, in += from_step, out += to_step) {
+      StoreVector(shuffled(in), to + out);
+    }
+  }
+  for (; out + kPieceBytes <= row_bytes; in += from_step, out += to_step) {
+    StoreVector(shuffled(in), to + out);
+  }
+  for (; out + to_step < row_bytes; in += from_step, out += to_step) {
+    StorePart(shuffled(in), to_step, to + out);
+  }
+  StorePart(shuffled(group.from_offset +
+                     (pixels.count - group.pixels) * pixels.from_stride),
+            to_step, to + row_bytes - to_step);
+}
+
+// Pixels of up to four bytes that are far apart along the rows, but next to
+// those of the next plane, as in a rotation. One load then serves four planes,
+// and is transposed as if each pixel had four bytes. Moves the first pixels of
+// four planes, and returns how many. Requires: `group` is for four loads.
+inline int64_t ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
+                                 const std::byte* from, std::byte* to) {
+  const hn::CappedTag<uint32_t, 8> d;
+  const hn::Repartition<uint8_t, decltype(d)> bytes;
+  const hn::Repartition<uint64_t, decltype(d)> pairs;
+  constexpr int64_t kStep = kLanes<decltype(d)>;
+  const Extent pixels = tile.rows;
+  const Extent planes = tile.planes;
+  const int64_t lowest = std::min<int64_t>(3 * planes.from_stride, 0);
+  const auto spread = hn::Add(
+      hn::Mul(
+          hn::And(hn::Iota(d, 0), hn::Set(d, 3)),
+          hn::Set(d, static_cast<uint32_t>(planes.from_stride) * 0x01010101u)),
+      hn::Set(d, 0x03020100u + static_cast<uint32_t>(-lowest) * 0x01010101u));
+  const auto order =
+      hn::BroadcastBlock<0>(hn::ResizeBitCast(bytes, group.order));
+  const auto padding =
+      hn::BroadcastBlock<0>(hn::ResizeBitCast(bytes, group.padding));
+  from += group.from_offset + lowest;
+  const int64_t end = pixels.count - kStep - kPieceBytes / pixels.to_stride + 4;
+  int64_t x = 0;
+  for (; x < end; x += kStep) {
+    const auto load = [&](int64_t k) HWY_ATTR {
+      const std::byte* const first = from + (x + k) * pixels.from_stride;
+      return hn::TableLookupBytes(
+          LoadPieces(d, first, first + (kStep - 4) * pixels.from_stride),
+          spread);
+    };
+    const auto store = [&](auto v, int64_t z) HWY_ATTR {
+      const auto result = hn::Or(
+          padding, hn::TableLookupBytesOr0(hn::BitCast(bytes, v), order));
+      std::byte* const out = to + (z * planes.to_stride + x * pixels.to_stride);
+      StoreVector(hn::ExtractBlock<0>(result), out);
+      if constexpr (kStep > 4)
+        StoreVector(hn::ExtractBlock<kStep / 4 - 1>(result),
+                    out + 4 * pixels.to_stride);
+    };
+    const decltype(load(0)) v[] = {load(0), load(1), load(2), load(3)};
+    const auto a = hn::BitCast(pairs, hn::InterleaveLower(d, v[0], v[1]));
+    const auto b = hn::BitCast(pairs, hn::InterleaveLower(d, v[2], v[3]));
+    const auto c = hn::BitCast(pairs, hn::InterleaveUpper(d, v[0], v[1]));
+    const auto e = hn::BitCast(pairs, hn::InterleaveUpper(d, v[2], v[3]));
+    store(hn::InterleaveLower(pairs, a, b), 0);
+    store(hn::InterleaveUpper(pairs, a, b), 1);
+    store(hn::InterleaveLower(pairs, c, e), 2);
+    store(hn::InterleaveUpper(pairs, c, e), 3);
+  }
+  return x;
+}
+
+inline void Shuffle(const Tile& tile, const Visit& visit, const std::byte* from,
+                    std::byte* to) {
+  const Extent pixels = tile.rows;
+  const int64_t window = RowWindowBytes(tile);
+  const int64_t pitch = std::abs(pixels.from_stride);
+  const int64_t fitting = kPieceBytes / pixels.to_stride;
+  const int64_t near =
+      pitch == 0 ? fitting
+                 : std::min(fitting, 1 + (kPieceBytes - window) / pitch);
+  const int64_t slot = std::max(window, pixels.to_stride);
+  const int64_t apart = slot <= 4 ? 4 : (slot <= 8 ? 2 : 1);
+  const int64_t loads =
+      apart > near + 1 || (apart > 1 && near == 1) ? apart : 1;
+  const PixelGroup group = PlanGroup(tile, loads, loads == 1 ? near : loads);
+  const auto shuffle_row =
+      loads == 1 ? ShuffleRow<1> : (loads == 2 ? ShuffleRow<2> : ShuffleRow<4>);
+
+  const int64_t lowest =
+      tile.columns.from_stride < 0 ? tile.element_bytes - window : 0;
+  const int64_t highest =
+      std::max<int64_t>((pixels.count - 1) * pixels.from_stride, 0);
+  const int64_t plane_pitch = std::abs(tile.planes.from_stride);
+  const int64_t planes_in_line =
+      kLineBytes / std::clamp<int64_t>(plane_pitch, 1, kLineBytes);
+  // Each plane fetches its share of the next tile's lines.
+  const auto prefetch = [&](int64_t z) HWY_ATTR {
+    if (pitch < kLineBytes || visit.hints.from_ahead == 0) return;
+    for (int64_t y = z % planes_in_line; y < pixels.count;
+         y += planes_in_line) {
+      Prefetch(from, z * tile.planes.from_stride + y * pixels.from_stride +
+                         visit.hints.from_ahead);
+    }
+  };
+  for (int64_t z = 0; z < tile.planes.count; ++z) {
+    if (loads == 4 && plane_pitch <= 4 && z + 4 <= tile.planes.count &&
+        z * tile.planes.from_stride +
+                std::max<int64_t>(3 * tile.planes.from_stride, 0) + highest +
+                lowest + kPieceBytes <=
+            visit.readable_bytes) {
+      const int64_t done = std::min(
+          ShuffleFourPlanes(group, tile, from + z * tile.planes.from_stride,
+                            to + z * tile.planes.to_stride),
+          pixels.count - 4);
+      for (int64_t k = z; k < z + 4; ++k) {
+        prefetch(k);
+        shuffle_row(
+            group, {pixels.count - done, pixels.from_stride, pixels.to_stride},
+            from + (k * tile.planes.from_stride + done * pixels.from_stride),
+            to + (k * tile.planes.to_stride + done * pixels.to_stride));
+      }
+      z += 3;
+      continue;
+    }
+    prefetch(z);
+    const int64_t start = z * tile.planes.from_stride;
+    const std::byte* in = from + start;
+    std::byte* out = to + z * tile.planes.to_stride;
+    Extent whole = pixels;
+    const int64_t excess =
+        start + highest + lowest + kPieceBytes - visit.readable_bytes;
+    std::byte constant[kPieceBytes] = {};
+    if (excess > 0 && pitch == 0 && whole.count >= group.pixels) {
+      std::memcpy(constant, in + lowest, window);
+      in = constant - lowest;
+    } else if (excess > 0 || whole.count < group.pixels) {
+      // The pixels at the very end of the source go one by one.
+      whole.count -= pitch == 0
+                         ? whole.count
+                         : (std::max<int64_t>(excess, 0) + pitch - 1) / pitch;
+      if (whole.count < group.pixels) whole.count = 0;
+      Tile rest = tile;
+      rest.rows.count -= whole.count;
+      rest.planes = {};
+      const int64_t first = pixels.from_stride < 0 ? 0 : whole.count;
+      MoveStrided(rest, visit, in + first * pixels.from_stride,
+                  out + first * pixels.to_stride);
+      if (whole.count == 0) continue;
+      if (pixels.from_stride < 0) {
+        in += rest.rows.count * pixels.from_stride;
+        out += rest.rows.count * pixels.to_stride;
+      }
+    }
+    if (pitch == 0) whole.count = std::min(whole.count, kLineBytes);
+    shuffle_row(group, whole, in, out);
+    // What is done of a fill is whole cache lines, which are quicker to copy.
+    const int64_t row_bytes = pixels.count * pixels.to_stride;
+    for (int64_t done = whole.count * pixels.to_stride;
+         pitch == 0 && done < row_bytes; done *= 2) {
+      std::memcpy(out + done, out, std::min(done, row_bytes - done));
+    }
+  }
+}
+
+}  // namespace strake::copy_internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // STRAKE_TENSOR_INTERNAL_COPY_SHUFFLE_KERNELS_INL_H_
