@@ -86,9 +86,14 @@ strake_cc_binary(
 
 genrule(
     name = "quote_copy_cases",
-    srcs = ["copy_cases.tsv"],
+    srcs = [
+        "copy_cases.tsv",
+        "copy_cases_hard.tsv",
+    ],
     outs = ["copy_cases_text.h"],
-    cmd = """(echo 'R"('; cat $<; echo ')"') > $@""",
+    cmd = """for table in $(SRCS); do
+        printf '{"%s", R"(' $${table##*/}; cat $$table; echo ')"},'
+    done > $@""",
 )
 
 strake_cc_library(
@@ -100,6 +105,7 @@ strake_cc_library(
     name = "copy_cases",
     srcs = ["copy_cases.cc"],
     hdrs = ["copy_cases.h"],
+    visibility = [":__subpackages__"],
     deps = [
         ":copy_cases_text",
         "//platform:dtype",
@@ -108,6 +114,18 @@ strake_cc_library(
         "//tensor:layout",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "copy_sweep",
+    srcs = ["copy_sweep.cc"],
+    hdrs = ["copy_sweep.h"],
+    deps = [
+        ":copy_cases",
+        "//platform:dtype",
+        "//tensor:layout",
         "@abseil-cpp//absl/strings",
     ],
 )
@@ -132,6 +150,7 @@ strake_cc_library(
     }),
     hdrs = ["copy_contenders.h"],
     linkopts = ["-ldl"],
+    visibility = [":__subpackages__"],
     deps = [
         ":copy_cases",
         "//platform:dtype",
@@ -180,6 +199,7 @@ strake_cc_binary(
         ":copy_contenders",
         ":copy_eigen",
         ":copy_summary",
+        ":copy_sweep",
         ":ratio_table",
         "//platform:dtype",
         "//platform/internal:file",
@@ -191,7 +211,10 @@ strake_cc_binary(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@google_benchmark//:benchmark",
-    ],
+    ] + select({
+        "//benchmarks/peers:enabled": ["//benchmarks/peers:copy"],
+        "//conditions:default": [],
+    }),
 )
 
 strake_cc_test(
@@ -200,8 +223,22 @@ strake_cc_test(
     deps = [
         ":copy_cases",
         ":copy_summary",
+        ":copy_sweep",
         ":ratio_table",
+        "//tensor:copy_plan",
         "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "copy_routes_test",
+    srcs = ["copy_routes_test.cc"],
+    data = ["copy_routes.txt"],
+    deps = [
+        ":copy_cases",
+        "//platform/internal:file",
+        "//tensor:copy_plan",
         "@abseil-cpp//absl/strings",
     ],
 )

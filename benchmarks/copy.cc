@@ -1,4 +1,4 @@
-// Times the copy beside memcpy, oneDNN and Eigen. See docs/copy.md.
+// Times the copy beside memcpy and other libraries. See docs/copy.md.
 
 #include <algorithm>
 #include <array>
@@ -26,6 +26,7 @@
 #include "strake/benchmarks/copy_cases.h"
 #include "strake/benchmarks/copy_contenders.h"
 #include "strake/benchmarks/copy_summary.h"
+#include "strake/benchmarks/copy_sweep.h"
 #include "strake/benchmarks/ratio_table.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/file.h"
@@ -40,9 +41,14 @@ namespace {
 using copy_internal::GuardedBytes;
 
 constexpr std::string_view kUsage =
-    R"(copy [--cases=FILE] [--threads=1,2] [--offset=BYTES] [benchmark flags]
+    R"(copy [--cases=FILE | --sweep=COUNT [--seed=N]] [--threads=1,2]
+     [--offset=BYTES] [benchmark flags]
 
-  --cases    A table like benchmarks/copy_cases.tsv, which is the default.
+  --cases    A table like benchmarks/copy_cases.tsv. The default is that table
+             and copy_cases_hard.tsv.
+  --sweep    Times this many random cases beside memcpy alone, on one thread by
+             default, and prints the slowest classes.
+  --seed     Chooses the sweep's cases.
   --threads  The thread counts to time.
   --offset   How far past a page boundary both sides start: a multiple of 16.
 
@@ -71,6 +77,10 @@ constexpr auto kContenders = std::to_array<Contender>({
     {"onednn_planning", PrepareOneDnnWithPlanning, Kind::kPeer,
      Runs::kOnTinyCases},
     {"eigen", PrepareEigen, Kind::kPeer},
+#ifdef STRAKE_HEAVY_PEERS
+    {"opencv", PrepareOpenCv, Kind::kPeer},
+    {"libyuv", PrepareLibyuv, Kind::kPeer, Runs::kOnOneThread},
+#endif
     {"naive", PrepareNaive, Kind::kOurs, Runs::kOnOneThread},
 });
 
@@ -182,7 +192,9 @@ void Register(const CopyCase& what, Workload& workload,
 
 struct Flags {
   std::string cases_path;
-  std::vector<int> threads = {1, 2};
+  int sweep_count = 0;
+  uint64_t seed = 1;
+  std::vector<int> threads;
   int64_t offset = 0;
   std::vector<char*> others;  // For Google Benchmark.
 };
@@ -195,6 +207,11 @@ absl::StatusOr<Flags> ParseFlags(std::span<char*> arguments) {
     if (absl::ConsumePrefix(&value, "--cases=")) {
       flags.cases_path = value;
       valid = !value.empty();
+    } else if (absl::ConsumePrefix(&value, "--sweep=")) {
+      valid = absl::SimpleAtoi(value, &flags.sweep_count) &&
+              flags.sweep_count >= 1 && flags.sweep_count <= 2000;
+    } else if (absl::ConsumePrefix(&value, "--seed=")) {
+      valid = absl::SimpleAtoi(value, &flags.seed);
     } else if (absl::ConsumePrefix(&value, "--threads=")) {
       flags.threads.clear();
       for (const std::string_view count : absl::StrSplit(value, ',')) {
@@ -212,11 +229,18 @@ absl::StatusOr<Flags> ParseFlags(std::span<char*> arguments) {
       return absl::InvalidArgumentError(absl::StrCat("bad flag ", argument));
     }
   }
+  const bool sweeps = flags.sweep_count > 0;
+  if (sweeps && !flags.cases_path.empty()) {
+    return absl::InvalidArgumentError("give --cases or --sweep, not both");
+  }
+  if (flags.threads.empty()) {
+    flags.threads = sweeps ? std::vector{1} : std::vector{1, 2};
+  }
   return flags;
 }
 
 absl::StatusOr<std::vector<CopyCase>> LoadCases(std::filesystem::path path) {
-  if (path.empty()) return ParseCopyCases(DefaultCopyCases());
+  if (path.empty()) return DefaultCopyCases();
   // `bazel run` starts the program in another folder.
   if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY")) {
     path = folder / path;
@@ -233,8 +257,10 @@ int Main(std::span<char*> arguments) {
     std::cerr << flags.status().message() << "\n\n" << kUsage;
     return 2;
   }
+  const bool sweeps = flags->sweep_count > 0;
   const absl::StatusOr<std::vector<CopyCase>> cases =
-      LoadCases(flags->cases_path);
+      sweeps ? RandomCopyCases(flags->sweep_count, flags->seed)
+             : LoadCases(flags->cases_path);
   if (!cases.ok()) {
     std::cerr << cases.status().message() << '\n';
     return 1;
@@ -246,6 +272,8 @@ int Main(std::span<char*> arguments) {
       for (const Contender& contender : kContenders) {
         if (contender.runs != Runs::kAlways && threads != 1) continue;
         if (contender.runs == Runs::kOnTinyCases && !what.IsTiny()) continue;
+        if (sweeps && contender.name != "strake" && contender.name != "memcpy")
+          continue;
         Register(what, workload, contender, threads);
       }
     }
@@ -253,7 +281,8 @@ int Main(std::span<char*> arguments) {
   return RunComparison(static_cast<int>(flags->others.size()),
                        flags->others.data(),
                        [&](std::span<const Timing> timings) {
-                         return SummarizeCopies(*cases, timings);
+                         return sweeps ? SummarizeSweep(*cases, timings)
+                                       : SummarizeCopies(*cases, timings);
                        });
 }
 

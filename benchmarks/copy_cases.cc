@@ -122,6 +122,19 @@ absl::StatusOr<CopyCase> ParseCase(const Header& header, const Cells& row) {
     return absl::InvalidArgumentError(absl::StrCat(
         "scale is \"", scale, "\", expected a number such as 0.5, or -"));
   }
+  if (const std::string_view axis = header.Cell(row, "scale_axis");
+      !axis.empty() && axis != "-") {
+    int& number = result.scale_axis.emplace();
+    if (!absl::SimpleAtoi(axis, &number) || number < 0 ||
+        number >= result.to.rank()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("scale_axis is \"", axis, "\", expected 0 to ",
+                       result.to.rank() - 1, ", or -"));
+    }
+    if (!result.scale) {
+      return absl::InvalidArgumentError("scale_axis is given without a scale");
+    }
+  }
   if (result.to.empty()) {
     return absl::InvalidArgumentError(
         "a dim is 0, so there is nothing to time");
@@ -164,13 +177,24 @@ absl::Status ReadRow(const Header& header, std::string_view& text,
 
 }  // namespace
 
+std::vector<float> CopyCase::Scales() const {
+  if (!scale) return {};
+  std::vector<float> scales(scale_axis ? to.dims()[*scale_axis] : 1);
+  for (size_t i = 0; i < scales.size(); ++i) {
+    scales[i] = *scale * (1 + static_cast<float>(i % 7) / 7);
+  }
+  return scales;
+}
+
 CopyOptions CopyCase::Options() const {
   CopyOptions options;
   if (!scale) return options;
   if (IsInteger(to.dtype())) {
-    options.destination_scaling = {.scales = {*scale}};
+    options.destination_scaling = {.scales = Scales(),
+                                   .axis = scale_axis.value_or(0)};
   } else {
-    options.source_scaling = {.scales = {*scale}};
+    options.source_scaling = {.scales = Scales(),
+                              .axis = scale_axis.value_or(0)};
   }
   return options;
 }
@@ -208,10 +232,19 @@ absl::StatusOr<std::vector<CopyCase>> ParseCopyCases(std::string_view table) {
   return cases;
 }
 
-std::string_view DefaultCopyCases() {
-  return
+std::vector<CopyCase> DefaultCopyCases() {
+  constexpr std::pair<std::string_view, std::string_view> kTables[] = {
 #include "strake/benchmarks/copy_cases_text.h"
-      ;
+  };
+  std::vector<CopyCase> all;
+  for (const auto& [name, text] : kTables) {
+    std::vector<CopyCase> cases = ParseCopyCases(text).value();
+    for (CopyCase& what : cases) {
+      what.group = name;
+      all.push_back(std::move(what));
+    }
+  }
+  return all;
 }
 
 }  // namespace strake

@@ -14,10 +14,10 @@ from xml.etree import ElementTree
 
 SERIES = {
     "strake": ("Strake", "#0072b2"),
-    "onednn": ("oneDNN", "#e69f00"),
-    "eigen": ("Eigen", "#999999"),
+    "peer": ("Best peer", "#e69f00"),
 }
-LABEL_WIDTH, PLOT_WIDTH, TOP, ROW_HEIGHT, BAR_HEIGHT = 270, 520, 64, 26, 7
+PEERS = {"onednn": "oneDNN", "eigen": "Eigen", "opencv": "OpenCV", "libyuv": "libyuv"}
+LABEL_WIDTH, PLOT_WIDTH, TOP, ROW_HEIGHT, BAR_HEIGHT = 300, 520, 64, 20, 8
 TICK = 0.25
 
 Shares = dict[str, float]  # Of memcpy's speed, by contender.
@@ -33,7 +33,11 @@ def read_shares(path: Path) -> dict[str, Shares]:
         if is_median and threads == "t1" and run.get("real_time"):
             times[case][contender] = run["real_time"]
     return {
-        case: {name: row["memcpy"] / row[name] for name in SERIES if name in row}
+        case: {
+            name: row["memcpy"] / row[name]
+            for name in ("strake", *PEERS)
+            if name in row
+        }
         for case, row in times.items()
         if {"memcpy", "strake"} <= row.keys() and "strake_planning" not in row
     }
@@ -49,7 +53,6 @@ def draw(cases: dict[str, Shares]) -> str:
             "xmlns": "http://www.w3.org/2000/svg",
             "viewBox": f"0 0 {LABEL_WIDTH + PLOT_WIDTH + 50} {bottom + 30}",
             "font-family": "sans-serif",
-            "font-size": "12",
         },
     )
 
@@ -59,8 +62,15 @@ def draw(cases: dict[str, Shares]) -> str:
             svg, "rect", {key: f"{value:.1f}" for key, value in size.items()}, fill=fill
         )
 
-    def text(x: float, y: float, words: str, anchor: str = "start") -> None:
-        place = {"x": f"{x:.1f}", "y": f"{y:.1f}", "text-anchor": anchor}
+    def text(
+        x: float, y: float, words: str, anchor: str = "start", size: int = 12
+    ) -> None:
+        place = {
+            "x": f"{x:.1f}",
+            "y": f"{y:.1f}",
+            "text-anchor": anchor,
+            "font-size": str(size),
+        }
         ElementTree.SubElement(svg, "text", place).text = words
 
     box(0, 0, LABEL_WIDTH + PLOT_WIDTH + 50, bottom + 30, "white")
@@ -74,11 +84,13 @@ def draw(cases: dict[str, Shares]) -> str:
         text(x, bottom + 16, f"{share:g}", "middle")
     for row, (case, shares) in enumerate(cases.items()):
         y = TOP + ROW_HEIGHT * row
-        text(LABEL_WIDTH - 8, y + 14, case, "end")
-        for i, (name, (_, colour)) in enumerate(SERIES.items()):
-            if name in shares:
-                top = y + BAR_HEIGHT * i
-                box(LABEL_WIDTH, top, shares[name] * unit, BAR_HEIGHT, colour)
+        text(LABEL_WIDTH - 8, y + 12, case, "end")
+        box(LABEL_WIDTH, y, shares["strake"] * unit, BAR_HEIGHT, SERIES["strake"][1])
+        if peers := [name for name in PEERS if name in shares]:
+            best = max(peers, key=shares.__getitem__)
+            width = shares[best] * unit
+            box(LABEL_WIDTH, y + BAR_HEIGHT, width, BAR_HEIGHT, SERIES["peer"][1])
+            text(LABEL_WIDTH + width + 3, y + 2 * BAR_HEIGHT + 1, PEERS[best], size=9)
     ElementTree.indent(svg)
     return ElementTree.tostring(svg, encoding="unicode")
 

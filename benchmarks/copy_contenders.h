@@ -32,6 +32,8 @@ absl::StatusOr<CopyRunner> PrepareStrakeTensor(const CopyJob& job);
 absl::StatusOr<CopyRunner> PrepareOneDnn(const CopyJob& job);
 absl::StatusOr<CopyRunner> PrepareOneDnnWithPlanning(const CopyJob& job);
 absl::StatusOr<CopyRunner> PrepareEigen(const CopyJob& job);
+absl::StatusOr<CopyRunner> PrepareOpenCv(const CopyJob& job);
+absl::StatusOr<CopyRunner> PrepareLibyuv(const CopyJob& job);
 
 // Nested loops that write the destination in order.
 absl::StatusOr<CopyRunner> PrepareNaive(const CopyJob& job);

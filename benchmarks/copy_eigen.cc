@@ -132,7 +132,7 @@ absl::StatusOr<CopyRunner> PrepareEigen(const CopyJob& job) {
   using enum DType;
   const auto is = [&](DType source, DType destination) {
     return from.dtype() == source && to.dtype() == destination &&
-           (!job.what.scale || destination == kS8);
+           !job.what.scale_axis && (!job.what.scale || destination == kS8);
   };
   if (moves && bits == 8) return ShuffleAnyRank<uint8_t>(job, loops);
   if (moves && bits == 16) return ShuffleAnyRank<Eigen::half>(job, loops);

@@ -80,17 +80,18 @@ class Reorder {
  public:
   Reorder(const CopyJob& job, const dnnl::memory::desc& from,
           const dnnl::memory::desc& to)
-      : from_(from), to_(to) {
+      : from_(from), to_(to), scales_(job.what.Scales()) {
     Add(DNNL_ARG_SRC, dnnl::memory(from, engine_, job.from.data()));
     Add(DNNL_ARG_DST, dnnl::memory(to, engine_, job.to.data()));
     if (job.what.scale) {
       const int side =
           IsInteger(job.what.to.dtype()) ? DNNL_ARG_DST : DNNL_ARG_SRC;
-      scale_ = *job.what.scale;
-      attributes_.set_scales_mask(side, 0);
+      const std::optional<int> axis = job.what.scale_axis;
+      attributes_.set_scales_mask(side, axis ? 1 << *axis : 0);
       Add(DNNL_ARG_ATTR_SCALES | side,
-          dnnl::memory({{1}, Type::f32, dnnl::memory::format_tag::a}, engine_,
-                       &scale_));
+          dnnl::memory(
+              {{std::ssize(scales_)}, Type::f32, dnnl::memory::format_tag::a},
+              engine_, scales_.data()));
     }
     Plan();
   }
@@ -128,7 +129,7 @@ class Reorder {
   dnnl::stream stream_{engine_};
   dnnl::memory::desc from_;
   dnnl::memory::desc to_;
-  float scale_ = 1;
+  std::vector<float> scales_;
   dnnl::primitive_attr attributes_;
   std::vector<dnnl::memory> memories_;
   std::vector<dnnl_exec_arg_t> arguments_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <optional>
@@ -25,9 +26,25 @@ using Cells = std::vector<std::string>;
 using Seconds = std::map<std::string, double, std::less<>>;  // By contender.
 using Results = std::map<std::string, Seconds>;              // By case.
 
-constexpr std::string_view kFasterPeer = "faster peer";
-constexpr std::array<std::string_view, 6> kColumns = {
-    "memcpy", kFasterPeer, "onednn", "eigen", "naive", "strake_tensor"};
+constexpr std::string_view kBestPeer = "best peer";
+constexpr std::array<std::string_view, 4> kPeers = {"onednn", "eigen", "opencv",
+                                                    "libyuv"};
+constexpr std::array<std::string_view, 8> kColumns = {
+    "memcpy", kBestPeer, "onednn", "eigen",
+    "opencv", "libyuv",  "naive",  "strake_tensor"};
+
+// A case below this share of memcpy's speed has fallen off a cliff.
+constexpr double kCliff = 0.15;
+
+double GeometricMean(std::span<const double> ratios) {
+  double log_sum = 0;
+  for (const double ratio : ratios) log_sum += std::log(ratio);
+  return std::exp(log_sum / static_cast<double>(ratios.size()));
+}
+
+std::string ThreadsText(int threads) {
+  return absl::StrCat(threads, threads == 1 ? " thread" : " threads");
+}
 
 std::optional<double> Speedup(const Seconds& seconds, std::string_view theirs,
                               std::string_view ours = "strake") {
@@ -71,17 +88,14 @@ std::string LargeCases(std::span<const CopyCase> cases, const Results& results,
   Cells worst = {"Worst row", "", ""};
   for (const std::string_view column : kColumns) {
     const std::vector<double>& list = ratios[column];
-    double log_mean = 0;
-    for (const double ratio : list) {
-      log_mean += std::log(ratio) / static_cast<double>(list.size());
-    }
-    means.push_back(list.empty() ? "-" : RatioCell(std::exp(log_mean)));
+    means.push_back(list.empty() ? "-" : RatioCell(GeometricMean(list)));
     worst.push_back(list.empty() ? "-" : RatioCell(std::ranges::min(list)));
   }
   lines.insert(lines.end(), {means, worst});
-  return absl::StrCat("How many times as fast strake is on ", threads,
-                      threads == 1 ? " thread" : " threads", ":\n\n",
-                      FormatMarkdown(lines), "\n");
+  const std::string& group = cases.front().group;
+  return absl::StrCat("How many times as fast strake is on ",
+                      ThreadsText(threads), group.empty() ? "" : ", in ", group,
+                      ":\n\n", FormatMarkdown(lines), "\n");
 }
 
 std::string TinyCases(std::span<const CopyCase> cases, const Results& results) {
@@ -103,10 +117,51 @@ std::string TinyCases(std::span<const CopyCase> cases, const Results& results) {
   return absl::StrCat("Tiny copies:\n\n", FormatMarkdown(lines));
 }
 
-}  // namespace
+std::string SweptCases(std::span<const CopyCase> cases, const Results& results,
+                       int threads) {
+  constexpr size_t kCasesShown = 15;
+  std::map<std::string, std::vector<double>> by_group;
+  std::multimap<double, const CopyCase*> by_share;
+  std::vector<double> all;
+  for (const CopyCase& what : cases) {
+    const auto result = results.find(what.name);
+    if (result == results.end()) continue;
+    if (const std::optional<double> share = Speedup(result->second, "memcpy")) {
+      by_group[what.group].push_back(*share);
+      by_share.emplace(*share, &what);
+      all.push_back(*share);
+    }
+  }
+  if (all.empty()) return "";
+  const auto row = [](const std::string& name, std::span<const double> shares) {
+    return Cells{name, absl::StrCat(shares.size()),
+                 RatioCell(GeometricMean(shares)),
+                 RatioCell(std::ranges::min(shares)),
+                 absl::StrCat(std::ranges::count_if(
+                     shares, [](double share) { return share < kCliff; }))};
+  };
+  std::multimap<double, Cells> by_mean;
+  for (const auto& [group, shares] : by_group) {
+    by_mean.emplace(GeometricMean(shares), row(group, shares));
+  }
+  std::vector<Cells> groups = {
+      {"Class", "Cases", "Mean", "Worst", absl::StrCat("Below ", kCliff)}};
+  for (const auto& [mean, cells] : by_mean) groups.push_back(cells);
+  groups.push_back(row("All", all));
+  std::vector<Cells> slowest = {
+      {"Slowest cases", "From", "To", "Scale axis", "Share"}};
+  for (const auto& [share, what] : by_share) {
+    if (slowest.size() > kCasesShown) break;
+    slowest.push_back({what->name, what->from.ToString(), what->to.ToString(),
+                       what->scale_axis ? absl::StrCat(*what->scale_axis) : "-",
+                       RatioCell(share)});
+  }
+  return absl::StrCat("Shares of memcpy's speed on ", ThreadsText(threads),
+                      ":\n\n", FormatMarkdown(groups), "\n",
+                      FormatMarkdown(slowest), "\n");
+}
 
-std::string SummarizeCopies(std::span<const CopyCase> cases,
-                            std::span<const Timing> timings) {
+std::map<int, Results> ByThreads(std::span<const Timing> timings) {
   std::map<int, Results> by_threads;
   for (const Timing& timing : timings) {
     const Cells parts = absl::StrSplit(timing.name, '/');
@@ -116,14 +171,37 @@ std::string SummarizeCopies(std::span<const CopyCase> cases,
     }
     Seconds& seconds = by_threads[threads][parts[0]];
     seconds[parts[1]] = timing.seconds;
-    if (parts[1] == "onednn" || parts[1] == "eigen") {
-      double& best = seconds.emplace(kFasterPeer, timing.seconds).first->second;
+    if (std::ranges::count(kPeers, parts[1]) != 0) {
+      double& best = seconds.emplace(kBestPeer, timing.seconds).first->second;
       best = std::min(best, timing.seconds);
     }
   }
+  return by_threads;
+}
+
+}  // namespace
+
+std::string SummarizeSweep(std::span<const CopyCase> cases,
+                           std::span<const Timing> timings) {
   std::string text;
-  for (const auto& [threads, results] : by_threads) {
-    text += LargeCases(cases, results, threads);
+  for (const auto& [threads, results] : ByThreads(timings)) {
+    text += SweptCases(cases, results, threads);
+  }
+  return text;
+}
+
+std::string SummarizeCopies(std::span<const CopyCase> cases,
+                            std::span<const Timing> timings) {
+  const std::map<int, Results> by_threads = ByThreads(timings);
+  std::string text;
+  for (auto first = cases.begin(); first != cases.end();) {
+    const auto end = std::find_if(
+        first, cases.end(),
+        [&](const CopyCase& what) { return what.group != first->group; });
+    for (const auto& [threads, results] : by_threads) {
+      text += LargeCases({first, end}, results, threads);
+    }
+    first = end;
   }
   if (by_threads.empty()) return text;
   return text + TinyCases(cases, by_threads.begin()->second);

@@ -1,5 +1,6 @@
 // The copy benchmark's input and output.
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,8 +10,10 @@
 #include "absl/strings/str_replace.h"
 #include "strake/benchmarks/copy_cases.h"
 #include "strake/benchmarks/copy_summary.h"
+#include "strake/benchmarks/copy_sweep.h"
 #include "strake/benchmarks/ratio_table.h"
 #include "strake/platform/testing/status.h"
+#include "strake/tensor/copy_plan.h"
 
 namespace strake {
 namespace {
@@ -20,12 +23,14 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 
 constexpr std::string_view kHeader =
-    "name\tdims\tsrc_dtype\tsrc_layout\tdst_dtype\tdst_layout\tscale\n";
+    "name\tdims\tsrc_dtype\tsrc_layout\tdst_dtype\tdst_layout\tscale\tscale_"
+    "axis\n";
 
-TEST(CopyCasesTest, TheDefaultTableHasTwoTinyCases) {
-  STRAKE_ASSERT_OK_AND_ASSIGN(const std::vector<CopyCase> cases,
-                              ParseCopyCases(DefaultCopyCases()));
-  EXPECT_EQ(cases.size(), 28);
+TEST(CopyCasesTest, TheDefaultIsBothTablesWithTwoTinyCases) {
+  const std::vector<CopyCase> cases = DefaultCopyCases();
+  EXPECT_EQ(std::ranges::count(cases, "copy_cases.tsv", &CopyCase::group), 28);
+  EXPECT_EQ(std::ranges::count(cases, "copy_cases_hard.tsv", &CopyCase::group),
+            23);
   EXPECT_THAT(cases,
               ::testing::Contains(::testing::Property(&CopyCase::IsTiny, true))
                   .Times(2));
@@ -60,6 +65,9 @@ TEST(CopyCasesTest, ErrorsNameTheLineAndTheCause) {
   expect_error("", "no rows");
   expect_error("\na\t2\tu8\ta\tu8", "line 3: dst_layout is empty");
   expect_error("a\t2\tu8\ta\tu8\ta\t0,5", "line 2: scale is \"0,5\"");
+  expect_error("a\t2\tu8\ta\tu8\ta\t2\t1",
+               "scale_axis is \"1\", expected 0 to 0");
+  expect_error("a\t2\tu8\ta\tu8\ta\t-\t0", "without a scale");
   expect_error("a\t2\tu8\ta\tu8\tstrides:0", "overlaps itself");
   expect_error("a\t2\tu8\ta\tu8\ta\na\t3\tu8\ta\tu8\ta", "used twice");
   EXPECT_THAT(
@@ -67,7 +75,42 @@ TEST(CopyCasesTest, ErrorsNameTheLineAndTheCause) {
       StatusIs(absl::StatusCode::kInvalidArgument, HasSubstr("header")));
 }
 
-TEST(CopySummaryTest, MeansTakeTheFasterPeerOfEachLargeCase) {
+TEST(CopyCasesTest, AScaleAxisGivesEachIndexItsOwnScale) {
+  STRAKE_ASSERT_OK_AND_ASSIGN(
+      const std::vector<CopyCase> cases,
+      ParseCopyCases(absl::StrCat(kHeader, "a\t2x3\ts8\tab\tf32\tab\t7\t1")));
+  const SourceScaling step = cases[0].Options().source_scaling.value();
+  EXPECT_EQ(step.axis, 1);
+  EXPECT_THAT(step.scales,
+              ::testing::Pointwise(::testing::FloatEq(), {7, 8, 9}));
+}
+
+TEST(CopySweepTest, TheSeedDecidesTheCasesAndEachCanBePlanned) {
+  const auto layouts = [](int seed) {
+    std::string text;
+    for (const CopyCase& what : RandomCopyCases(500, seed)) {
+      STRAKE_EXPECT_OK(CopyPlan::Create(what.from, what.to, what.Options()));
+      EXPECT_FALSE(what.IsTiny()) << what.from;
+      absl::StrAppend(&text, what.from, what.to);
+    }
+    return text;
+  };
+  EXPECT_EQ(layouts(1), layouts(1));
+  EXPECT_NE(layouts(1), layouts(2));
+}
+
+TEST(CopySummaryTest, ASweepListsTheSlowestClassFirstAndCountsCliffs) {
+  const std::vector<CopyCase> cases = {{.name = "a", .group = "fast"},
+                                       {.name = "b", .group = "slow"},
+                                       {.name = "c", .group = "slow"}};
+  const std::vector<Timing> timings = {{"a/strake/t1", 1},  {"a/memcpy/t1", 1},
+                                       {"b/strake/t1", 10}, {"b/memcpy/t1", 1},
+                                       {"c/strake/t1", 10}, {"c/memcpy/t1", 4}};
+  EXPECT_THAT(SummarizeSweep(cases, timings),
+              ContainsRegex("slow[ |]+2[ |]+0.20[ |]+0.10[ |]+1[ |\n]+fast"));
+}
+
+TEST(CopySummaryTest, MeansTakeTheBestPeerOfEachLargeCase) {
   const std::vector<CopyCase> cases =
       *ParseCopyCases(absl::StrCat(kHeader,
                                    "a\t9000\tu8\ta\tu8\ta\n"
@@ -75,7 +118,7 @@ TEST(CopySummaryTest, MeansTakeTheFasterPeerOfEachLargeCase) {
                                    "tiny\t4\tu8\ta\tu8\ta\n"));
   const std::vector<Timing> timings = {
       {"a/strake/t1", 1},    {"a/onednn/t1", 2},     {"a/eigen/t1", 3},
-      {"b/strake/t1", 1},    {"b/onednn/t1", 18},    {"b/eigen/t1", 8},
+      {"b/strake/t1", 1},    {"b/onednn/t1", 18},    {"b/opencv/t1", 8},
       {"tiny/strake/t1", 1}, {"tiny/onednn/t1", 100}};
   const std::string text = SummarizeCopies(cases, timings);
   EXPECT_THAT(text, ContainsRegex("Geometric mean[ |-]+4.00[ |]+6.00"));

@@ -1,0 +1,42 @@
+load("//tools:defs.bzl", "strake_cc_library")
+
+package(default_visibility = ["//benchmarks:__pkg__"])
+
+config_setting(
+    name = "enabled",
+    define_values = {"strake_peers": "1"},
+)
+
+strake_cc_library(
+    name = "image_copy",
+    srcs = ["image_copy.cc"],
+    hdrs = ["image_copy.h"],
+    tags = ["manual"],
+    deps = [
+        "//benchmarks:copy_cases",
+        "//platform:dtype",
+        "//tensor/internal/copy:nest",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "copy",
+    srcs = [
+        "copy_libyuv.cc",
+        "copy_opencv.cc",
+    ],
+    defines = ["STRAKE_HEAVY_PEERS"],
+    tags = ["manual"],
+    deps = [
+        ":image_copy",
+        "//benchmarks:copy_contenders",
+        "//platform:dtype",
+        "//platform/internal:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@strake_peers//:libyuv",
+        "@strake_peers//:opencv",
+    ],
+)
