@@ -160,6 +160,10 @@ HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
 
 using SweepFunction = decltype(&SweepAs<AnyFactors>);
 
+[[maybe_unused]] constexpr bool IsSmallInteger(DType dtype) {
+  return IsInteger(dtype) && BitWidth(dtype) <= 8;
+}
+
 // Whether a pair is worth a loop of its own: to or from the floats that models
 // compute in, and between bytes.
 [[maybe_unused]] constexpr bool IsCommon(DType from, DType to) {
@@ -183,7 +187,7 @@ void FindSweepFrom(DType to, SweepFunction& sweep) {
 
 template <DType... kDTypes>
 SweepFunction FindUniformSweep(const Cast& cast) {
-  const DType to = IsInteger(cast.to) && BitWidth(cast.to) <= 8 ? kS8 : cast.to;
+  const DType to = IsSmallInteger(cast.to) ? kS8 : cast.to;
   SweepFunction sweep = SweepAs<LineUniformFactors>;
   const auto find = [&]<DType kFrom>() {
     if (cast.from == kFrom) FindSweepFrom<kFrom, kDTypes...>(to, sweep);
@@ -206,6 +210,8 @@ void Sweep(const Lines& job, const std::byte* from, std::byte* to,
     sweep = SweepAs<AnyFactors, kS8, kF32>;
   } else if (job.cast.to == kF32 && job.cast.from == kU8) {
     sweep = SweepAs<AnyFactors, kU8, kF32>;
+  } else if (job.cast.from == kF32 && IsSmallInteger(job.cast.to)) {
+    sweep = SweepAs<AnyFactors, kF32, kS8>;
   }
 #endif
   sweep(job, from, to, begin, end, grouping);

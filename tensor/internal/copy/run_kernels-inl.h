@@ -57,6 +57,11 @@ HWY_INLINE void CopyShortRows(const Tile& tile, const Visit& visit,
   const int64_t last = row_bytes - kBytes;
   const int64_t ahead = visit.hints.from_ahead;
   const bool streams = last == 0 && CanStream(tile, visit, to);
+  if (kBytes >= kPieceBytes && last == 0 && !streams && ahead == 0) {
+    return ForEachRow(tile, from, to,
+                      [](const std::byte* in, std::byte* out)
+                          HWY_ATTR { CopyPiece<kBytes>(in, out); });
+  }
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
     if constexpr (kBytes >= 16) Prefetch(in, ahead);
     CopyPiece<kBytes>(in, out, streams);

@@ -3,7 +3,8 @@
 // swaps, drops, adds and repeats channels, mirrors, rotates and fills.
 //
 // A tile's columns and padding are a pixel, and its rows are pixels that adjoin
-// in the destination. Requires: a pixel fits a piece on both sides.
+// in the destination. Requires: a pixel fits a piece on both sides, and
+// a row has at least 16.
 
 #if defined(STRAKE_TENSOR_INTERNAL_COPY_SHUFFLE_KERNELS_INL_H_) == \
     defined(HWY_TARGET_TOGGLE)
@@ -33,8 +34,9 @@ namespace strake::copy_internal::HWY_NAMESPACE {
 using PieceTag = hn::Full128<uint8_t>;
 using Piece = hn::Vec<PieceTag>;
 
-// How a group of pixels gets from kLoads loads into one store.
+// How a group of pixels gets from its loads into one store.
 struct PixelGroup {
+  int64_t loads;
   int64_t pixels;
   int64_t from_offset;  // From the group's first element to its first load.
   Piece order;
@@ -63,7 +65,7 @@ inline PixelGroup PlanGroup(const Tile& tile, int64_t loads, int64_t pixels) {
     }
   }
   const Piece indices = hn::LoadU(PieceTag(), order);
-  return {pixels, lowest_pixel + lowest_channel, indices,
+  return {loads, pixels, lowest_pixel + lowest_channel, indices,
           hn::IfThenElseZero(hn::Eq(indices, hn::Set(PieceTag(), kZero)),
                              Repeat(PieceTag(), tile.padding_pattern))};
 }
@@ -196,95 +198,108 @@ inline int64_t ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
   return x;
 }
 
-inline void Shuffle(const Tile& tile, const Visit& visit, const std::byte* from,
-                    std::byte* to) {
-  const Extent pixels = tile.rows;
+// The loads for each store: one, unless pixels that lie apart gain by more.
+inline PixelGroup ChooseGroup(const Tile& tile) {
   const int64_t window = RowWindowBytes(tile);
-  const int64_t pitch = std::abs(pixels.from_stride);
-  const int64_t fitting = kPieceBytes / pixels.to_stride;
+  const int64_t pitch = std::abs(tile.rows.from_stride);
+  const int64_t fitting = kPieceBytes / tile.rows.to_stride;
   const int64_t near =
       pitch == 0 ? fitting
                  : std::min(fitting, 1 + (kPieceBytes - window) / pitch);
-  const int64_t slot = std::max(window, pixels.to_stride);
+  const int64_t slot = std::max(window, tile.rows.to_stride);
   const int64_t apart = slot <= 4 ? 4 : (slot <= 8 ? 2 : 1);
-  const int64_t loads =
-      apart > near + 1 || (apart > 1 && near == 1) ? apart : 1;
-  const PixelGroup group = PlanGroup(tile, loads, loads == 1 ? near : loads);
-  const auto shuffle_row =
-      loads == 1 ? ShuffleRow<1> : (loads == 2 ? ShuffleRow<2> : ShuffleRow<4>);
+  const bool gains = apart > near + 1 || (apart > 1 && near == 1);
+  return gains ? PlanGroup(tile, apart, apart) : PlanGroup(tile, 1, near);
+}
 
-  const int64_t lowest =
-      tile.columns.from_stride < 0 ? tile.element_bytes - window : 0;
-  const int64_t highest =
-      std::max<int64_t>((pixels.count - 1) * pixels.from_stride, 0);
-  const int64_t plane_pitch = std::abs(tile.planes.from_stride);
+// Moves `count` pixels from pixel `first` on, of one plane.
+inline void ShufflePixels(const PixelGroup& group, const Tile& tile,
+                          int64_t first, int64_t count, const std::byte* from,
+                          std::byte* to) {
+  const Extent pixels = {count, tile.rows.from_stride, tile.rows.to_stride};
+  const auto shuffle = group.loads == 1
+                           ? ShuffleRow<1>
+                           : (group.loads == 2 ? ShuffleRow<2> : ShuffleRow<4>);
+  shuffle(group, pixels, from + first * pixels.from_stride,
+          to + first * pixels.to_stride);
+}
+
+// A plane whose pixels are all the same one.
+inline void FillPlane(const PixelGroup& group, const Tile& tile,
+                      const std::byte* from, std::byte* to) {
+  std::byte pixel[kPieceBytes] = {};
+  std::memcpy(pixel, from + group.from_offset, RowWindowBytes(tile));
+  // So many pixels are whole cache lines, which are quicker to copy.
+  const int64_t count = std::min(tile.rows.count, kLineBytes);
+  ShufflePixels(group, tile, 0, count, pixel - group.from_offset, to);
+  const int64_t bytes = tile.rows.count * tile.rows.to_stride;
+  for (int64_t done = count * tile.rows.to_stride; done < bytes; done *= 2) {
+    std::memcpy(to + done, to, std::min(done, bytes - done));
+  }
+}
+
+// A plane whose last load would pass the end of the source by `excess` bytes,
+// or not at all. The pixels at that end go one by one.
+inline void ShufflePlane(const PixelGroup& group, const Tile& tile,
+                         int64_t excess, const std::byte* from, std::byte* to) {
+  const Extent pixels = tile.rows;
+  if (excess <= 0) return ShufflePixels(group, tile, 0, pixels.count, from, to);
+  int64_t count =
+      pixels.count - 1 - (excess - 1) / std::abs(pixels.from_stride);
+  if (count < group.pixels) count = 0;
+  Tile rest = tile;
+  rest.rows.count -= count;
+  rest.planes = {};
+  const bool rises = pixels.from_stride > 0;
+  const int64_t first = rises ? count : 0;
+  MoveStrided(rest, {}, from + first * pixels.from_stride,
+              to + first * pixels.to_stride);
+  if (count > 0)
+    ShufflePixels(group, tile, rises ? 0 : rest.rows.count, count, from, to);
+}
+
+inline void Shuffle(const Tile& tile, const Visit& visit, const std::byte* from,
+                    std::byte* to) {
+  const PixelGroup group = ChooseGroup(tile);
+  const Extent pixels = tile.rows;
+  const Extent planes = tile.planes;
+  const int64_t last_load =
+      std::max<int64_t>((pixels.count - 1) * pixels.from_stride, 0) +
+      std::min<int64_t>((tile.columns.count - 1) * tile.columns.from_stride, 0);
+  const auto excess = [&](int64_t z) {
+    return z * planes.from_stride + last_load + kPieceBytes -
+           visit.readable_bytes;
+  };
+  const int64_t plane_pitch = std::abs(planes.from_stride);
   const int64_t planes_in_line =
       kLineBytes / std::clamp<int64_t>(plane_pitch, 1, kLineBytes);
-  // Each plane fetches its share of the next tile's lines.
-  const auto prefetch = [&](int64_t z) HWY_ATTR {
-    if (pitch < kLineBytes || visit.hints.from_ahead == 0) return;
-    for (int64_t y = z % planes_in_line; y < pixels.count;
-         y += planes_in_line) {
-      Prefetch(from, z * tile.planes.from_stride + y * pixels.from_stride +
-                         visit.hints.from_ahead);
-    }
-  };
-  for (int64_t z = 0; z < tile.planes.count; ++z) {
-    if (loads == 4 && plane_pitch <= 4 && z + 4 <= tile.planes.count &&
-        z * tile.planes.from_stride +
-                std::max<int64_t>(3 * tile.planes.from_stride, 0) + highest +
-                lowest + kPieceBytes <=
-            visit.readable_bytes) {
-      const int64_t done = std::min(
-          ShuffleFourPlanes(group, tile, from + z * tile.planes.from_stride,
-                            to + z * tile.planes.to_stride),
-          pixels.count - 4);
-      for (int64_t k = z; k < z + 4; ++k) {
-        prefetch(k);
-        shuffle_row(
-            group, {pixels.count - done, pixels.from_stride, pixels.to_stride},
-            from + (k * tile.planes.from_stride + done * pixels.from_stride),
-            to + (k * tile.planes.to_stride + done * pixels.to_stride));
-      }
-      z += 3;
-      continue;
-    }
-    prefetch(z);
-    const int64_t start = z * tile.planes.from_stride;
-    const std::byte* in = from + start;
-    std::byte* out = to + z * tile.planes.to_stride;
-    Extent whole = pixels;
-    const int64_t excess =
-        start + highest + lowest + kPieceBytes - visit.readable_bytes;
-    std::byte constant[kPieceBytes] = {};
-    if (excess > 0 && pitch == 0 && whole.count >= group.pixels) {
-      std::memcpy(constant, in + lowest, window);
-      in = constant - lowest;
-    } else if (excess > 0 || whole.count < group.pixels) {
-      // The pixels at the very end of the source go one by one.
-      whole.count -= pitch == 0
-                         ? whole.count
-                         : (std::max<int64_t>(excess, 0) + pitch - 1) / pitch;
-      if (whole.count < group.pixels) whole.count = 0;
-      Tile rest = tile;
-      rest.rows.count -= whole.count;
-      rest.planes = {};
-      const int64_t first = pixels.from_stride < 0 ? 0 : whole.count;
-      MoveStrided(rest, visit, in + first * pixels.from_stride,
-                  out + first * pixels.to_stride);
-      if (whole.count == 0) continue;
-      if (pixels.from_stride < 0) {
-        in += rest.rows.count * pixels.from_stride;
-        out += rest.rows.count * pixels.to_stride;
+  const int64_t ahead =
+      std::abs(pixels.from_stride) >= kLineBytes ? visit.hints.from_ahead : 0;
+  // The planes before `done_planes` have their first `done` pixels moved.
+  int64_t done = 0;
+  int64_t done_planes = 0;
+  for (int64_t z = 0; z < planes.count; ++z) {
+    const std::byte* const in = from + z * planes.from_stride;
+    std::byte* const out = to + z * planes.to_stride;
+    if (ahead != 0) {
+      // Each plane fetches its share of the next tile's lines.
+      for (int64_t y = z % planes_in_line; y < pixels.count;
+           y += planes_in_line) {
+        Prefetch(in, y * pixels.from_stride + ahead);
       }
     }
-    if (pitch == 0) whole.count = std::min(whole.count, kLineBytes);
-    shuffle_row(group, whole, in, out);
-    // What is done of a fill is whole cache lines, which are quicker to copy.
-    const int64_t row_bytes = pixels.count * pixels.to_stride;
-    for (int64_t done = whole.count * pixels.to_stride;
-         pitch == 0 && done < row_bytes; done *= 2) {
-      std::memcpy(out + done, out, std::min(done, row_bytes - done));
+    if (z >= done_planes && group.loads == 4 && plane_pitch <= 4 &&
+        z + 4 <= planes.count && std::max(excess(z), excess(z + 3)) <= 0) {
+      done =
+          std::min(ShuffleFourPlanes(group, tile, in, out), pixels.count - 4);
+      done_planes = z + 4;
+    }
+    if (z < done_planes) {
+      ShufflePixels(group, tile, done, pixels.count - done, in, out);
+    } else if (pixels.from_stride == 0) {
+      FillPlane(group, tile, in, out);
+    } else {
+      ShufflePlane(group, tile, excess(z), in, out);
     }
   }
 }

@@ -115,10 +115,11 @@ int64_t BandWidth(const Elements& elements, const Stages& stages, Reach reach) {
                   kLineBytes / moved_size);
 }
 
-// Short runs that are transposed as if they were elements fill this much of the
-// destination at a time. Each is a line of the source to keep in the cache.
-constexpr int64_t kRunBandBytes = 8 * kLineBytes;
-constexpr int64_t kMostRunBandRows = 128;
+// Short runs that are transposed as if they were elements go in bands of this
+// many rows: few enough to keep a line of the source for each in the cache. If
+// those lie far apart, a band only fills this much of the destination.
+constexpr int64_t kRunBandRows = 256;
+constexpr int64_t kRunBandBytes = 12 * kLineBytes;
 
 // What a tile reads from each place, where that takes its volumes.
 constexpr int64_t kVolumeRunBytes = 4 * kLineBytes;
@@ -176,10 +177,12 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
   if (TransposesRuns(elements, loops)) {
     const bool is_scaled =
         (planes.step.source_factor | planes.step.destination_factor) != 0;
-    const int64_t band =
-        is_scaled ? kScaledBandRows
-                  : std::clamp<int64_t>(kRunBandBytes / std::abs(rows.step.to),
-                                        kLeastRemainder, kMostRunBandRows);
+    int64_t band = is_scaled ? kScaledBandRows : kRunBandRows;
+    // The side with the longer jumps gets the fewer of them.
+    if (!is_scaled && std::abs(rows.step.from) > std::abs(planes.step.to)) {
+      band = std::clamp(kRunBandBytes / std::abs(rows.step.to), kLeastRemainder,
+                        band);
+    }
     height = std::min(left, std::max(band, left / planes.count));
   }
   height = Fit(rows.count, height);
@@ -316,7 +319,8 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
   // The walk follows the destination, unless the kernel's own prefetching is
   // not enough to hide a jump to other columns of the source.
   const bool follows_source =
-      transposes && (reach == Reach::kMemory || stages.has_buffers());
+      transposes ? reach == Reach::kMemory || stages.has_buffers()
+                 : TransposesRuns(elements, tile);
   for (size_t i = 0; i < nest.loops.size(); ++i) {
     WalkLoop next = {nest.loops[i]};
     for (const TileAxis axis : kTileAxes) {
@@ -324,7 +328,8 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
     }
     if (next.part == next.loop.count || next.TileCount() == 1) continue;
     if (next.axis != WalkLoop::kNoAxis) tile[next.axis].count = next.part;
-    const bool leads = follows_source && next.axis == kRows;
+    const bool leads =
+        next.axis == (transposes ? kRows : kPlanes) && follows_source;
     walk.insert(leads ? walk.begin() : walk.end(), next);
   }
   if (walk.empty()) return;
@@ -337,9 +342,12 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
                                 kLineBytes);
   }
   streams = reach == Reach::kMemory;
-  prefetches = streams || (reach == Reach::kSharedCache &&
-                           (transposes ? OutrunsHardwarePrefetch(elements, tile)
-                                       : TransposesRuns(elements, tile)));
+  prefetches =
+      streams ||
+      (reach == Reach::kSharedCache &&
+       (transposes ? OutrunsHardwarePrefetch(elements, tile)
+                   : TransposesRuns(elements, tile) &&
+                         std::abs(tile[kRows].step.from) > 2 * kLineBytes));
 }
 
 }  // namespace strake::copy_internal

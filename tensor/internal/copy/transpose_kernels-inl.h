@@ -40,7 +40,10 @@ HWY_INLINE void PrefetchLines(uintptr_t& address, int64_t stride) {
 // From `done` bytes into the columns of plane `z`, to the lines to prefetch.
 HWY_INLINE int64_t ColumnsAhead(const Tile& tile, const Visit& visit,
                                 int64_t done, int64_t z) {
-  const int64_t ahead = visit.hints.stream ? 2 * kLineBytes : kLineBytes;
+  // Columns that start within a line are already reading the next.
+  const bool is_far =
+      visit.hints.stream || tile.columns.from_stride % kLineBytes != 0;
+  const int64_t ahead = is_far ? 2 * kLineBytes : kLineBytes;
   const int64_t column_bytes = tile.rows.count * tile.element_bytes;
   if (column_bytes <= ahead) return visit.hints.from_ahead;
   if (done + ahead < column_bytes) return ahead;
