@@ -89,9 +89,11 @@ HWY_NOINLINE void TransposeWide(const Tile& tile, const Visit& visit,
   const int64_t from_stride = tile.columns.from_stride;
   const int64_t to_stride = tile.rows.to_stride;
   const int64_t step = !kHinted && columns == kColumns ? rows : 4 * kRows;
-  const bool streams =
-      kHinted && columns % kColumns == 0 && CanStream(tile, visit, to);
-  const bool prefetches_rows = kHinted && visit.hints.stream && !streams;
+  // Blocks start at the destination's lines, if that takes no more of them.
+  const bool rows_are_alike =
+      (to_stride | tile.planes.to_stride) % kLineBytes == 0;
+  int64_t skew = rows_are_alike ? BytesPastLine(to) / kBytes : 0;
+  if (skew > (-columns & (kColumns - 1))) skew = 0;
 
   for (int64_t z = 0; z < tile.planes.count; ++z) {
     for (int64_t next_top = 0; next_top < rows; next_top += step) {
@@ -102,8 +104,12 @@ HWY_NOINLINE void TransposeWide(const Tile& tile, const Visit& visit,
       std::byte* const out = to + (z * tile.planes.to_stride + top * to_stride);
       const int64_t ahead =
           kHinted ? ColumnsAhead(tile, visit, top * kBytes, z) : 0;
-      for (int64_t left = 0; left < columns; left += kColumns) {
-        const int64_t x = PulledBack(left, kColumns, columns);
+      for (int64_t left = -skew; left < columns; left += kColumns) {
+        const int64_t x =
+            PulledBack(std::max<int64_t>(left, 0), kColumns, columns);
+        const bool streams = kHinted && visit.hints.stream && rows_are_alike &&
+                             BytesPastLine(out + x * kBytes) == 0;
+        const bool prefetches_rows = kHinted && visit.hints.stream && !streams;
         uintptr_t next =
             reinterpret_cast<uintptr_t>(in + x * from_stride) + ahead;
         const auto transpose =
