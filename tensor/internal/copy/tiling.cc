@@ -121,6 +121,9 @@ int64_t BandWidth(const Elements& elements, const Stages& stages, Reach reach) {
 constexpr int64_t kRunBandRows = 256;
 constexpr int64_t kRunBandBytes = 12 * kLineBytes;
 
+// Steps longer than this outrun the hardware's prefetching of neighbours.
+constexpr int64_t kFarBytes = 2 * kLineBytes;
+
 // What a tile reads from each place, where that takes its volumes.
 constexpr int64_t kVolumeRunBytes = 4 * kLineBytes;
 
@@ -223,7 +226,7 @@ bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops) {
 bool OutrunsHardwarePrefetch(const Elements& elements, const TileLoops& tile) {
   constexpr int64_t kHardwareStreams = 16;
   return tile[kColumns].count > kHardwareStreams &&
-         std::abs(tile[kColumns].step.from) > 2 * kLineBytes &&
+         std::abs(tile[kColumns].step.from) > kFarBytes &&
          tile[kRows].count * elements.from_size() >= kLineBytes;
 }
 
@@ -304,12 +307,9 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
   }
   stages = ChooseStages(elements, tile, traits);
   TryReadingColumnsForwards(elements, traits, *this);
-  if (nest.loops.size() <= 3 && (tile[kColumns].count + padding) *
-                                        tile[kRows].count *
-                                        tile[kPlanes].count <=
-                                    kSmallElements) {
-    return;
-  }
+  const int64_t size = (tile[kColumns].count + padding) * tile[kRows].count *
+                       tile[kPlanes].count;
+  if (nest.loops.size() <= 3 && size <= kSmallElements) return;
   const TileCounts counts =
       ChooseCounts(elements, tile, padding, stages, reach);
   tile_bytes =
@@ -342,12 +342,11 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
                                 kLineBytes);
   }
   streams = reach == Reach::kMemory;
-  prefetches =
-      streams ||
-      (reach == Reach::kSharedCache &&
-       (transposes ? OutrunsHardwarePrefetch(elements, tile)
-                   : TransposesRuns(elements, tile) &&
-                         std::abs(tile[kRows].step.from) > 2 * kLineBytes));
+  prefetches = streams ||
+               (reach == Reach::kSharedCache &&
+                (transposes ? OutrunsHardwarePrefetch(elements, tile)
+                            : TransposesRuns(elements, tile) &&
+                                  std::abs(tile[kRows].step.from) > kFarBytes));
 }
 
 }  // namespace strake::copy_internal
