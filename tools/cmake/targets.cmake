@@ -93,6 +93,10 @@ _strake_library(internal_runtime_quoted
   NEEDS abseil)
 _strake_library(internal_runtime_registered_kernel
   HDRS runtime/registered_kernel.h)
+_strake_library(internal_tensor_copy_simd_targets
+  HDRS tensor/internal/copy/simd_targets.h
+  DEPS strake_uses::highway
+  NEEDS highway)
 _strake_library(internal_tensor_layout_digits
   HDRS tensor/internal/layout_digits.h
   DEPS absl::inlined_vector
@@ -116,7 +120,7 @@ _strake_library(internal_backends_host_simd
   HDRS backends/internal/host/simd.h
   COPTS -ffp-contract=off
   DEPS strake_dtype
-  PRIVATE_DEPS strake_uses::highway
+  PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_uses::highway
   NEEDS abseil highway)
 _strake_library(internal_backends_opencl_discovery
   SRCS backends/opencl/discovery.cc
@@ -288,10 +292,12 @@ _strake_library(internal_runtime_kernel_index
   COPTS -ffp-contract=off
   DEPS strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_name
   NEEDS abseil)
-_strake_library(internal_tensor_copy_vectors
-  HDRS tensor/internal/copy/simd_targets.h tensor/internal/copy/transpose_block-inl.h tensor/internal/copy/vector_memory-inl.h tensor/internal/copy/vector_numbers-inl.h
-  DEPS strake_internal_tensor_copy_kernel_interface strake_dtype strake_uses::highway
-  NEEDS abseil highway)
+_strake_library(internal_tensor_copy_scalar_moves
+  SRCS tensor/internal/copy/scalar_moves.cc
+  HDRS tensor/internal/copy/scalar_moves.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_copy_kernel_interface
+  NEEDS abseil)
 _strake_library(internal_tensor_cached_memory
   SRCS tensor/internal/cached_memory.cc
   HDRS tensor/internal/cached_memory.h
@@ -372,15 +378,12 @@ _strake_library(internal_tensor_copy_nest
   SRCS tensor/internal/copy/nest.cc
   HDRS tensor/internal/copy/nest.h
   COPTS -ffp-contract=off
-  DEPS strake_layout absl::inlined_vector absl::function_ref
-  PRIVATE_DEPS strake_internal_platform_checked_math absl::span
+  DEPS strake_layout absl::inlined_vector absl::function_ref absl::span
+  PRIVATE_DEPS strake_internal_platform_checked_math
   NEEDS abseil xxhash)
-_strake_library(internal_tensor_copy_simd_kernels
-  SRCS tensor/internal/copy/channel_kernels.cc tensor/internal/copy/number_kernels.cc tensor/internal/copy/ragged_kernels.cc tensor/internal/copy/run_kernels.cc tensor/internal/copy/transpose_kernels.cc tensor/internal/copy/kernels.cc tensor/internal/copy/scalar_moves.cc
-  HDRS tensor/internal/copy/moves.h tensor/internal/copy/scalar_moves.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_tensor_copy_kernel_interface
-  PRIVATE_DEPS strake_internal_tensor_copy_vectors strake_dtype strake_uses::highway
+_strake_library(internal_tensor_copy_vectors
+  HDRS tensor/internal/copy/channel_kernels-inl.h tensor/internal/copy/nibble_kernels-inl.h tensor/internal/copy/ragged_kernels-inl.h tensor/internal/copy/run_kernels-inl.h tensor/internal/copy/shuffle_kernels-inl.h tensor/internal/copy/transpose_block-inl.h tensor/internal/copy/transpose_kernels-inl.h tensor/internal/copy/vector_factors-inl.h tensor/internal/copy/vector_memory-inl.h tensor/internal/copy/vector_numbers-inl.h tensor/internal/copy/wide_kernels-inl.h
+  DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_scalar_moves strake_internal_tensor_copy_simd_targets strake_dtype strake_uses::highway
   NEEDS abseil highway)
 _strake_library(internal_tensor_layout_digest
   HDRS tensor/internal/layout_digest.h
@@ -413,13 +416,12 @@ _strake_library(internal_runtime_pending_loads
   COPTS -ffp-contract=off
   DEPS strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_table absl::cleanup absl::function_ref absl::status absl::statusor absl::strings
   NEEDS abseil posix)
-_strake_library(internal_tensor_copy_program
-  SRCS tensor/internal/copy/converter.cc tensor/internal/copy/pass.cc tensor/internal/copy/program.cc tensor/internal/copy/route.cc tensor/internal/copy/scalar_numbers.cc tensor/internal/copy/tiling.cc
-  HDRS tensor/internal/copy/converter.h tensor/internal/copy/pass.h tensor/internal/copy/program.h tensor/internal/copy/route.h tensor/internal/copy/scalar_numbers.h tensor/internal/copy/tiling.h
+_strake_library(internal_tensor_copy_simd_kernels
+  SRCS tensor/internal/copy/move_kernels.cc tensor/internal/copy/number_kernels.cc tensor/internal/copy/kernels.cc
   COPTS -ffp-contract=off
-  DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_simd_kernels strake_dtype strake_parallel_for strake_layout absl::inlined_vector
-  PRIVATE_DEPS strake_internal_platform_number absl::strings
-  NEEDS abseil highway xxhash)
+  DEPS strake_internal_tensor_copy_kernel_interface
+  PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_internal_tensor_copy_vectors strake_dtype strake_uses::highway
+  NEEDS abseil highway)
 _strake_library(internal_tensor_coherence_tracker
   SRCS tensor/internal/coherence_tracker.cc
   HDRS tensor/internal/coherence_tracker.h
@@ -455,6 +457,13 @@ _strake_library(kernel_registry
   DEPS strake_internal_runtime_registered_kernel absl::function_ref absl::status absl::statusor
   PRIVATE_DEPS strake_internal_platform_status_macros strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_index strake_internal_runtime_kernel_table strake_internal_runtime_pending_loads absl::cleanup absl::flat_hash_map absl::strings
   NEEDS abseil posix)
+_strake_library(internal_tensor_copy_program
+  SRCS tensor/internal/copy/converter.cc tensor/internal/copy/moves.cc tensor/internal/copy/pass.cc tensor/internal/copy/program.cc tensor/internal/copy/route.cc tensor/internal/copy/tiling.cc
+  HDRS tensor/internal/copy/converter.h tensor/internal/copy/moves.h tensor/internal/copy/pass.h tensor/internal/copy/program.h tensor/internal/copy/route.h tensor/internal/copy/tiling.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_simd_kernels strake_dtype strake_parallel_for strake_layout absl::inlined_vector
+  PRIVATE_DEPS strake_internal_tensor_copy_scalar_moves strake_internal_platform_number absl::strings
+  NEEDS abseil highway xxhash)
 _strake_library(internal_tensor_allocation
   SRCS tensor/internal/allocation.cc
   HDRS tensor/internal/allocation.h
@@ -462,20 +471,6 @@ _strake_library(internal_tensor_allocation
   DEPS strake_internal_tensor_coherence_tracker strake_internal_tensor_live_accesses strake_memory_space absl::status absl::statusor
   PRIVATE_DEPS strake_internal_tensor_range_set strake_internal_platform_checked_math strake_internal_platform_status_macros absl::strings
   NEEDS abseil posix)
-_strake_library(copy_plan
-  SRCS tensor/copy_plan.cc
-  HDRS tensor/copy_plan.h
-  COPTS -ffp-contract=off
-  DEPS strake_layout strake_parallel_for absl::status absl::statusor
-  PRIVATE_DEPS strake_dtype strake_internal_platform_number strake_internal_platform_status_macros strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_program absl::strings
-  NEEDS abseil highway xxhash)
-_strake_library(internal_backends_host_host_kernel
-  SRCS backends/internal/host/elementwise_kernels.cc backends/internal/host/host_kernel.cc backends/internal/host/pool_kernel.cc backends/internal/host/product_kernels.cc
-  HDRS backends/internal/host/direct_kernels.h backends/internal/host/host_kernel.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_host_machine strake_op strake_internal_backends_plugin_operation strake_layout absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_backends_host_gemm strake_internal_backends_host_simd strake_reference strake_dtype strake_parallel_for strake_internal_platform_checked_math strake_internal_platform_status_macros strake_copy_plan absl::inlined_vector absl::strings
-  NEEDS abseil highway xxhash)
 _strake_library(internal_platform_description_parser
   SRCS platform/internal/description/parser.cc
   HDRS platform/internal/description/parser.h
@@ -490,6 +485,13 @@ _strake_library(internal_platform_description_slips
   DEPS strake_internal_platform_description_entry_table strake_internal_platform_description_problem_log
   PRIVATE_DEPS strake_internal_platform_description_near_names strake_internal_platform_description_schema strake_internal_platform_description_type_names strake_internal_platform_description_values strake_internal_platform_platform_text absl::strings
   NEEDS abseil xxhash)
+_strake_library(copy_plan
+  SRCS tensor/copy_plan.cc
+  HDRS tensor/copy_plan.h
+  COPTS -ffp-contract=off
+  DEPS strake_layout strake_parallel_for absl::status absl::statusor
+  PRIVATE_DEPS strake_dtype strake_internal_platform_number strake_internal_platform_status_macros strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_program absl::strings
+  NEEDS abseil highway xxhash)
 _strake_library(memory
   SRCS tensor/buffer.cc tensor/buffer_access.cc tensor/buffer_creation.cc tensor/memory_pool.cc
   HDRS tensor/buffer.h tensor/buffer_access.h tensor/memory.h tensor/memory_pool.h
@@ -504,6 +506,13 @@ _strake_library(sim_memory
   DEPS strake_memory_space absl::status absl::statusor
   PRIVATE_DEPS strake_internal_platform_status_macros strake_internal_tensor_allocation strake_internal_tensor_cached_memory absl::strings
   NEEDS abseil posix)
+_strake_library(internal_backends_host_host_kernel
+  SRCS backends/internal/host/elementwise_kernels.cc backends/internal/host/host_kernel.cc backends/internal/host/pool_kernel.cc backends/internal/host/product_kernels.cc
+  HDRS backends/internal/host/direct_kernels.h backends/internal/host/host_kernel.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_host_machine strake_op strake_internal_backends_plugin_operation strake_layout absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_internal_backends_host_gemm strake_internal_backends_host_simd strake_reference strake_dtype strake_parallel_for strake_internal_platform_checked_math strake_internal_platform_status_macros strake_copy_plan absl::inlined_vector absl::strings
+  NEEDS abseil highway xxhash)
 _strake_library(internal_backends_plugin_plugin
   SRCS backends/internal/plugin/memory_table.cc backends/internal/plugin/plugin.cc backends/internal/plugin/settings.cc
   HDRS backends/internal/plugin/device_state.h backends/internal/plugin/plugin.h backends/internal/plugin/serialized.h backends/internal/plugin/settings.h

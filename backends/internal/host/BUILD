@@ -9,7 +9,10 @@ strake_cc_library(
     name = "simd",
     srcs = ["simd.cc"],
     hdrs = ["simd.h"],
-    implementation_deps = ["@highway//:hwy"],
+    implementation_deps = [
+        "//tensor/internal/copy:simd_targets",
+        "@highway//:hwy",
+    ],
     # Highway includes the source again for each instruction set.
     textual_hdrs = ["simd.cc"],
     deps = ["//platform:dtype"],

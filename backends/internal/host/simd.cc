@@ -11,15 +11,7 @@
 #include <vector>
 
 #include "strake/platform/dtype.h"
-
-// Left out: sets that add nothing these loops use; those whose vectors have no
-// size, which arrays cannot hold; and AVX-512, on which nothing is tested.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS                                         \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL | HWY_AVX3_ZEN4 |   \
-   HWY_AVX3_SPR | HWY_NEON_BF16 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | \
-   HWY_SVE2_128 | HWY_RVV)
-#endif
+#include "strake/tensor/internal/copy/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/internal/host/simd.cc"
@@ -319,13 +311,9 @@ namespace strake::host {
 HWY_EXPORT(Loops);
 
 std::vector<SimdLoops> AvailableSimdLoops() {
-  const auto& table = HWY_DISPATCH_TABLE(Loops);
   std::vector<SimdLoops> loops;
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::ChosenTarget chosen;
-    chosen.Update(target);
-    // A build for one target has a table of one.
-    loops.push_back(table[std::size(table) == 1 ? 0 : chosen.GetIndex()]());
+    loops.push_back(ForTarget(HWY_DISPATCH_TABLE(Loops), target)());
   }
   return loops;
 }
