@@ -13,6 +13,7 @@ import pathlib
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
 
 from compile_commands import DEFAULT_BAZEL, ROOT, CompileCommand, compile_commands
 
@@ -34,13 +35,37 @@ def _run(arguments: list[str], directory: str) -> subprocess.CompletedProcess[st
     )
 
 
-def _check(command: CompileCommand, tidy_version: str) -> str | None:
+@functools.cache
+def _preprocess(command: CompileCommand) -> subprocess.CompletedProcess[str]:
+    """Lists the headers, and is also where layering is checked."""
+    return _run([*command.arguments, "-M"], command.directory)
+
+
+def _inputs(command: CompileCommand) -> list[str]:
+    return shlex.split(
+        _preprocess(command).stdout.replace(
+            "\
+",
+            " ",
+        )
+    )[1:]
+
+
+def _changed_since(commit: str, commands: list[CompileCommand]) -> Iterator[str]:
+    """Yields the changed sources, and one that reads each changed header."""
+    diff = ["git", "diff", "--name-only", commit]
+    changed = set(subprocess.check_output(diff, cwd=ROOT, text=True).splitlines())
+    unread = {name for name in changed if name.endswith(".h")}
+    for command in sorted(commands, key=lambda each: each.file not in changed):
+        read = unread & {name.split("/strake/")[-1] for name in _inputs(command)}
+        if read or command.file in changed:
+            unread -= read
+            yield command.file
+
+
+def _tidy(command: CompileCommand, tidy_version: str) -> str | None:
     """Returns the findings, or None if the source passes."""
-    # The preprocessor lists the headers, and is also where layering is checked.
-    listing = _run([*command.arguments, "-M"], command.directory)
-    if listing.returncode != 0:
-        return listing.stderr
-    inputs = shlex.split(listing.stdout.replace("\\\n", " "))[1:]
+    inputs = _inputs(command)
 
     # clang-tidy has its own built-in headers, which the module maps do not list.
     options = [
@@ -70,15 +95,23 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", help="from the root; all by default")
     parser.add_argument("--bazel", default=DEFAULT_BAZEL)
+    parser.add_argument("--since", metavar="COMMIT", help="tidy only what is newer")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
 
     commands = compile_commands(arguments.bazel, arguments.files)
     version = subprocess.check_output(["clang-tidy", "--version"], text=True)
     _PASSED.mkdir(parents=True, exist_ok=True)
-    failures = 0
     with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
-        for findings in pool.map(lambda command: _check(command, version), commands):
+        faults = [
+            each.stderr for each in pool.map(_preprocess, commands) if each.returncode
+        ]
+        print(*faults, sep="", end="", flush=True)
+        failures = len(faults)
+        if arguments.since:
+            chosen = set(_changed_since(arguments.since, commands))
+            commands = [command for command in commands if command.file in chosen]
+        for findings in pool.map(lambda command: _tidy(command, version), commands):
             if findings is not None:
                 failures += 1
                 print(findings, flush=True)
