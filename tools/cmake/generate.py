@@ -140,12 +140,15 @@ def _calls(rule: _Rule) -> Iterator[str]:
                 COMMAND=[f"[==[{script}]==]"],
             )
     sources = _paths(rule.get("srcs"))
+    options = rule.get("copts")
+    if rule.get("textual_hdrs"):  # Bazel finds these by their paths from the root.
+        options.append('"-iquote${PROJECT_SOURCE_DIR}"')
     yield _call(
         "_strake_library",
         rule.name + (" C" if rule.name == "plugin_abi" else ""),
         SRCS=sources,
         HDRS=_paths(headers),
-        COPTS=rule.get("copts") if sources else [],
+        COPTS=options if sources else [],
         DEFINES=rule.get("defines"),
         LOCAL_DEFINES=rule.get("local_defines"),
         LINKOPTS=rule.get("linkopts"),

@@ -118,7 +118,7 @@ _strake_library(internal_backends_adapter_plugin_table
 _strake_library(internal_backends_host_simd
   SRCS backends/internal/host/simd.cc
   HDRS backends/internal/host/simd.h
-  COPTS -ffp-contract=off
+  COPTS -ffp-contract=off "-iquote${PROJECT_SOURCE_DIR}"
   DEPS strake_dtype
   PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_uses::highway
   NEEDS abseil highway)
@@ -418,7 +418,7 @@ _strake_library(internal_runtime_pending_loads
   NEEDS abseil posix)
 _strake_library(internal_tensor_copy_simd_kernels
   SRCS tensor/internal/copy/move_kernels.cc tensor/internal/copy/number_kernels.cc tensor/internal/copy/kernels.cc
-  COPTS -ffp-contract=off
+  COPTS -ffp-contract=off "-iquote${PROJECT_SOURCE_DIR}"
   DEPS strake_internal_tensor_copy_kernel_interface
   PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_internal_tensor_copy_vectors strake_dtype strake_uses::highway
   NEEDS abseil highway)
