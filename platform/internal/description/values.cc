@@ -1,6 +1,5 @@
 #include "strake/platform/internal/description/values.h"
 
-#include <charconv>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +9,7 @@
 #include <system_error>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/charconv.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -32,7 +32,7 @@ std::optional<double> ParseFinite(std::string_view text) {
   }
   double value = 0;
   const auto [stop, error] =
-      std::from_chars(text.data(), text.data() + text.size(), value);
+      absl::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || stop != text.data() + text.size() ||
       !std::isfinite(value)) {
     return std::nullopt;
