@@ -40,7 +40,7 @@ strake_cc_library(
         "queue.h",
     ],
     implementation_deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/algorithm:container",
         "@abseil-cpp//absl/strings",
     ],
@@ -64,7 +64,7 @@ strake_cc_library(
     hdrs = ["backend_options.h"],
     implementation_deps = [
         "//platform:fingerprint",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
@@ -83,7 +83,7 @@ strake_cc_library(
         ":plugin_abi",
         "//backends/internal/adapter:plugin_device",
         "//backends/internal/adapter:plugin_instance",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
     ],
     visibility = PUBLIC,
     deps = [
@@ -126,7 +126,7 @@ strake_cc_library(
     implementation_deps = [
         "//backends/internal:shared_library",
         "//backends/internal/adapter:plugin_table",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     visibility = PUBLIC,
@@ -190,9 +190,9 @@ strake_cc_library(
     ],
     implementation_deps = [
         "//platform:fingerprint",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
         "//platform/internal:printable",
-        "//platform/internal:status_macros",
     ],
     visibility = PUBLIC,
     deps = [
@@ -222,10 +222,10 @@ strake_cc_library(
     implementation_deps = [
         "//backends/internal:reference_arithmetic",
         "//platform:dtype",
+        "//platform:number",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:number",
         "//platform/internal:printable",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     visibility = PUBLIC,
@@ -245,7 +245,7 @@ strake_cc_test(
         ":op",
         ":reference",
         "//platform:dtype",
-        "//platform/internal:number",
+        "//platform:number",
         "//tensor:layout",
         "@abseil-cpp//absl/status",
     ],
@@ -289,8 +289,8 @@ strake_cc_library(
     implementation_deps = [
         "//backends/internal/conformance:check",
         "//backends/internal/conformance:checks",
+        "//platform:status_macros",
         "//platform/internal:printable",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],

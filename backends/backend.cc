@@ -8,8 +8,8 @@
 #include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_instance.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/status_macros.h"
 #include "strake/platform/parallel_for.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 

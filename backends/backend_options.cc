@@ -10,8 +10,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/fingerprint.h"
-#include "strake/platform/internal/status_macros.h"
 #include "strake/platform/platform_info.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 

@@ -18,7 +18,7 @@
 #include "strake/backends/internal/conformance/check.h"
 #include "strake/backends/internal/conformance/checks.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 namespace {

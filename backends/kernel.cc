@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "strake/backends/device.h"
 #include "strake/backends/op.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {

@@ -25,7 +25,7 @@
 #include "strake/backends/internal/adapter/plugin_table.h"
 #include "strake/backends/internal/shared_library.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 namespace {

@@ -81,23 +81,13 @@ std::string Format(const std::vector<T>& values) {
 }
 
 constexpr auto kOnnxNumbers = std::to_array<std::pair<DType, int64_t>>({
-    {DType::kF32, 1},
-    {DType::kU8, 2},
-    {DType::kS8, 3},
-    {DType::kU16, 4},
-    {DType::kS16, 5},
-    {DType::kS32, 6},
-    {DType::kS64, 7},
-    {DType::kBool, 9},
-    {DType::kF16, 10},
-    {DType::kF64, 11},
-    {DType::kU32, 12},
-    {DType::kU64, 13},
-    {DType::kBF16, 16},
-    {DType::kF8E4M3FN, 17},
-    {DType::kF8E5M2, 19},
-    {DType::kU4, 21},
-    {DType::kS4, 22},
+    {DType::kF32, 1},     {DType::kU8, 2},        {DType::kS8, 3},
+    {DType::kU16, 4},     {DType::kS16, 5},       {DType::kS32, 6},
+    {DType::kS64, 7},     {DType::kBool, 9},      {DType::kF16, 10},
+    {DType::kF64, 11},    {DType::kU32, 12},      {DType::kU64, 13},
+    {DType::kBF16, 16},   {DType::kF8E4M3FN, 17}, {DType::kF8E5M2, 19},
+    {DType::kU4, 21},     {DType::kS4, 22},       {DType::kF4E2M1, 23},
+    {DType::kF8E8M0, 24},
 });
 static_assert(kOnnxNumbers.size() == kAllDTypes.size());
 

@@ -17,7 +17,7 @@
 #include "absl/strings/str_join.h"
 #include "strake/backends/internal/op_signature.h"
 #include "strake/backends/op.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 namespace {

@@ -26,7 +26,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 namespace {
@@ -95,6 +95,10 @@ absl::StatusOr<DType> CastTarget(const Op& op) {
   if (IsFloat(*dtype) && BitWidth(*dtype) == 8 &&
       op.GetOr<int64_t>("saturate", 1) == 0) {
     return absl::UnimplementedError("Cast: saturate=0 is not supported");
+  }
+  if (*dtype == DType::kF8E8M0 &&
+      op.GetOr<std::string>("round_mode", "up") != "nearest") {
+    return absl::UnimplementedError("Cast: f8e8m0 needs round_mode=nearest");
   }
   return *dtype;
 }

@@ -19,7 +19,7 @@
 #include "strake/backends/op_geometry.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 namespace {

@@ -115,7 +115,9 @@ enum {
   STRAKE_DTYPE_F16 = 14,
   STRAKE_DTYPE_BF16 = 15,
   STRAKE_DTYPE_F32 = 16,
-  STRAKE_DTYPE_F64 = 17
+  STRAKE_DTYPE_F64 = 17,
+  STRAKE_DTYPE_F4E2M1 = 18,  // Since 1.1.
+  STRAKE_DTYPE_F8E8M0 = 19   // Since 1.1.
 };
 
 // The host always gives the first of these that describes a layout.

@@ -14,7 +14,7 @@
 #include "strake/backends/argument.h"
 #include "strake/backends/device.h"
 #include "strake/backends/kernel.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 

@@ -22,9 +22,9 @@
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/number.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/number.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {

@@ -13,7 +13,7 @@
 #include "absl/status/status.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
+#include "strake/platform/number.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/layout.h"
 

@@ -30,8 +30,8 @@
 #include "strake/benchmarks/ratio_table.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/file.h"
-#include "strake/platform/internal/number.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/number.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/internal/copy/copy_checker.h"
 #include "strake/tensor/layout.h"
 

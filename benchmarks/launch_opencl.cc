@@ -21,7 +21,7 @@
 #include "strake/backends/opencl/driver.h"
 #include "strake/benchmarks/comparison.h"
 #include "strake/benchmarks/launch_cases.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 #include "strake/tools/cli/plugin_path.h"
 

@@ -18,7 +18,7 @@
 #include "absl/strings/str_join.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/kernel_cache.h"
 #include "strake/runtime/kernel_provider.h"
 #include "strake/tensor/memory.h"

@@ -28,7 +28,7 @@
 #include "strake/backends/op.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/testing/intercepted_plugin.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/platform/testing/file_size_limit.h"
 #include "strake/platform/testing/heap_counter.h"
 #include "strake/platform/testing/status.h"

@@ -36,9 +36,9 @@ strake_cc_library(
     ],
     hdrs = ["platform_info.h"],
     implementation_deps = [
+        ":status_macros",
         "//platform/internal:byte_size",
         "//platform/internal:file",
-        "//platform/internal:status_macros",
         "//platform/internal/description:entry_table",
         "//platform/internal/description:parser",
         "//platform/internal/description:problem_log",
@@ -64,8 +64,8 @@ strake_cc_library(
     srcs = ["platform_catalog.cc"],
     hdrs = ["platform_catalog.h"],
     implementation_deps = [
+        ":status_macros",
         "//platform/internal:file",
-        "//platform/internal:status_macros",
         "//platform/internal/description:folder",
         "//platform/internal/description:near_names",
         "//platform/internal/description:values",
@@ -218,4 +218,33 @@ strake_cc_test(
     name = "fingerprint_test",
     srcs = ["fingerprint_test.cc"],
     deps = [":fingerprint"],
+)
+
+strake_cc_library(
+    name = "number",
+    srcs = ["number.cc"],
+    hdrs = ["number.h"],
+    visibility = PUBLIC,
+    deps = [":dtype"],
+)
+
+strake_cc_test(
+    name = "number_test",
+    srcs = ["number_test.cc"],
+    deps = [
+        ":dtype",
+        ":number",
+    ],
+)
+
+strake_cc_library(
+    name = "status_macros",
+    srcs = ["status_macros.cc"],
+    hdrs = ["status_macros.h"],
+    visibility = PUBLIC,
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:cord",
+    ],
 )

@@ -41,6 +41,8 @@ enum class DType : uint8_t {
   kBF16 = 15,
   kF32 = 16,
   kF64 = 17,
+  kF4E2M1 = 18,
+  kF8E8M0 = 19,
 };
 
 namespace dtype_internal {
@@ -51,32 +53,38 @@ enum class Kind : uint8_t { kBool, kSigned, kUnsigned, kFloat };
 enum class Specials : uint8_t {
   kIeee,    // The highest exponent holds the infinity and the NaNs.
   kOneNaN,  // The highest magnitude is NaN, and there is no infinity.
+  kNone,    // Every code is a number. NaN converts to the largest.
 };
 
 // What a number beyond the largest finite one converts to.
 enum class Overflow : uint8_t { kInfinite, kSaturates };
 
-// A sign, a biased exponent and a fraction, with subnormals. The codes that it
-// gives have no sign.
+// A sign, a biased exponent and a fraction, with subnormals. Without fraction
+// bits it is an exponent alone: a power of two, with no sign and no zero. The
+// codes that it gives have no sign.
 struct FloatFormat {
   int exponent_bits = 0;
   int fraction_bits = 0;
   Specials specials = Specials::kIeee;
   Overflow overflow = Overflow::kInfinite;
 
-  constexpr int width() const { return 1 + exponent_bits + fraction_bits; }
+  constexpr bool is_power_of_two() const { return fraction_bits == 0; }
+  constexpr int magnitude_bits() const { return exponent_bits + fraction_bits; }
+  constexpr int width() const { return magnitude_bits() + !is_power_of_two(); }
   constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
   constexpr bool has_infinity() const { return specials == Specials::kIeee; }
+  constexpr bool has_nan() const { return specials != Specials::kNone; }
 
   constexpr uint64_t largest_code() const {
-    const uint64_t end = uint64_t{1} << (width() - 1);
-    return end - 1 - (has_infinity() ? uint64_t{1} << fraction_bits : 1);
+    const uint64_t highest = (uint64_t{1} << magnitude_bits()) - 1;
+    if (has_infinity()) return highest - (uint64_t{1} << fraction_bits);
+    return has_nan() ? highest - 1 : highest;
   }
   constexpr uint64_t overflow_code() const {
     return largest_code() + (overflow == Overflow::kInfinite ? 1 : 0);
   }
   constexpr uint64_t nan_code() const {
-    return largest_code() + 1 +
+    return largest_code() + (has_nan() ? 1 : 0) +
            (has_infinity() ? uint64_t{1} << (fraction_bits - 1) : 0);
   }
 };
@@ -117,6 +125,10 @@ inline constexpr auto kTraits = std::to_array<Traits>({
      {8, 23, Specials::kIeee, Overflow::kInfinite}},
     {DType::kF64, "f64", "float64", 64, Kind::kFloat,
      {11, 52, Specials::kIeee, Overflow::kInfinite}},
+    {DType::kF4E2M1, "f4e2m1", "float4_e2m1fn", 4, Kind::kFloat,
+     {2, 1, Specials::kNone, Overflow::kSaturates}},
+    {DType::kF8E8M0, "f8e8m0", "float8_e8m0fnu", 8, Kind::kFloat,
+     {8, 0, Specials::kOneNaN, Overflow::kSaturates}},
 });
 // clang-format on
 

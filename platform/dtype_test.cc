@@ -27,11 +27,11 @@ static_assert(!dtype_internal::IsComplete({DType::kF16, "f16", "float16", 16,
 TEST(DTypeTest, NumbersAndNamesAreFrozen) {
   EXPECT_EQ(absl::StrJoin(kAllDTypes, " "),
             "bool s4 u4 s8 u8 s16 u16 s32 u32 s64 u64 f8e4m3fn f8e5m2 f16 bf16 "
-            "f32 f64");
-  for (int number = 1; number <= 17; ++number) {
+            "f32 f64 f4e2m1 f8e8m0");
+  for (int number = 1; number <= 19; ++number) {
     EXPECT_EQ(DTypeFromNumber(number), kAllDTypes[number - 1]);
   }
-  for (const int number : {-1, 0, 18, 257}) {
+  for (const int number : {-1, 0, 20, 257}) {
     EXPECT_EQ(DTypeFromNumber(number), std::nullopt);
   }
 }

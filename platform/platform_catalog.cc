@@ -20,8 +20,8 @@
 #include "strake/platform/internal/description/near_names.h"
 #include "strake/platform/internal/description/values.h"
 #include "strake/platform/internal/file.h"
-#include "strake/platform/internal/status_macros.h"
 #include "strake/platform/platform_info.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 namespace {

@@ -23,7 +23,7 @@
 #include "strake/platform/internal/description/problem_log.h"
 #include "strake/platform/internal/description/slips.h"
 #include "strake/platform/internal/file.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 namespace {

@@ -14,7 +14,7 @@ strake_cc_library(
     ],
     hdrs = ["kernel_registry.h"],
     implementation_deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//runtime/internal:kernel_entry",
         "//runtime/internal:kernel_index",
         "//runtime/internal:kernel_table",
@@ -63,8 +63,8 @@ strake_cc_library(
     srcs = ["kernel_cache.cc"],
     hdrs = ["kernel_cache.h"],
     implementation_deps = [
+        "//platform:status_macros",
         "//platform/internal:file",
-        "//platform/internal:status_macros",
         "//runtime/internal:cache_entry",
         "//runtime/internal:cache_folder",
         "@abseil-cpp//absl/strings",
@@ -102,7 +102,7 @@ strake_cc_library(
     hdrs = ["kernel_provider.h"],
     implementation_deps = [
         "//platform:fingerprint",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//tensor:layout",
         "@abseil-cpp//absl/strings",
     ],
@@ -145,7 +145,7 @@ strake_cc_library(
         "//runtime/internal:graph_rules.h",
     ],
     implementation_deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//runtime/internal:quoted",
         "//tensor:memory",
         "@abseil-cpp//absl/algorithm:container",
@@ -200,9 +200,9 @@ strake_cc_library(
     implementation_deps = [
         "//backends:backend",
         "//backends/builtin",
+        "//platform:number",
+        "//platform:status_macros",
         "//platform/internal:byte_size",
-        "//platform/internal:number",
-        "//platform/internal:status_macros",
         "//runtime/internal:quoted",
         "//runtime/internal/plan:lowering",
         "//runtime/internal/plan:program",
@@ -239,7 +239,7 @@ strake_cc_test(
         "//backends:backend",
         "//backends:op",
         "//platform:dtype",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//runtime/testing:graph_runs",
         "//tensor",
         "//tensor:layout",

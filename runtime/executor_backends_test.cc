@@ -15,7 +15,7 @@
 #include "absl/types/span.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/platform/testing/status.h"
 #include "strake/runtime/executor.h"
 #include "strake/runtime/graph.h"

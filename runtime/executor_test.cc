@@ -14,7 +14,7 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/platform/testing/status.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/kernel_provider.h"

@@ -18,7 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "strake/backends/op.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/graph_rules.h"
 #include "strake/runtime/internal/quoted.h"
 #include "strake/tensor/memory.h"

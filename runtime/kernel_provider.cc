@@ -18,7 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/backends/backend.h"
 #include "strake/platform/fingerprint.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/kernel_cache.h"
 #include "strake/runtime/kernel_registry.h"
 #include "strake/tensor/layout.h"

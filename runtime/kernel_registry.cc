@@ -14,7 +14,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/kernel_entry.h"
 #include "strake/runtime/internal/kernel_table.h"
 #include "strake/runtime/internal/pending_loads.h"

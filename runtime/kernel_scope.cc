@@ -13,7 +13,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/kernel_entry.h"
 #include "strake/runtime/internal/kernel_index.h"
 #include "strake/runtime/internal/kernel_table.h"

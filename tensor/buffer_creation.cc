@@ -12,7 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/buffer.h"
 #include "strake/tensor/internal/allocation.h"
 #include "strake/tensor/internal/live_accesses.h"

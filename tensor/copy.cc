@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/copy_plan.h"
 #include "strake/tensor/internal/copy_access.h"
 #include "strake/tensor/internal/staged_copy.h"

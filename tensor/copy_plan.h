@@ -13,8 +13,8 @@
 // Numbers:
 // - The same type moves bit for bit, unless it is scaled.
 // - To a float type: round once, to nearest even. NaN stays NaN, subnormals are
-//   kept, and overflow gives infinity. The 8-bit floats saturate instead,
-//   infinities included.
+//   kept, and overflow gives infinity. Floats of 4 and 8 bits saturate
+//   instead, infinities included; number.h has the edges of f4e2m1 and f8e8m0.
 // - To an integer type: round to nearest even and saturate. NaN gives 0.
 // - To bool: anything but zero is true.
 // - Every SIMD target and thread count gives the same bits, NaN payloads aside,

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
+#include "strake/platform/number.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/thread_pool.h"
 #include "strake/tensor/copy_plan.h"

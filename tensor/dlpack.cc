@@ -14,7 +14,7 @@
 #include "dlpack/dlpack.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
@@ -27,6 +27,8 @@ uint8_t TypeCode(DType dtype) {
   if (dtype == DType::kBF16) return kDLBfloat;
   if (dtype == DType::kF8E4M3FN) return kDLFloat8_e4m3fn;
   if (dtype == DType::kF8E5M2) return kDLFloat8_e5m2;
+  if (dtype == DType::kF8E8M0) return kDLFloat8_e8m0fnu;
+  if (dtype == DType::kF4E2M1) return kDLFloat4_e2m1fn;
   if (IsFloat(dtype)) return kDLFloat;
   return IsSignedInteger(dtype) ? kDLInt : kDLUInt;
 }

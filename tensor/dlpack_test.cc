@@ -235,6 +235,8 @@ TEST(DLPackTest, TypeCodesAreTheStandardOnes) {
   EXPECT_EQ(dtype_of(kDLBfloat, 16), DType::kBF16);
   EXPECT_EQ(dtype_of(kDLFloat8_e4m3fn, 8), DType::kF8E4M3FN);
   EXPECT_EQ(dtype_of(kDLFloat8_e5m2, 8), DType::kF8E5M2);
+  EXPECT_EQ(dtype_of(kDLFloat8_e8m0fnu, 8), DType::kF8E8M0);
+  EXPECT_EQ(dtype_of(kDLFloat4_e2m1fn, 4), DType::kF4E2M1);
 }
 
 TEST(DLPackTest, RefusesToExportWhatItCannotExpress) {

@@ -15,7 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/fingerprint.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/internal/npy_array.h"
 #include "strake/tensor/internal/npy_header.h"
 #include "strake/tensor/internal/npy_tensor.h"

@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 

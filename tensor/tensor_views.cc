@@ -13,7 +13,7 @@
 #include "absl/types/span.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/internal/layout_digits.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/tensor.h"

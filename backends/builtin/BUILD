@@ -9,8 +9,8 @@ strake_cc_library(
     hdrs = ["builtin.h"],
     implementation_deps = [
         "//platform:dtype",
+        "//platform:status_macros",
         "//platform/internal:printable",
-        "//platform/internal:status_macros",
         "//tensor:copy",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",

@@ -26,7 +26,7 @@
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {

@@ -5,9 +5,9 @@ strake_cc_library(
     srcs = ["shared_library.cc"],
     hdrs = ["shared_library.h"],
     implementation_deps = [
+        "//platform:status_macros",
         "//platform/internal:checked_math",
         "//platform/internal:file",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],

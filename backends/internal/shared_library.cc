@@ -25,7 +25,7 @@
 #include "absl/strings/strip.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/file.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 // The linker's name for the header of the program or library that this is in.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)

@@ -15,7 +15,7 @@ strake_plugin(
         ":threads",
         "//backends:plugin_abi",
         "//backends/internal/plugin",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -31,7 +31,7 @@ strake_cc_library(
     implementation_deps = [
         "//backends:op",
         "//platform:dtype",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//tensor:layout",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
@@ -58,7 +58,7 @@ strake_cc_library(
     implementation_deps = [
         ":threads",
         "//backends:reference",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     deps = [

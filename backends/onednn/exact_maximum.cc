@@ -12,7 +12,7 @@
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/onednn/threads.h"
 #include "strake/backends/reference.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::onednn {

@@ -24,7 +24,7 @@
 #include "strake/backends/onednn/format.h"
 #include "strake/backends/onednn/threads.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::onednn {
 namespace {

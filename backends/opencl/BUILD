@@ -18,7 +18,7 @@ strake_plugin(
         ":user_kernel",
         "//backends:plugin_abi",
         "//backends/internal/plugin",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//tensor:memory",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
@@ -45,7 +45,7 @@ strake_cc_library(
     srcs = ["discovery.cc"],
     hdrs = ["discovery.h"],
     implementation_deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
@@ -60,7 +60,7 @@ strake_cc_library(
     srcs = ["context.cc"],
     hdrs = ["context.h"],
     implementation_deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
     ],
     deps = [
         ":discovery",
@@ -76,7 +76,7 @@ strake_cc_library(
     implementation_deps = [
         ":driver",
         ":queue",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
     ],
@@ -93,7 +93,7 @@ strake_cc_library(
     srcs = ["queue.cc"],
     hdrs = ["queue.h"],
     implementation_deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
     ],
     deps = [
         ":driver",
@@ -110,7 +110,7 @@ strake_cc_library(
     implementation_deps = [
         ":discovery",
         "//platform:fingerprint",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
@@ -140,8 +140,8 @@ strake_cc_library(
     srcs = ["sub_buffers.cc"],
     hdrs = ["sub_buffers.h"],
     implementation_deps = [
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
@@ -167,7 +167,7 @@ strake_cc_library(
         ":signature",
         ":sub_buffers",
         "//backends:plugin_abi",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
@@ -186,8 +186,8 @@ strake_cc_library(
         "//backends:op",
         "//backends/opencl/kernels:sources",
         "//platform:dtype",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "//tensor:layout",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
@@ -209,7 +209,7 @@ strake_cc_library(
         ":program",
         ":queue",
         "//backends:plugin_abi",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
@@ -317,7 +317,7 @@ strake_cc_test(
         "//backends:op",
         "//platform:dtype",
         "//platform:fingerprint",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//platform/testing:temp_dir",
         "//runtime:kernel_cache",
         "//runtime:kernel_provider",

@@ -13,7 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "strake/backends/opencl/driver.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
 namespace {

@@ -23,7 +23,7 @@
 #include "strake/backends/opencl/queue.h"
 #include "strake/backends/opencl/user_kernel.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::opencl {

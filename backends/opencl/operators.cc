@@ -20,7 +20,7 @@
 #include "strake/backends/opencl/program.h"
 #include "strake/backends/opencl/queue.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
 namespace {

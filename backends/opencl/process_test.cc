@@ -20,7 +20,7 @@
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/fingerprint.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/testing/temp_dir.h"
 #include "strake/runtime/kernel_cache.h"

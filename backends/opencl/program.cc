@@ -20,7 +20,7 @@
 #include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
 #include "strake/platform/fingerprint.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
 namespace {

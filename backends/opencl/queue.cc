@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/driver.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
 namespace {

@@ -16,7 +16,7 @@
 #include "strake/backends/opencl/driver.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::opencl {

@@ -29,7 +29,7 @@
 #include "strake/backends/opencl/signature.h"
 #include "strake/backends/opencl/sub_buffers.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
 namespace {

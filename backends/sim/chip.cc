@@ -25,7 +25,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/description/type_names.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::sim {

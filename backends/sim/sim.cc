@@ -24,7 +24,7 @@
 #include "strake/backends/sim/chip.h"
 #include "strake/backends/sim/work_queue.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/sim_memory.h"
 

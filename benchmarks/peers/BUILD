@@ -33,7 +33,7 @@ strake_cc_library(
         ":image_copy",
         "//benchmarks:copy_contenders",
         "//platform:dtype",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@strake_peers//:libyuv",

@@ -13,7 +13,7 @@
 #include "strake/benchmarks/copy_contenders.h"
 #include "strake/benchmarks/peers/image_copy.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake {
 namespace {

@@ -30,23 +30,6 @@ strake_cc_test(
 )
 
 strake_cc_library(
-    name = "number",
-    srcs = ["number.cc"],
-    hdrs = ["number.h"],
-    visibility = INTERNAL,
-    deps = ["//platform:dtype"],
-)
-
-strake_cc_test(
-    name = "number_test",
-    srcs = ["number_test.cc"],
-    deps = [
-        ":number",
-        "//platform:dtype",
-    ],
-)
-
-strake_cc_library(
     name = "byte_size",
     srcs = ["byte_size.cc"],
     hdrs = ["byte_size.h"],
@@ -68,7 +51,7 @@ strake_cc_library(
     visibility = INTERNAL,
     deps = [
         ":byte_size",
-        ":status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -87,18 +70,6 @@ strake_cc_test(
     name = "printable_test",
     srcs = ["printable_test.cc"],
     deps = [":printable"],
-)
-
-strake_cc_library(
-    name = "status_macros",
-    srcs = ["status_macros.cc"],
-    hdrs = ["status_macros.h"],
-    visibility = INTERNAL,
-    deps = [
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/strings",
-        "@abseil-cpp//absl/strings:cord",
-    ],
 )
 
 strake_cc_test(

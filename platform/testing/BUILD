@@ -31,7 +31,7 @@ strake_cc_library(
     name = "status",
     hdrs = ["status.h"],
     deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status:status_matchers",
         "@googletest//:gtest",
     ],

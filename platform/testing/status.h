@@ -8,7 +8,7 @@
 #include "absl/status/status_matchers.h"  // IWYU pragma: export
 #include "gmock/gmock.h"                  // IWYU pragma: export
 #include "gtest/gtest.h"                  // IWYU pragma: export
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 // For an absl::Status or an absl::StatusOr.
 #define STRAKE_EXPECT_OK(expression) \
@@ -17,8 +17,9 @@
   ASSERT_PRED_FORMAT1(::strake::CheckOk, ::strake::StatusOf(expression))
 
 // Moves the value of an absl::StatusOr into `target`, or ends the test.
-#define STRAKE_ASSERT_OK_AND_ASSIGN(target, expression) \
-  STRAKE_ASSERT_OK_AND_ASSIGN_AS(STRAKE_UNIQUE_NAME, target, expression)
+#define STRAKE_ASSERT_OK_AND_ASSIGN(target, expression)               \
+  STRAKE_ASSERT_OK_AND_ASSIGN_AS(STRAKE_INTERNAL_UNIQUE_NAME, target, \
+                                 expression)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations.
 #define STRAKE_ASSERT_OK_AND_ASSIGN_AS(result, target, expression) \

@@ -99,8 +99,8 @@ strake_cc_library(
     deps = [
         ":cache_entry",
         "//platform:fingerprint",
+        "//platform:status_macros",
         "//platform/internal:file",
-        "//platform/internal:status_macros",
         "//platform/internal:system",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

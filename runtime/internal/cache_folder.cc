@@ -30,8 +30,8 @@
 #include "absl/strings/strip.h"
 #include "strake/platform/fingerprint.h"
 #include "strake/platform/internal/file.h"
-#include "strake/platform/internal/status_macros.h"
 #include "strake/platform/internal/system.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/cache_entry.h"
 
 namespace strake::cache_internal {

@@ -12,7 +12,7 @@ strake_cc_library(
     ],
     copts = ["-fexceptions"],  # protozero throws.
     implementation_deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//runtime/internal:quoted",
         "//tensor:layout",
         "//tensor:memory",
@@ -40,9 +40,9 @@ strake_cc_library(
     copts = ["-fexceptions"],
     implementation_deps = [
         ":translator",
+        "//platform:status_macros",
         "//platform/internal:byte_size",
         "//platform/internal:file",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/algorithm:container",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
@@ -84,7 +84,7 @@ strake_cc_test(
         ":importer",
         "//backends:loader",
         "//platform:dtype",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//platform/testing:public_data",
         "//runtime:executor",
         "//runtime:graph",

@@ -13,7 +13,7 @@
 #include "protozero/exception.hpp"
 #include "strake/platform/internal/byte_size.h"
 #include "strake/platform/internal/file.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/onnx/messages.h"
 #include "strake/runtime/onnx/translator.h"

@@ -15,7 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/backends/loader.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/platform/testing/public_data.h"
 #include "strake/platform/testing/status.h"
 #include "strake/runtime/executor.h"

@@ -24,7 +24,7 @@
 #include "absl/types/span.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/internal/quoted.h"
 #include "strake/runtime/onnx/messages.h"

@@ -19,8 +19,8 @@ strake_cc_library(
     deps = [
         "//backends:backend",
         "//backends:loader",
-        "//platform/internal:number",
-        "//platform/internal:status_macros",
+        "//platform:number",
+        "//platform:status_macros",
         "//runtime:executor",
         "//runtime:graph",
         "//runtime:kernel_provider",

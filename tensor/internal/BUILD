@@ -14,8 +14,8 @@ strake_cc_library(
     visibility = INTERNAL,
     deps = [
         "//platform:dtype",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -28,8 +28,8 @@ strake_cc_library(
     srcs = ["npy_header.cc"],
     hdrs = ["npy_header.h"],
     implementation_deps = [
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
@@ -46,8 +46,8 @@ strake_cc_library(
     srcs = ["npy_array.cc"],
     hdrs = ["npy_array.h"],
     implementation_deps = [
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     visibility = INTERNAL,
@@ -65,8 +65,8 @@ strake_cc_library(
     srcs = ["npy_tensor.cc"],
     hdrs = ["npy_tensor.h"],
     implementation_deps = [
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "//tensor:copy",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
@@ -126,7 +126,7 @@ strake_cc_library(
     srcs = ["coherence_tracker.cc"],
     hdrs = ["coherence_tracker.h"],
     implementation_deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
@@ -143,8 +143,8 @@ strake_cc_library(
     hdrs = ["allocation.h"],
     implementation_deps = [
         ":range_set",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     visibility = ["//tensor:__pkg__"],
@@ -170,7 +170,7 @@ strake_cc_library(
     hdrs = ["copy_access.h"],
     visibility = ["//tensor:__pkg__"],
     deps = [
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//tensor",
         "//tensor:memory",
         "@abseil-cpp//absl/status:statusor",
@@ -183,8 +183,8 @@ strake_cc_library(
     hdrs = ["tile.h"],
     implementation_deps = [
         "//platform:dtype",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
     ],
     visibility = ["//tensor:__pkg__"],
     deps = [
@@ -206,8 +206,8 @@ strake_cc_library(
         ":copy_access",
         ":layout_digits",
         ":tile",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "//tensor:layout",
         "//tensor:memory",
         "@abseil-cpp//absl/status:statusor",

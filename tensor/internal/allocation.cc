@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/access.h"
 #include "strake/tensor/internal/coherence_tracker.h"
 #include "strake/tensor/internal/live_accesses.h"

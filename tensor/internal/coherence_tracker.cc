@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/access.h"
 #include "strake/tensor/internal/live_accesses.h"
 #include "strake/tensor/internal/range_set.h"

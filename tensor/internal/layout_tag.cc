@@ -22,7 +22,7 @@
 #include "absl/types/span.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::layout_internal {
 namespace {

@@ -20,7 +20,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/file.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/internal/npy_header.h"
 #include "strake/tensor/memory.h"
 

@@ -13,7 +13,7 @@
 #include "absl/types/span.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/copy.h"
 #include "strake/tensor/internal/npy_array.h"
 #include "strake/tensor/internal/npy_header.h"
@@ -86,7 +86,8 @@ absl::StatusOr<Buffer> RowMajorData(const NpyArray& array) {
 
 bool IsUnpacked(const NpyHeader& header, DType dtype) {
   return BitWidth(dtype) == 4 && header.item_bytes == 1 &&
-         (!header.dtype || header.dtype == DType::kS8 || header.dtype == dtype);
+         (!header.dtype || header.dtype == dtype ||
+          (header.dtype == DType::kS8 && IsInteger(dtype)));
 }
 
 absl::StatusOr<Buffer> PackedData(const NpyArray& array, DType dtype) {

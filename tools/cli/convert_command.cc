@@ -14,7 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/copy.h"
 #include "strake/tensor/copy_plan.h"
 #include "strake/tensor/layout.h"

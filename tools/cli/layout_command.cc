@@ -15,7 +15,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/fingerprint.h"
 #include "strake/platform/internal/byte_size.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/copy_plan.h"
 #include "strake/tensor/internal/layout_tag.h"
 #include "strake/tensor/internal/npy_header.h"

@@ -17,7 +17,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/file.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/internal/layout_tag.h"
 #include "strake/tensor/internal/npy_array.h"
 #include "strake/tensor/internal/npy_header.h"

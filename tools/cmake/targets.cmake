@@ -54,12 +54,6 @@ _strake_library(internal_platform_printable
   COPTS -ffp-contract=off
   PRIVATE_DEPS absl::strings
   NEEDS abseil)
-_strake_library(internal_platform_status_macros
-  SRCS platform/internal/status_macros.cc
-  HDRS platform/internal/status_macros.h
-  COPTS -ffp-contract=off
-  DEPS absl::status absl::strings absl::cord
-  NEEDS abseil)
 _strake_library(internal_platform_system
   SRCS platform/internal/system.cc
   HDRS platform/internal/system.h
@@ -83,6 +77,12 @@ _strake_library(parallel_for
   NEEDS abseil)
 _strake_library(internal_platform_platform_spec
   HDRS platform/platform_spec.h)
+_strake_library(status_macros
+  SRCS platform/status_macros.cc
+  HDRS platform/status_macros.h
+  COPTS -ffp-contract=off
+  DEPS absl::status absl::strings absl::cord
+  NEEDS abseil)
 _strake_library(internal_runtime_kernel_name
   HDRS runtime/internal/kernel_name.h
   DEPS absl::hash absl::int128
@@ -113,7 +113,7 @@ _strake_library(internal_backends_adapter_plugin_table
   HDRS backends/internal/adapter/plugin_table.h
   COPTS -ffp-contract=off
   DEPS strake_plugin_abi absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_status_macros absl::strings
   NEEDS abseil)
 _strake_library(internal_backends_host_simd
   SRCS backends/internal/host/simd.cc
@@ -127,7 +127,7 @@ _strake_library(internal_backends_opencl_discovery
   HDRS backends/opencl/discovery.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_driver absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros absl::status absl::strings
   NEEDS abseil opencl)
 _strake_library(internal_backends_opencl_signature
   SRCS backends/opencl/signature.cc
@@ -141,7 +141,7 @@ _strake_library(op
   HDRS backends/op.h backends/op_geometry.h backends/internal/op_signature.h
   COPTS -ffp-contract=off
   DEPS strake_dtype absl::status absl::statusor absl::strings absl::span
-  PRIVATE_DEPS strake_fingerprint strake_internal_platform_checked_math strake_internal_platform_printable strake_internal_platform_status_macros
+  PRIVATE_DEPS strake_fingerprint strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable
   NEEDS abseil xxhash)
 _strake_library(internal_platform_description_values
   SRCS platform/internal/description/values.cc
@@ -153,14 +153,8 @@ _strake_library(internal_platform_file
   SRCS platform/internal/file.cc
   HDRS platform/internal/file.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_platform_byte_size strake_internal_platform_status_macros absl::status absl::statusor absl::strings
+  DEPS strake_internal_platform_byte_size strake_status_macros absl::status absl::statusor absl::strings
   NEEDS abseil posix)
-_strake_library(internal_platform_number
-  SRCS platform/internal/number.cc
-  HDRS platform/internal/number.h
-  COPTS -ffp-contract=off
-  DEPS strake_dtype
-  NEEDS abseil)
 _strake_library(internal_platform_usable_cores
   SRCS platform/internal/usable_cores.cc
   HDRS platform/internal/usable_cores.h
@@ -173,6 +167,12 @@ _strake_library(compile_options
   COPTS -ffp-contract=off
   PRIVATE_DEPS strake_fingerprint absl::strings
   NEEDS abseil xxhash)
+_strake_library(number
+  SRCS platform/number.cc
+  HDRS platform/number.h
+  COPTS -ffp-contract=off
+  DEPS strake_dtype
+  NEEDS abseil)
 _strake_library(internal_platform_platform_text
   SRCS platform/platform_text.cc
   HDRS platform/platform_text.h
@@ -197,14 +197,14 @@ _strake_library(internal_tensor_layout_tag
   SRCS tensor/internal/layout_tag.cc
   HDRS tensor/internal/layout_tag.h
   COPTS -ffp-contract=off
-  DEPS strake_dtype strake_internal_platform_checked_math strake_internal_platform_status_macros absl::status absl::statusor absl::strings absl::span
+  DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math absl::status absl::statusor absl::strings absl::span
   NEEDS abseil)
 _strake_library(internal_tensor_npy_header
   SRCS tensor/internal/npy_header.cc
   HDRS tensor/internal/npy_header.h
   COPTS -ffp-contract=off
   DEPS strake_dtype absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_platform_checked_math strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::status absl::strings
   NEEDS abseil)
 _strake_library(memory_space
   SRCS tensor/memory_space.cc
@@ -230,14 +230,14 @@ _strake_library(internal_backends_shared_library
   COPTS -ffp-contract=off
   LINKOPTS -ldl
   DEPS absl::statusor
-  PRIVATE_DEPS strake_internal_platform_checked_math strake_internal_platform_file strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_internal_platform_file absl::status absl::strings
   NEEDS abseil linux posix)
 _strake_library(internal_backends_opencl_context
   SRCS backends/opencl/context.cc
   HDRS backends/opencl/context.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros
+  PRIVATE_DEPS strake_status_macros
   NEEDS abseil opencl)
 _strake_library(internal_platform_description_field_value
   SRCS platform/internal/description/field_value.cc
@@ -251,7 +251,7 @@ _strake_library(internal_platform_description_folder
   HDRS platform/internal/description/folder.h
   COPTS -ffp-contract=off
   DEPS absl::statusor
-  PRIVATE_DEPS strake_internal_platform_file strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_file absl::status absl::strings
   NEEDS abseil posix)
 _strake_library(internal_platform_description_line
   SRCS platform/internal/description/line.cc
@@ -284,7 +284,7 @@ _strake_library(internal_runtime_cache_folder
   SRCS runtime/internal/cache_folder.cc
   HDRS runtime/internal/cache_folder.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_runtime_cache_entry strake_fingerprint strake_internal_platform_file strake_internal_platform_status_macros strake_internal_platform_system absl::status absl::statusor absl::strings
+  DEPS strake_internal_runtime_cache_entry strake_fingerprint strake_status_macros strake_internal_platform_file strake_internal_platform_system absl::status absl::statusor absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_runtime_kernel_index
   SRCS runtime/internal/kernel_index.cc
@@ -316,7 +316,7 @@ _strake_library(layout
   HDRS tensor/layout.h
   COPTS -ffp-contract=off
   DEPS strake_dtype absl::inlined_vector absl::statusor absl::span
-  PRIVATE_DEPS strake_fingerprint strake_internal_platform_checked_math strake_internal_platform_status_macros strake_internal_tensor_layout_digits strake_internal_tensor_layout_tag absl::status absl::strings
+  PRIVATE_DEPS strake_fingerprint strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_layout_digits strake_internal_tensor_layout_tag absl::status absl::strings
   NEEDS abseil xxhash)
 _strake_library(internal_backends_host_gemm
   SRCS backends/internal/host/gemm.cc
@@ -330,7 +330,7 @@ _strake_library(internal_backends_plugin_abi_values
   HDRS backends/internal/plugin/abi_values.h
   COPTS -ffp-contract=off
   DEPS strake_op strake_plugin_abi strake_layout absl::statusor
-  PRIVATE_DEPS strake_dtype strake_internal_platform_status_macros absl::status absl::strings absl::span
+  PRIVATE_DEPS strake_dtype strake_status_macros absl::status absl::strings absl::span
   NEEDS abseil xxhash)
 _strake_library(internal_backends_onednn_format
   SRCS backends/onednn/format.cc
@@ -344,14 +344,14 @@ _strake_library(internal_backends_opencl_program
   HDRS backends/opencl/program.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_driver absl::statusor
-  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_fingerprint strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_fingerprint strake_status_macros absl::status absl::strings
   NEEDS abseil opencl xxhash)
 _strake_library(reference
   SRCS backends/reference.cc
   HDRS backends/reference.h
   COPTS -ffp-contract=off
   DEPS strake_op strake_layout absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_backends_reference_arithmetic strake_dtype strake_internal_platform_checked_math strake_internal_platform_number strake_internal_platform_printable strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_internal_backends_reference_arithmetic strake_dtype strake_number strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable absl::strings
   NEEDS abseil xxhash)
 _strake_library(internal_platform_description_schema
   SRCS platform/internal/description/schema.cc
@@ -372,7 +372,7 @@ _strake_library(kernel_cache
   HDRS runtime/kernel_cache.h
   COPTS -ffp-contract=off
   DEPS absl::function_ref absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_file strake_internal_platform_status_macros strake_internal_runtime_cache_entry strake_internal_runtime_cache_folder absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_file strake_internal_runtime_cache_entry strake_internal_runtime_cache_folder absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_tensor_copy_nest
   SRCS tensor/internal/copy/nest.cc
@@ -401,7 +401,7 @@ _strake_library(internal_backends_plugin_operation
   HDRS backends/internal/plugin/operation.h
   COPTS -ffp-contract=off
   DEPS strake_op strake_layout absl::status absl::span
-  PRIVATE_DEPS strake_reference strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_reference strake_status_macros absl::strings
   NEEDS abseil xxhash)
 _strake_library(internal_platform_description_type_names
   SRCS platform/internal/description/type_names.cc
@@ -427,7 +427,7 @@ _strake_library(internal_tensor_coherence_tracker
   HDRS tensor/internal/coherence_tracker.h
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_live_accesses strake_internal_tensor_range_set strake_memory_space absl::status
-  PRIVATE_DEPS strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_status_macros absl::strings
   NEEDS abseil posix)
 _strake_library(layout_manager
   SRCS tensor/layout_manager.cc
@@ -441,7 +441,7 @@ _strake_library(internal_backends_opencl_operator_plan
   HDRS backends/opencl/operator_plan.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_plugin_operation absl::statusor
-  PRIVATE_DEPS strake_op strake_internal_backends_opencl_kernels_sources strake_dtype strake_internal_platform_checked_math strake_internal_platform_status_macros strake_layout absl::status absl::strings absl::span
+  PRIVATE_DEPS strake_op strake_internal_backends_opencl_kernels_sources strake_dtype strake_status_macros strake_internal_platform_checked_math strake_layout absl::status absl::strings absl::span
   NEEDS abseil xxhash)
 _strake_library(internal_platform_description_entry_table
   SRCS platform/internal/description/entry_table.cc
@@ -455,21 +455,21 @@ _strake_library(kernel_registry
   HDRS runtime/kernel_registry.h
   COPTS -ffp-contract=off
   DEPS strake_internal_runtime_registered_kernel absl::function_ref absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_index strake_internal_runtime_kernel_table strake_internal_runtime_pending_loads absl::cleanup absl::flat_hash_map absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_index strake_internal_runtime_kernel_table strake_internal_runtime_pending_loads absl::cleanup absl::flat_hash_map absl::strings
   NEEDS abseil posix)
 _strake_library(internal_tensor_copy_program
   SRCS tensor/internal/copy/converter.cc tensor/internal/copy/moves.cc tensor/internal/copy/pass.cc tensor/internal/copy/program.cc tensor/internal/copy/route.cc tensor/internal/copy/tiling.cc
   HDRS tensor/internal/copy/converter.h tensor/internal/copy/moves.h tensor/internal/copy/pass.h tensor/internal/copy/program.h tensor/internal/copy/route.h tensor/internal/copy/tiling.h
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_simd_kernels strake_dtype strake_parallel_for strake_layout absl::inlined_vector
-  PRIVATE_DEPS strake_internal_tensor_copy_scalar_moves strake_internal_platform_number absl::strings
+  PRIVATE_DEPS strake_internal_tensor_copy_scalar_moves strake_number absl::strings
   NEEDS abseil highway xxhash)
 _strake_library(internal_tensor_allocation
   SRCS tensor/internal/allocation.cc
   HDRS tensor/internal/allocation.h
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_coherence_tracker strake_internal_tensor_live_accesses strake_memory_space absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_tensor_range_set strake_internal_platform_checked_math strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_internal_tensor_range_set strake_status_macros strake_internal_platform_checked_math absl::strings
   NEEDS abseil posix)
 _strake_library(internal_platform_description_parser
   SRCS platform/internal/description/parser.cc
@@ -490,91 +490,91 @@ _strake_library(copy_plan
   HDRS tensor/copy_plan.h
   COPTS -ffp-contract=off
   DEPS strake_layout strake_parallel_for absl::status absl::statusor
-  PRIVATE_DEPS strake_dtype strake_internal_platform_number strake_internal_platform_status_macros strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_program absl::strings
+  PRIVATE_DEPS strake_dtype strake_number strake_status_macros strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_program absl::strings
   NEEDS abseil highway xxhash)
 _strake_library(memory
   SRCS tensor/buffer.cc tensor/buffer_access.cc tensor/buffer_creation.cc tensor/memory_pool.cc
   HDRS tensor/buffer.h tensor/buffer_access.h tensor/memory.h tensor/memory_pool.h
   COPTS -ffp-contract=off
   DEPS strake_memory_space absl::any_invocable absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros strake_internal_tensor_allocation strake_internal_tensor_live_accesses absl::core_headers absl::function_ref absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_tensor_allocation strake_internal_tensor_live_accesses absl::core_headers absl::function_ref absl::strings
   NEEDS abseil posix)
 _strake_library(sim_memory
   SRCS tensor/sim_memory.cc
   HDRS tensor/sim_memory.h
   COPTS -ffp-contract=off
   DEPS strake_memory_space absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros strake_internal_tensor_allocation strake_internal_tensor_cached_memory absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_tensor_allocation strake_internal_tensor_cached_memory absl::strings
   NEEDS abseil posix)
 _strake_library(internal_backends_host_host_kernel
   SRCS backends/internal/host/elementwise_kernels.cc backends/internal/host/host_kernel.cc backends/internal/host/pool_kernel.cc backends/internal/host/product_kernels.cc
   HDRS backends/internal/host/direct_kernels.h backends/internal/host/host_kernel.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_host_machine strake_op strake_internal_backends_plugin_operation strake_layout absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_backends_host_gemm strake_internal_backends_host_simd strake_reference strake_dtype strake_parallel_for strake_internal_platform_checked_math strake_internal_platform_status_macros strake_copy_plan absl::inlined_vector absl::strings
+  PRIVATE_DEPS strake_internal_backends_host_gemm strake_internal_backends_host_simd strake_reference strake_dtype strake_parallel_for strake_status_macros strake_internal_platform_checked_math strake_copy_plan absl::inlined_vector absl::strings
   NEEDS abseil highway xxhash)
 _strake_library(internal_backends_plugin_plugin
   SRCS backends/internal/plugin/memory_table.cc backends/internal/plugin/plugin.cc backends/internal/plugin/settings.cc
   HDRS backends/internal/plugin/device_state.h backends/internal/plugin/plugin.h backends/internal/plugin/serialized.h backends/internal/plugin/settings.h
   COPTS -ffp-contract=off -fexceptions
   DEPS strake_internal_backends_plugin_operation strake_plugin_abi strake_parallel_for strake_layout strake_memory absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_plugin_abi_values strake_dtype strake_internal_platform_checked_math strake_internal_platform_printable strake_internal_platform_status_macros absl::function_ref absl::strings
+  PRIVATE_DEPS strake_internal_backends_plugin_abi_values strake_dtype strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable absl::function_ref absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_backends_opencl_sub_buffers
   SRCS backends/opencl/sub_buffers.cc
   HDRS backends/opencl/sub_buffers.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_plugin_abi strake_memory absl::statusor
-  PRIVATE_DEPS strake_internal_platform_checked_math strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::status absl::strings
   NEEDS abseil opencl posix)
 _strake_library(platform_info
   SRCS platform/platform_info.cc platform/platform_info_queries.cc
   HDRS platform/platform_info.h
   COPTS -ffp-contract=off
   DEPS strake_compile_options strake_dtype strake_internal_platform_platform_spec strake_internal_platform_platform_text absl::statusor
-  PRIVATE_DEPS strake_internal_platform_byte_size strake_internal_platform_file strake_internal_platform_status_macros strake_internal_platform_description_entry_table strake_internal_platform_description_parser strake_internal_platform_description_problem_log strake_internal_platform_description_schema strake_internal_platform_description_slips strake_internal_platform_description_type_names strake_internal_platform_description_values absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_byte_size strake_internal_platform_file strake_internal_platform_description_entry_table strake_internal_platform_description_parser strake_internal_platform_description_problem_log strake_internal_platform_description_schema strake_internal_platform_description_slips strake_internal_platform_description_type_names strake_internal_platform_description_values absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(internal_tensor_npy_array
   SRCS tensor/internal/npy_array.cc
   HDRS tensor/internal/npy_array.h
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_npy_header strake_internal_platform_file strake_memory absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_checked_math strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::strings
   NEEDS abseil posix)
 _strake_library(fd_memory
   SRCS tensor/fd_memory.cc
   HDRS tensor/fd_memory.h
   COPTS -ffp-contract=off
   DEPS strake_memory absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros absl::status absl::strings
   NEEDS abseil linux posix)
 _strake_library(tensor
   SRCS tensor/tensor.cc tensor/tensor_views.cc
   HDRS tensor/elements.h tensor/tensor.h
   COPTS -ffp-contract=off
   DEPS strake_layout strake_memory strake_dtype absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_platform_checked_math strake_internal_platform_status_macros strake_internal_tensor_layout_digits absl::inlined_vector absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_layout_digits absl::inlined_vector absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_backends_host_block_sizes
   SRCS backends/internal/host/block_sizes.cc
   HDRS backends/internal/host/block_sizes.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_plugin_plugin strake_dtype absl::statusor
-  PRIVATE_DEPS strake_internal_platform_printable strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_printable absl::status absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_backends_onednn_exact_maximum
   SRCS backends/onednn/exact_maximum.cc
   HDRS backends/onednn/exact_maximum.h
   COPTS -ffp-contract=off
   DEPS strake_op strake_internal_backends_plugin_plugin strake_layout absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_onednn_threads strake_reference strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_internal_backends_onednn_threads strake_reference strake_status_macros absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_backends_opencl_queue
   SRCS backends/opencl/queue.cc
   HDRS backends/opencl/queue.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_driver strake_internal_backends_plugin_plugin absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros
+  PRIVATE_DEPS strake_status_macros
   NEEDS abseil opencl posix xxhash)
 _strake_library(internal_backends_sim_work_queue
   SRCS backends/sim/work_queue.cc
@@ -589,66 +589,66 @@ _strake_library(backend_options
   HDRS backends/backend_options.h
   COPTS -ffp-contract=off
   DEPS strake_platform_info absl::statusor
-  PRIVATE_DEPS strake_fingerprint strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_fingerprint strake_status_macros absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(device
   SRCS backends/device.cc backends/kernel.cc backends/queue.cc
   HDRS backends/argument.h backends/device.h backends/kernel.h backends/queue.h
   COPTS -ffp-contract=off
   DEPS strake_op strake_dtype strake_tensor strake_layout strake_memory absl::status absl::statusor absl::time absl::span
-  PRIVATE_DEPS strake_internal_platform_status_macros absl::algorithm_container absl::strings
+  PRIVATE_DEPS strake_status_macros absl::algorithm_container absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(platform_catalog
   SRCS platform/platform_catalog.cc
   HDRS platform/platform_catalog.h
   COPTS -ffp-contract=off
   DEPS strake_compile_options strake_platform_info absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_file strake_internal_platform_status_macros strake_internal_platform_description_folder strake_internal_platform_description_near_names strake_internal_platform_description_values absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_file strake_internal_platform_description_folder strake_internal_platform_description_near_names strake_internal_platform_description_values absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(graph
   SRCS runtime/graph.cc runtime/graph_rules.cc
   HDRS runtime/graph.h runtime/internal/graph_rules.h
   COPTS -ffp-contract=off
   DEPS strake_op strake_dtype strake_tensor absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros strake_internal_runtime_quoted strake_memory absl::algorithm_container absl::flat_hash_map absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_runtime_quoted strake_memory absl::algorithm_container absl::flat_hash_map absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_tensor_copy_access
   HDRS tensor/internal/copy_access.h
-  DEPS strake_internal_platform_status_macros strake_tensor strake_memory absl::statusor
+  DEPS strake_status_macros strake_tensor strake_memory absl::statusor
   NEEDS abseil posix xxhash)
 _strake_library(internal_tensor_tile
   SRCS tensor/internal/tile.cc
   HDRS tensor/internal/tile.h
   COPTS -ffp-contract=off
   DEPS strake_tensor strake_layout strake_memory absl::inlined_vector absl::function_ref absl::status absl::statusor
-  PRIVATE_DEPS strake_dtype strake_internal_platform_checked_math strake_internal_platform_status_macros
+  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math
   NEEDS abseil posix xxhash)
 _strake_library(dlpack
   SRCS tensor/dlpack.cc
   HDRS tensor/dlpack.h
   COPTS -ffp-contract=off
   DEPS strake_tensor absl::statusor strake_uses::dlpack
-  PRIVATE_DEPS strake_layout strake_memory strake_dtype strake_internal_platform_checked_math strake_internal_platform_status_macros absl::status absl::strings absl::span
+  PRIVATE_DEPS strake_layout strake_memory strake_dtype strake_status_macros strake_internal_platform_checked_math absl::status absl::strings absl::span
   NEEDS abseil dlpack posix xxhash)
 _strake_library(cpu_static
   SRCS backends/cpu/cpu.cc
   HDRS backends/cpu/cpu.h
   COPTS -ffp-contract=off
-  DEPS strake_plugin_abi strake_internal_backends_host_block_sizes strake_internal_backends_host_host_kernel strake_internal_backends_host_machine strake_internal_backends_host_simd strake_internal_backends_plugin_plugin strake_dtype strake_internal_platform_printable strake_internal_platform_status_macros strake_layout absl::inlined_vector absl::status absl::statusor absl::strings
+  DEPS strake_plugin_abi strake_internal_backends_host_block_sizes strake_internal_backends_host_host_kernel strake_internal_backends_host_machine strake_internal_backends_host_simd strake_internal_backends_plugin_plugin strake_dtype strake_status_macros strake_internal_platform_printable strake_layout absl::inlined_vector absl::status absl::statusor absl::strings
   NEEDS abseil highway posix xxhash)
 _strake_library(internal_backends_adapter_abi_values
   SRCS backends/internal/adapter/abi_values.cc
   HDRS backends/internal/adapter/abi_values.h
   COPTS -ffp-contract=off
   DEPS strake_device strake_op strake_plugin_abi strake_layout absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_table strake_dtype strake_internal_platform_status_macros absl::overload absl::status absl::strings absl::span
+  PRIVATE_DEPS strake_internal_backends_adapter_plugin_table strake_dtype strake_status_macros absl::overload absl::status absl::strings absl::span
   NEEDS abseil posix xxhash)
 _strake_library(internal_backends_adapter_plugin_instance
   SRCS backends/internal/adapter/plugin_instance.cc
   HDRS backends/internal/adapter/plugin_instance.h
   COPTS -ffp-contract=off
   DEPS strake_backend_options strake_plugin_abi strake_parallel_for absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_platform_info strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_platform_info strake_status_macros absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_adapter_plugin_kernel
   HDRS backends/internal/adapter/plugin_kernel.h
@@ -659,35 +659,35 @@ _strake_library(internal_backends_onednn_call
   HDRS backends/onednn/call.h
   COPTS -ffp-contract=off -fexceptions
   DEPS strake_internal_backends_onednn_exact_maximum strake_internal_backends_onednn_format strake_internal_backends_plugin_plugin absl::statusor strake_uses::onednn
-  PRIVATE_DEPS strake_op strake_dtype strake_internal_platform_status_macros strake_layout absl::status absl::strings
+  PRIVATE_DEPS strake_op strake_dtype strake_status_macros strake_layout absl::status absl::strings
   NEEDS abseil onednn posix xxhash)
 _strake_library(internal_backends_opencl_memory
   SRCS backends/opencl/memory.cc
   HDRS backends/opencl/memory.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_context strake_plugin_abi strake_memory absl::status
-  PRIVATE_DEPS strake_internal_backends_opencl_driver strake_internal_backends_opencl_queue strake_internal_platform_status_macros absl::statusor absl::strings
+  PRIVATE_DEPS strake_internal_backends_opencl_driver strake_internal_backends_opencl_queue strake_status_macros absl::statusor absl::strings
   NEEDS abseil opencl posix xxhash)
 _strake_library(internal_backends_sim_chip
   SRCS backends/sim/chip.cc
   HDRS backends/sim/chip.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_host_block_sizes strake_internal_backends_plugin_plugin strake_dtype absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_printable strake_internal_platform_status_macros strake_internal_platform_description_type_names strake_layout absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_printable strake_internal_platform_description_type_names strake_layout absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_runtime_onnx_translator
   SRCS runtime/onnx/messages.cc runtime/onnx/translator.cc
   HDRS runtime/onnx/messages.h runtime/onnx/translator.h
   COPTS -ffp-contract=off -fexceptions
   DEPS strake_op strake_dtype strake_graph strake_tensor absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_status_macros strake_internal_runtime_quoted strake_layout strake_memory absl::algorithm_container absl::flat_hash_set absl::function_ref absl::strings absl::span strake_uses::protozero
+  PRIVATE_DEPS strake_status_macros strake_internal_runtime_quoted strake_layout strake_memory absl::algorithm_container absl::flat_hash_set absl::function_ref absl::strings absl::span strake_uses::protozero
   NEEDS abseil posix protozero xxhash)
 _strake_library(internal_tensor_staged_copy
   SRCS tensor/internal/staged_copy.cc
   HDRS tensor/internal/staged_copy.h
   COPTS -ffp-contract=off
   DEPS strake_parallel_for strake_tensor strake_copy_plan absl::status
-  PRIVATE_DEPS strake_internal_tensor_copy_access strake_internal_tensor_layout_digits strake_internal_tensor_tile strake_internal_platform_checked_math strake_internal_platform_status_macros strake_layout strake_memory absl::statusor
+  PRIVATE_DEPS strake_internal_tensor_copy_access strake_internal_tensor_layout_digits strake_internal_tensor_tile strake_status_macros strake_internal_platform_checked_math strake_layout strake_memory absl::statusor
   NEEDS abseil highway posix xxhash)
 _strake_plugin(cpu
   NEEDS abseil highway linux posix xxhash)
@@ -696,68 +696,68 @@ _strake_library(internal_backends_adapter_launcher
   HDRS backends/internal/adapter/launcher.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_adapter_plugin_kernel strake_device strake_plugin_abi strake_memory absl::status absl::span
-  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_plugin_error strake_dtype strake_internal_platform_status_macros strake_tensor strake_layout absl::statusor absl::strings
+  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_plugin_error strake_dtype strake_status_macros strake_tensor strake_layout absl::statusor absl::strings
   NEEDS abseil posix xxhash)
 _strake_library(internal_backends_adapter_layout_choice
   SRCS backends/internal/adapter/layout_choice.cc
   HDRS backends/internal/adapter/layout_choice.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_adapter_plugin_instance strake_device absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_plugin_error strake_plugin_abi strake_dtype strake_internal_platform_status_macros strake_layout absl::status absl::strings
+  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_plugin_error strake_plugin_abi strake_dtype strake_status_macros strake_layout absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_adapter_plugin_memory
   SRCS backends/internal/adapter/plugin_memory.cc
   HDRS backends/internal/adapter/plugin_memory.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_adapter_plugin_instance strake_plugin_abi strake_memory absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_status_macros absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(onednn_static
   SRCS backends/onednn/onednn.cc
   HDRS backends/onednn/onednn.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_onednn_call strake_call_times strake_internal_backends_onednn_format strake_internal_backends_onednn_threads strake_plugin_abi strake_internal_backends_plugin_plugin strake_internal_platform_status_macros absl::status absl::statusor absl::strings strake_uses::onednn
+  DEPS strake_internal_backends_onednn_call strake_call_times strake_internal_backends_onednn_format strake_internal_backends_onednn_threads strake_plugin_abi strake_internal_backends_plugin_plugin strake_status_macros absl::status absl::statusor absl::strings strake_uses::onednn
   NEEDS abseil onednn posix xxhash)
 _strake_library(internal_backends_opencl_operators
   SRCS backends/opencl/operators.cc
   HDRS backends/opencl/operators.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_driver strake_internal_backends_opencl_operator_plan strake_internal_backends_plugin_plugin absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_memory strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_plugin_abi strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_memory strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_plugin_abi strake_status_macros absl::strings
   NEEDS abseil opencl posix xxhash)
 _strake_library(internal_backends_opencl_user_kernel
   SRCS backends/opencl/user_kernel.cc
   HDRS backends/opencl/user_kernel.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_opencl_context strake_internal_backends_plugin_plugin absl::statusor
-  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_internal_backends_opencl_signature strake_internal_backends_opencl_sub_buffers strake_plugin_abi strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_internal_backends_opencl_signature strake_internal_backends_opencl_sub_buffers strake_plugin_abi strake_status_macros absl::status absl::strings
   NEEDS abseil opencl posix xxhash)
 _strake_library(sim_static
   SRCS backends/sim/sim.cc
   HDRS backends/sim/sim.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_sim_chip strake_internal_backends_sim_work_queue strake_plugin_abi strake_internal_backends_host_host_kernel strake_internal_backends_host_machine strake_internal_backends_plugin_plugin strake_internal_platform_printable strake_internal_platform_status_macros strake_layout strake_sim_memory absl::status absl::statusor absl::strings
+  DEPS strake_internal_backends_sim_chip strake_internal_backends_sim_work_queue strake_plugin_abi strake_internal_backends_host_host_kernel strake_internal_backends_host_machine strake_internal_backends_plugin_plugin strake_status_macros strake_internal_platform_printable strake_layout strake_sim_memory absl::status absl::statusor absl::strings
   NEEDS abseil highway posix xxhash)
 _strake_library(importer
   SRCS runtime/onnx/importer.cc
   HDRS runtime/onnx/importer.h
   COPTS -ffp-contract=off -fexceptions
   DEPS strake_graph strake_tensor absl::statusor
-  PRIVATE_DEPS strake_internal_runtime_onnx_translator strake_internal_platform_byte_size strake_internal_platform_file strake_internal_platform_status_macros absl::algorithm_container absl::status absl::strings strake_uses::protozero
+  PRIVATE_DEPS strake_internal_runtime_onnx_translator strake_status_macros strake_internal_platform_byte_size strake_internal_platform_file absl::algorithm_container absl::status absl::strings strake_uses::protozero
   NEEDS abseil posix protozero xxhash)
 _strake_library(copy
   SRCS tensor/copy.cc
   HDRS tensor/copy.h
   COPTS -ffp-contract=off
   DEPS strake_copy_plan strake_tensor strake_parallel_for absl::status
-  PRIVATE_DEPS strake_layout strake_memory strake_dtype strake_internal_platform_status_macros strake_internal_tensor_copy_access strake_internal_tensor_staged_copy strake_internal_tensor_tile absl::statusor absl::strings
+  PRIVATE_DEPS strake_layout strake_memory strake_dtype strake_status_macros strake_internal_tensor_copy_access strake_internal_tensor_staged_copy strake_internal_tensor_tile absl::statusor absl::strings
   NEEDS abseil highway posix xxhash)
 _strake_library(internal_backends_adapter_timeline
   SRCS backends/internal/adapter/timeline.cc
   HDRS backends/internal/adapter/timeline.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_adapter_launcher strake_internal_backends_adapter_plugin_kernel strake_device strake_memory absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_plugin_abi strake_internal_platform_status_macros absl::inlined_vector absl::time
+  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_plugin_abi strake_status_macros absl::inlined_vector absl::time
   NEEDS abseil posix xxhash)
 _strake_plugin(onednn
   NEEDS abseil linux onednn posix xxhash)
@@ -765,7 +765,7 @@ _strake_library(opencl_static
   SRCS backends/opencl/opencl.cc
   HDRS backends/opencl/opencl.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_operators strake_internal_backends_opencl_queue strake_internal_backends_opencl_user_kernel strake_plugin_abi strake_internal_backends_plugin_plugin strake_internal_platform_status_macros strake_memory absl::status absl::statusor absl::strings
+  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_operators strake_internal_backends_opencl_queue strake_internal_backends_opencl_user_kernel strake_plugin_abi strake_internal_backends_plugin_plugin strake_status_macros strake_memory absl::status absl::statusor absl::strings
   NEEDS abseil opencl posix xxhash)
 _strake_plugin(sim
   NEEDS abseil highway linux posix xxhash)
@@ -774,14 +774,14 @@ _strake_library(internal_tensor_npy_tensor
   HDRS tensor/internal/npy_tensor.h
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_dtype strake_tensor strake_layout strake_memory absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_platform_checked_math strake_internal_platform_status_macros strake_copy absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_copy absl::status absl::strings
   NEEDS abseil highway posix xxhash)
 _strake_library(internal_backends_adapter_plugin_queue
   SRCS backends/internal/adapter/plugin_queue.cc
   HDRS backends/internal/adapter/plugin_queue.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_adapter_plugin_kernel strake_device absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_launcher strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_timeline strake_internal_platform_status_macros absl::status absl::strings absl::span
+  PRIVATE_DEPS strake_internal_backends_adapter_launcher strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_timeline strake_status_macros absl::status absl::strings absl::span
   NEEDS abseil posix xxhash)
 _strake_plugin(opencl
   NEEDS abseil linux opencl posix xxhash)
@@ -790,28 +790,28 @@ _strake_library(npy
   HDRS tensor/npy.h
   COPTS -ffp-contract=off
   DEPS strake_tensor strake_dtype absl::status absl::statusor
-  PRIVATE_DEPS strake_layout strake_memory strake_internal_platform_status_macros strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_internal_tensor_npy_tensor absl::strings
+  PRIVATE_DEPS strake_layout strake_memory strake_status_macros strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_internal_tensor_npy_tensor absl::strings
   NEEDS abseil highway posix xxhash)
 _strake_library(internal_backends_adapter_plugin_device
   SRCS backends/internal/adapter/plugin_device.cc
   HDRS backends/internal/adapter/plugin_device.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_adapter_plugin_instance strake_device absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_layout_choice strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_kernel strake_internal_backends_adapter_plugin_memory strake_internal_backends_adapter_plugin_queue strake_internal_backends_adapter_plugin_table strake_plugin_abi strake_internal_platform_status_macros strake_memory absl::status absl::strings
+  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_layout_choice strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_kernel strake_internal_backends_adapter_plugin_memory strake_internal_backends_adapter_plugin_queue strake_internal_backends_adapter_plugin_table strake_plugin_abi strake_status_macros strake_memory absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(backend
   SRCS backends/backend.cc
   HDRS backends/backend.h
   COPTS -ffp-contract=off
   DEPS strake_backend_options strake_device strake_parallel_for absl::statusor
-  PRIVATE_DEPS strake_plugin_abi strake_internal_backends_adapter_plugin_device strake_internal_backends_adapter_plugin_instance strake_internal_platform_status_macros
+  PRIVATE_DEPS strake_plugin_abi strake_internal_backends_adapter_plugin_device strake_internal_backends_adapter_plugin_instance strake_status_macros
   NEEDS abseil posix re2 xxhash)
 _strake_library(builtin
   SRCS backends/builtin/builtin.cc backends/builtin/control_flow.cc
   HDRS backends/builtin/builtin.h
   COPTS -ffp-contract=off
   DEPS strake_backend strake_op strake_parallel_for strake_tensor strake_copy_plan strake_layout strake_memory absl::function_ref absl::status absl::statusor
-  PRIVATE_DEPS strake_dtype strake_internal_platform_printable strake_internal_platform_status_macros strake_copy absl::strings absl::span
+  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_printable strake_copy absl::strings absl::span
   NEEDS abseil highway posix re2 xxhash)
 _strake_library(internal_backends_conformance_options
   HDRS backends/conformance_options.h
@@ -822,21 +822,21 @@ _strake_library(loader
   HDRS backends/loader.h
   COPTS -ffp-contract=off
   DEPS strake_backend strake_plugin_abi strake_parallel_for absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_shared_library strake_internal_backends_adapter_plugin_table strake_internal_platform_status_macros absl::strings
+  PRIVATE_DEPS strake_internal_backends_shared_library strake_internal_backends_adapter_plugin_table strake_status_macros absl::strings
   NEEDS abseil linux posix re2 xxhash)
 _strake_library(kernel_provider
   SRCS runtime/kernel_provider.cc
   HDRS runtime/kernel_provider.h
   COPTS -ffp-contract=off
   DEPS strake_kernel_cache strake_kernel_registry strake_backend absl::status absl::statusor
-  PRIVATE_DEPS strake_fingerprint strake_internal_platform_status_macros strake_layout absl::strings
+  PRIVATE_DEPS strake_fingerprint strake_status_macros strake_layout absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_conformance_check
   SRCS backends/internal/conformance/check.cc
   HDRS backends/internal/conformance/check.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
   DEPS strake_backend strake_internal_backends_conformance_options strake_memory absl::status absl::statusor absl::strings absl::time
-  PRIVATE_DEPS strake_internal_platform_status_macros
+  PRIVATE_DEPS strake_status_macros
   NEEDS abseil posix re2 xxhash)
 _strake_library(default_loader
   SRCS backends/default_loader.cc
@@ -852,15 +852,15 @@ _strake_library(internal_backends_conformance_values
   SRCS backends/internal/conformance/values.cc
   HDRS backends/internal/conformance/values.h
   COPTS -ffp-contract=off
-  DEPS strake_backend strake_dtype strake_internal_platform_number absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_reference strake_internal_platform_status_macros strake_layout absl::strings absl::str_format
+  DEPS strake_backend strake_dtype strake_number absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_backends_conformance_check strake_reference strake_status_macros strake_layout absl::strings absl::str_format
   NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_conformance_witness
   SRCS backends/internal/conformance/witness.cc
   HDRS backends/internal/conformance/witness.h
   COPTS -ffp-contract=off
   DEPS strake_memory absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_internal_platform_status_macros
+  PRIVATE_DEPS strake_internal_backends_conformance_check strake_status_macros
   NEEDS abseil posix re2 xxhash)
 _strake_library(internal_runtime_plan_program
   HDRS runtime/internal/plan/program.h
@@ -878,47 +878,47 @@ _strake_library(internal_backends_conformance_operand
   HDRS backends/internal/conformance/operand.h
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_conformance_values strake_internal_backends_conformance_witness strake_backend strake_tensor strake_layout absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_op strake_dtype strake_internal_platform_checked_math strake_internal_platform_number strake_internal_platform_status_macros strake_memory
+  PRIVATE_DEPS strake_internal_backends_conformance_check strake_op strake_dtype strake_number strake_status_macros strake_internal_platform_checked_math strake_memory
   NEEDS abseil posix re2 xxhash)
 _strake_library(internal_runtime_plan_lowering
   SRCS runtime/internal/plan/arithmetic.cc runtime/internal/plan/control.cc runtime/internal/plan/conversions.cc runtime/internal/plan/lowering.cc runtime/internal/plan/program_builder.cc runtime/internal/plan/provenance.cc runtime/internal/plan/quantization.cc runtime/internal/plan/slots.cc runtime/internal/plan/views.cc
   HDRS runtime/internal/plan/lowering.h runtime/internal/plan/program_builder.h runtime/internal/plan/provenance.h runtime/internal/plan/slots.h
   COPTS -ffp-contract=off
   DEPS strake_internal_runtime_plan_program strake_backend strake_op strake_dtype strake_graph strake_internal_runtime_plan_types strake_tensor strake_copy_plan strake_layout strake_layout_manager strake_memory absl::flat_hash_map absl::function_ref absl::status absl::statusor absl::strings absl::span
-  PRIVATE_DEPS strake_reference strake_internal_platform_byte_size strake_internal_platform_checked_math strake_internal_platform_number strake_internal_platform_status_macros strake_kernel_provider strake_internal_runtime_quoted strake_copy absl::algorithm_container absl::cleanup
+  PRIVATE_DEPS strake_reference strake_number strake_status_macros strake_internal_platform_byte_size strake_internal_platform_checked_math strake_kernel_provider strake_internal_runtime_quoted strake_copy absl::algorithm_container absl::cleanup
   NEEDS abseil highway posix re2 xxhash)
 _strake_library(internal_backends_conformance_trial
   SRCS backends/internal/conformance/trial.cc
   HDRS backends/internal/conformance/trial.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
   DEPS strake_internal_backends_conformance_operand strake_internal_backends_conformance_values strake_backend strake_tensor absl::status absl::statusor
-  PRIVATE_DEPS strake_dtype strake_internal_platform_checked_math strake_internal_platform_status_macros strake_layout strake_memory absl::strings
+  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math strake_layout strake_memory absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(executor
   SRCS runtime/execution_context.cc runtime/plan.cc
   HDRS runtime/executor.h
   COPTS -ffp-contract=off
   DEPS strake_graph strake_internal_runtime_plan_types strake_op strake_tensor absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_backend strake_builtin strake_internal_platform_byte_size strake_internal_platform_number strake_internal_platform_status_macros strake_internal_runtime_quoted strake_internal_runtime_plan_lowering strake_internal_runtime_plan_program strake_copy_plan strake_layout strake_memory absl::algorithm_container absl::strings
+  PRIVATE_DEPS strake_backend strake_builtin strake_number strake_status_macros strake_internal_platform_byte_size strake_internal_runtime_quoted strake_internal_runtime_plan_lowering strake_internal_runtime_plan_program strake_copy_plan strake_layout strake_memory absl::algorithm_container absl::strings
   NEEDS abseil highway posix re2 xxhash)
 _strake_library(internal_backends_conformance_probe
   SRCS backends/internal/conformance/probe.cc
   HDRS backends/internal/conformance/probe.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
   DEPS strake_internal_backends_conformance_check strake_internal_backends_conformance_trial strake_backend absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_op strake_internal_platform_status_macros
+  PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_op strake_status_macros
   NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_conformance_checks
   SRCS backends/internal/conformance/argument_checks.cc backends/internal/conformance/coherence_checks.cc backends/internal/conformance/event_checks.cc backends/internal/conformance/lifetime_checks.cc backends/internal/conformance/memory_checks.cc backends/internal/conformance/operator_checks.cc backends/internal/conformance/thread_checks.cc backends/internal/conformance/user_kernel_checks.cc
   HDRS backends/internal/conformance/checks.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
   DEPS strake_internal_backends_conformance_check
-  PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_internal_backends_conformance_operand strake_internal_backends_conformance_probe strake_internal_backends_conformance_trial strake_internal_backends_conformance_values strake_internal_backends_conformance_witness strake_backend strake_internal_backends_conformance_options strake_op strake_dtype strake_internal_platform_number strake_internal_platform_status_macros strake_tensor strake_layout strake_memory absl::config absl::cleanup absl::function_ref absl::status absl::statusor absl::strings absl::time
+  PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_internal_backends_conformance_operand strake_internal_backends_conformance_probe strake_internal_backends_conformance_trial strake_internal_backends_conformance_values strake_internal_backends_conformance_witness strake_backend strake_internal_backends_conformance_options strake_op strake_dtype strake_number strake_status_macros strake_tensor strake_layout strake_memory absl::config absl::cleanup absl::function_ref absl::status absl::statusor absl::strings absl::time
   NEEDS abseil posix re2 xxhash)
 _strake_library(conformance
   SRCS backends/conformance.cc
   HDRS backends/conformance.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
   DEPS strake_backend strake_internal_backends_conformance_options absl::statusor absl::time
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_internal_backends_conformance_checks strake_internal_platform_printable strake_internal_platform_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_internal_backends_conformance_check strake_internal_backends_conformance_checks strake_status_macros strake_internal_platform_printable absl::status absl::strings
   NEEDS abseil posix re2 xxhash)

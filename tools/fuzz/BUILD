@@ -14,7 +14,7 @@ strake_cc_library(
         "//backends:loader",
         "//backends/cpu:cpu_static",
         "//platform:platform_info",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//runtime:executor",
         "//runtime:graph",
         "//runtime:kernel_provider",

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/backends/loader.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/executor.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/kernel_provider.h"

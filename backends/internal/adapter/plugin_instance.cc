@@ -14,9 +14,9 @@
 #include "strake/backends/internal/adapter/plugin_error.h"
 #include "strake/backends/internal/adapter/plugin_table.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/status_macros.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/platform/platform_info.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::adapter {
 

@@ -17,7 +17,7 @@
 #include "strake/backends/internal/adapter/plugin_instance.h"
 #include "strake/backends/internal/adapter/plugin_table.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::adapter {

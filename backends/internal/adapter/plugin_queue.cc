@@ -17,7 +17,7 @@
 #include "strake/backends/internal/adapter/timeline.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/queue.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::adapter {
 namespace {

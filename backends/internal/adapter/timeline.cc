@@ -32,7 +32,7 @@
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/queue.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::adapter {

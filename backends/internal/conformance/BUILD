@@ -9,7 +9,7 @@ strake_cc_library(
     srcs = ["check.cc"],
     hdrs = ["check.h"],
     copts = UNOPTIMISED,
-    implementation_deps = ["//platform/internal:status_macros"],
+    implementation_deps = ["//platform:status_macros"],
     deps = [
         "//backends:backend",
         "//backends:conformance_options",
@@ -46,8 +46,8 @@ strake_cc_library(
         "//backends:conformance_options",
         "//backends:op",
         "//platform:dtype",
-        "//platform/internal:number",
-        "//platform/internal:status_macros",
+        "//platform:number",
+        "//platform:status_macros",
         "//tensor",
         "//tensor:layout",
         "//tensor:memory",
@@ -87,9 +87,9 @@ strake_cc_library(
         ":check",
         "//backends:op",
         "//platform:dtype",
+        "//platform:number",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:number",
-        "//platform/internal:status_macros",
         "//tensor:memory",
     ],
     deps = [
@@ -111,7 +111,7 @@ strake_cc_library(
     implementation_deps = [
         ":op_cases",
         "//backends:op",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
     ],
     deps = [
         ":check",
@@ -129,8 +129,8 @@ strake_cc_library(
     copts = UNOPTIMISED,
     implementation_deps = [
         "//platform:dtype",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
-        "//platform/internal:status_macros",
         "//tensor:layout",
         "//tensor:memory",
         "@abseil-cpp//absl/strings",
@@ -152,7 +152,7 @@ strake_cc_library(
     implementation_deps = [
         ":check",
         "//backends:reference",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "//tensor:layout",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",
@@ -160,7 +160,7 @@ strake_cc_library(
     deps = [
         "//backends:backend",
         "//platform:dtype",
-        "//platform/internal:number",
+        "//platform:number",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],
@@ -172,7 +172,7 @@ strake_cc_library(
     hdrs = ["witness.h"],
     implementation_deps = [
         ":check",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
     ],
     deps = [
         "//tensor:memory",

@@ -14,7 +14,7 @@
 #include "strake/backends/internal/conformance/probe.h"
 #include "strake/backends/internal/conformance/trial.h"
 #include "strake/backends/internal/conformance/witness.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::conformance {

@@ -19,7 +19,7 @@
 #include "strake/backends/internal/conformance/trial.h"
 #include "strake/backends/internal/conformance/values.h"
 #include "strake/backends/internal/conformance/witness.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::conformance {
 namespace {

@@ -23,7 +23,7 @@
 #include "strake/backends/internal/conformance/check.h"
 #include "strake/backends/internal/conformance/checks.h"
 #include "strake/backends/internal/conformance/witness.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::conformance {

@@ -285,7 +285,10 @@ Cases Cast() {
     const Data data = !IsInteger(dtype)        ? kNaNs
                       : IsSignedInteger(dtype) ? kCastable
                                                : kUnsigned;
-    return On(std::move(dims), {{"to", OnnxTypeNumber(dtype)}}, data, sweep);
+    Op::Attributes attributes = {{"to", OnnxTypeNumber(dtype)}};
+    if (dtype == DType::kF8E8M0)
+      attributes["round_mode"] = std::string("nearest");
+    return On(std::move(dims), attributes, data, sweep);
   };
   Cases cases = {to(DType::kF16, Image(), kLayouts),
                  to(DType::kF32, {67}, kDTypes), to(DType::kS8, {67}, kDTypes),

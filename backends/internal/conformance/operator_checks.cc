@@ -22,7 +22,7 @@
 #include "strake/backends/internal/conformance/values.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::conformance {

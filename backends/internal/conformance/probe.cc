@@ -14,7 +14,7 @@
 #include "strake/backends/internal/conformance/op_cases.h"
 #include "strake/backends/internal/conformance/trial.h"
 #include "strake/backends/op.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::conformance {
 namespace {

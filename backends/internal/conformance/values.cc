@@ -22,8 +22,8 @@
 #include "strake/backends/internal/conformance/check.h"
 #include "strake/backends/reference.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/number.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::conformance {

@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "strake/backends/backend.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
+#include "strake/platform/number.h"
 
 namespace strake::conformance {
 

@@ -15,7 +15,7 @@
 #include "strake/backends/internal/plugin/plugin.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::host {
 namespace {

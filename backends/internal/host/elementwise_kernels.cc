@@ -21,7 +21,7 @@
 #include "strake/backends/op_geometry.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::host {

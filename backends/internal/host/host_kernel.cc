@@ -23,8 +23,8 @@
 #include "strake/backends/reference.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
 #include "strake/platform/parallel_for.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/copy_plan.h"
 #include "strake/tensor/layout.h"
 

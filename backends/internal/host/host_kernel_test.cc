@@ -21,7 +21,7 @@
 #include "strake/backends/op.h"
 #include "strake/backends/reference.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
+#include "strake/platform/number.h"
 #include "strake/platform/testing/heap_counter.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/thread_pool.h"

@@ -15,7 +15,7 @@
 #include "strake/backends/internal/host/machine.h"
 #include "strake/backends/internal/plugin/operation.h"
 #include "strake/backends/op_geometry.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 namespace strake::host {
 namespace {

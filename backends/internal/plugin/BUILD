@@ -8,7 +8,7 @@ strake_cc_library(
     hdrs = ["abi_values.h"],
     implementation_deps = [
         "//platform:dtype",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
@@ -27,7 +27,7 @@ strake_cc_library(
     hdrs = ["operation.h"],
     implementation_deps = [
         "//backends:reference",
-        "//platform/internal:status_macros",
+        "//platform:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
@@ -56,9 +56,9 @@ strake_cc_library(
     implementation_deps = [
         ":abi_values",
         "//platform:dtype",
+        "//platform:status_macros",
         "//platform/internal:checked_math",
         "//platform/internal:printable",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/strings",
     ],

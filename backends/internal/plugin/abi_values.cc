@@ -15,7 +15,7 @@
 #include "strake/backends/op.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::plugin {

@@ -9,7 +9,7 @@
 #include "absl/types/span.h"
 #include "strake/backends/op.h"
 #include "strake/backends/reference.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::plugin {

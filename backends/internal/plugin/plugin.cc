@@ -25,8 +25,8 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/internal/status_macros.h"
 #include "strake/platform/parallel_for.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::plugin {

@@ -36,8 +36,8 @@ strake_cc_library(
     srcs = ["folder.cc"],
     hdrs = ["folder.h"],
     implementation_deps = [
+        "//platform:status_macros",
         "//platform/internal:file",
-        "//platform/internal:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],

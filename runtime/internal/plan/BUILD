@@ -38,10 +38,10 @@ strake_cc_library(
     ],
     implementation_deps = [
         "//backends:reference",
+        "//platform:number",
+        "//platform:status_macros",
         "//platform/internal:byte_size",
         "//platform/internal:checked_math",
-        "//platform/internal:number",
-        "//platform/internal:status_macros",
         "//runtime:kernel_provider",
         "//runtime/internal:quoted",
         "//tensor:copy",

@@ -20,7 +20,7 @@
 #include "strake/backends/reference.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/plan/lowering.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"

@@ -18,7 +18,7 @@
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/byte_size.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/plan_options.h"
 #include "strake/runtime/plan_step.h"

@@ -12,8 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/number.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/plan/lowering.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
@@ -29,7 +29,8 @@ bool IsReal(DType dtype) {
 
 bool IsQuantized(DType dtype) {
   return IsInteger(dtype) ? BitWidth(dtype) <= 16
-                          : IsFloat(dtype) && BitWidth(dtype) == 8;
+                          : IsFloat(dtype) && BitWidth(dtype) <= 8 &&
+                                dtype != DType::kF8E8M0;
 }
 
 template <typename... Parts>

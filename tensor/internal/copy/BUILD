@@ -104,7 +104,7 @@ strake_cc_library(
     ],
     implementation_deps = [
         ":scalar_moves",
-        "//platform/internal:number",
+        "//platform:number",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
@@ -126,7 +126,7 @@ strake_cc_test(
         ":nest",
         ":program",
         "//platform:dtype",
-        "//platform/internal:number",
+        "//platform:number",
         "//tensor:layout",
     ],
 )
@@ -138,8 +138,8 @@ strake_cc_library(
     hdrs = ["copy_checker.h"],
     implementation_deps = [
         "//platform:dtype",
-        "//platform/internal:number",
-        "//platform/internal:status_macros",
+        "//platform:number",
+        "//platform:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     visibility = [

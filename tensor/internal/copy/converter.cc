@@ -15,7 +15,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
+#include "strake/platform/number.h"
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/nest.h"
 
@@ -55,8 +55,8 @@ void QuantizeEach(const Lines& job, const std::byte* from, std::byte* to) {
   for (int64_t y = 0; y < job.lines.count; ++y) {
     for (int64_t x = 0; x < job.length; ++x) {
       const DType dtype = job.cast.from;
-      const ElementBits bits =
-          LoadElement(dtype, from + y * job.lines.from_stride, x);
+      const ElementBits bits = LoadElement(job.cast.from_unpacked ? kU8 : dtype,
+                                           from + y * job.lines.from_stride, x);
       const auto factor = [&](const LineOperand<float>& operand,
                               float otherwise) {
         return operand.data == nullptr ? otherwise : *operand.At(x, y);
@@ -162,12 +162,15 @@ Converter::Converter(const Kernels& kernels, const Conversion& conversion,
                      bool from_unpacked, bool to_unpacked) {
   DType from = conversion.from;
   const DType to = conversion.to;
-  if (from_unpacked) from = IsSignedInteger(from) ? kS8 : kU8;
-  from_bits_ = BitWidth(from);
+  if (from_unpacked && IsInteger(from))
+    from = IsSignedInteger(from) ? kS8 : kU8;
+  from_bits_ = from_unpacked ? 8 : BitWidth(from);
   to_bits_ = to_unpacked ? 8 : BitWidth(to);
   const auto add = [&](NumberKernel kernel, DType next, int odd_bits = 0) {
     stages_[stage_count_++] = {
-        kernel, {from, next, next == to ? to_bits_ : BitWidth(next), odd_bits}};
+        kernel,
+        {from, next, next == to ? to_bits_ : BitWidth(next), odd_bits,
+         from_unpacked && BitWidth(from) == 4}};
     from = next;
   };
   const auto add_wide = [&](DType next, int odd_bits = 0) {

@@ -17,8 +17,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/number.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/copy_plan.h"
 #include "strake/tensor/layout.h"
 

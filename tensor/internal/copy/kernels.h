@@ -138,6 +138,8 @@ struct Cast {
   // are lost, so that a second rounding is as good as the only one. With 0, it
   // rounds to nearest.
   int odd_bits = 0;
+  // The source is a four-bit float that has a byte for each element.
+  bool from_unpacked = false;
 };
 
 // Runs of elements, contiguous on both sides, that change their type. They

@@ -37,7 +37,7 @@ enum class Grouping : uint8_t {
   kOne,       // All are the same group.
 };
 
-HWY_INLINE void Load(DType dtype, Places<const std::byte> from,
+HWY_INLINE void Load(DType dtype, int64_t bits, Places<const std::byte> from,
                      NumberBlock& block) {
   // clang-format off
   switch (dtype) {
@@ -51,6 +51,9 @@ HWY_INLINE void Load(DType dtype, Places<const std::byte> from,
     case kS32: return LoadBlock<kS32>(from, block);
     case kF8E4M3FN: return LoadBlock<kF8E4M3FN>(from, block);
     case kF8E5M2: return LoadBlock<kF8E5M2>(from, block);
+    case kF8E8M0: return LoadBlock<kF8E8M0>(from, block);
+    case kF4E2M1: return bits == 4 ? LoadBlock<kF4E2M1>(from, block)
+                                   : LoadBlock<kF4E2M1, 8>(from, block);
     case kF16: return LoadBlock<kF16>(from, block);
     case kBF16: return LoadBlock<kBF16>(from, block);
     case kF32: return LoadBlock<kF32>(from, block);
@@ -74,6 +77,8 @@ HWY_INLINE void Store(DType dtype, const NumberBlock& block,
     case kS32: return StoreBlock<kS32>(block, zero_points, to);
     case kF8E4M3FN: return StoreBlock<kF8E4M3FN>(block, zero_points, to);
     case kF8E5M2: return StoreBlock<kF8E5M2>(block, zero_points, to);
+    case kF8E8M0: return StoreBlock<kF8E8M0>(block, zero_points, to);
+    case kF4E2M1: return StoreBlock<kF4E2M1>(block, zero_points, to);
     case kF16: return StoreBlock<kF16>(block, zero_points, to);
     case kBF16: return StoreBlock<kBF16>(block, zero_points, to);
     case kF32: return StoreBlock<kF32>(block, zero_points, to);
@@ -111,7 +116,8 @@ HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
   const DType from_dtype = kFrom == kAny ? job.cast.from : kFrom;
   const DType to_dtype = kTo == kAny || kTo == kS8 ? job.cast.to : kTo;
   const Extent lines = job.lines;
-  const int64_t from_bits = BitWidth(from_dtype);
+  const int64_t from_bits =
+      kFrom == kAny && job.cast.from_unpacked ? 8 : BitWidth(from_dtype);
   const int64_t to_bits = job.cast.to_bits;
   const int64_t from_group =
       group_x * from_bits / 8 + group_y * lines.from_stride;
@@ -137,7 +143,7 @@ HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
     while (true) {
       PrefetchBlock(in, from_group, along ? block_lines : kGroups, ahead);
       NumberBlock block;
-      Load(from_dtype, {in, from_group}, block);
+      Load(from_dtype, from_bits, {in, from_group}, block);
       factors.Scale(x, block);
       const BlockDestination destination = {
           {out, to_group}, streams, to_bits == 4, fits_bf16};
@@ -225,7 +231,8 @@ constexpr int64_t kLeastTableLength = 512;
 bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
   const int64_t length = job.length;
   const int to_bits = job.cast.to_bits;
-  if (!kShufflesBytes || BitWidth(job.cast.from) != 4 || job.hints.stream ||
+  if (!kShufflesBytes || BitWidth(job.cast.from) != 4 ||
+      job.cast.from_unpacked || job.hints.stream ||
       (to_bits != 8 && to_bits != 16) || length < kVectorBytes) {
     return false;
   }

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/number.h"
+#include "strake/platform/number.h"
 #include "strake/tensor/internal/copy/converter.h"
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/nest.h"

@@ -149,7 +149,27 @@ struct SmallFloat {
   }
 };
 
-template <DType kFrom>
+// An exponent of f32 alone. Its lowest code is the subnormal 2^-127.
+struct PowerOfTwoFloat {
+  static constexpr int32_t kHalf = 1 << 22;
+  static constexpr int32_t kNaN = 0xFF;
+
+  static HWY_INLINE Floats Decode(Ints code) {
+    const auto is_edge = hn::Or(hn::Eq(code, Int(0)), hn::Eq(code, Int(kNaN)));
+    return FloatsOf(hn::Or(hn::ShiftLeft<23>(code),
+                           hn::IfThenElseZero(is_edge, Int(kHalf))));
+  }
+
+  static HWY_INLINE Ints Encode(Floats v) {
+    const Ints size = hn::Min(BitsOf(hn::Abs(v)), Int((kNaN - 1) << 23));
+    const Ints code =
+        hn::IfThenZeroElse(hn::Lt(size, Int(kHalf + kHalf / 2)),
+                           hn::ShiftRight<23>(hn::Add(size, Int(kHalf))));
+    return hn::IfThenElse(hn::RebindMask(kInts, hn::IsNaN(v)), Int(kNaN), code);
+  }
+};
+
+template <DType kFrom, int kBits>
 HWY_INLINE Floats LoadFloats(const std::byte* from) {
   if constexpr (kFrom == DType::kF32) {
     return LoadVector(kFloats, from);
@@ -158,8 +178,7 @@ HWY_INLINE Floats LoadFloats(const std::byte* from) {
   } else if constexpr (kFrom == DType::kF16 && kHasF16Instructions) {
     return hn::PromoteTo(
         kFloats, LoadVector(hn::Rebind<hwy::float16_t, FloatTag>(), from));
-  } else if constexpr (BitWidth(kFrom) == 4) {
-    static_assert(IsInteger(kFrom));
+  } else if constexpr (kBits == 4) {
     const hn::Rebind<
         std::conditional_t<IsSignedInteger(kFrom), int32_t, uint32_t>, IntTag>
         d;
@@ -167,10 +186,14 @@ HWY_INLINE Floats LoadFloats(const std::byte* from) {
                                                          12, 8,  4,  0};
     hn::TFromD<decltype(d)> all = 0;
     std::memcpy(&all, from, kLanes<IntTag> / 2);
-    return hn::ConvertTo(
-        kFloats,
-        hn::BitCast(kInts, hn::ShiftRight<28>(hn::Shl(hn::Set(d, all),
-                                                      hn::LoadU(d, kToTop)))));
+    const Ints bits = hn::BitCast(
+        kInts,
+        hn::ShiftRight<28>(hn::Shl(hn::Set(d, all), hn::LoadU(d, kToTop))));
+    if constexpr (IsInteger(kFrom)) {
+      return hn::ConvertTo(kFloats, bits);
+    } else {
+      return SmallFloat<kFrom>::Decode(bits);
+    }
   } else {
     const Ints bits = hn::PromoteTo(
         kInts, LoadVector(hn::Rebind<Stored<kFrom>, IntTag>(), from));
@@ -180,22 +203,24 @@ HWY_INLINE Floats LoadFloats(const std::byte* from) {
       return hn::ConvertTo(kFloats, bits);
     } else if constexpr (kFrom == DType::kBF16) {
       return FloatsOf(hn::ShiftLeft<16>(bits));
+    } else if constexpr (kFrom == DType::kF8E8M0) {
+      return PowerOfTwoFloat::Decode(bits);
     } else {
       return SmallFloat<kFrom>::Decode(bits);
     }
   }
 }
 
-template <DType kFrom>
+template <DType kFrom, int kBits = BitWidth(kFrom)>
 HWY_INLINE void LoadBlock(Places<const std::byte> from, NumberBlock& block) {
-  constexpr int64_t kSecond = kLanes<FloatTag> * BitWidth(kFrom) / 8;
+  constexpr int64_t kSecond = kLanes<FloatTag> * kBits / 8;
   STRAKE_FOR_EACH_GROUP(g) {
     if constexpr (IsFloat(kFrom) && BitWidth(kFrom) == 8 &&
-                  kHasF16Instructions) {
+                  kFrom != DType::kF8E8M0 && kHasF16Instructions) {
       block[g] = SmallFloat<kFrom>::DecodeAsF16(from[g]);
     } else {
-      block[g] = {LoadFloats<kFrom>(from[g]),
-                  LoadFloats<kFrom>(from[g] + kSecond)};
+      block[g] = {LoadFloats<kFrom, kBits>(from[g]),
+                  LoadFloats<kFrom, kBits>(from[g] + kSecond)};
     }
   }
 }
@@ -390,12 +415,16 @@ HWY_INLINE void StoreSmallFloats(const NumberBlock& block,
   Shorts codes[kGroups];
   Shorts signs[kGroups];
   STRAKE_FOR_EACH_GROUP(g) {
-    const auto [first, second] = block[g];
+    auto [first, second] = block[g];
+    if constexpr (!Format::kFormat.has_nan()) {
+      first = hn::IfThenElse(hn::IsNaN(first), hn::Inf(kFloats), first);
+      second = hn::IfThenElse(hn::IsNaN(second), hn::Inf(kFloats), second);
+    }
     codes[g] = Narrow(kShorts, Format::EncodeMagnitude(first),
                       Format::EncodeMagnitude(second));
     signs[g] = Narrow(kShorts, BitsOf(first), BitsOf(second));
   }
-  if (HWY_UNLIKELY(HasNaN(block))) {
+  if (Format::kFormat.has_nan() && HWY_UNLIKELY(HasNaN(block))) {
     STRAKE_FOR_EACH_GROUP(g) {
       const auto nan = [](Floats v) HWY_ATTR {
         return hn::IfThenElseZero(hn::RebindMask(kInts, hn::IsNaN(v)),
@@ -405,7 +434,16 @@ HWY_INLINE void StoreSmallFloats(const NumberBlock& block,
           codes[g], Narrow(kShorts, nan(block[g].first), nan(block[g].second)));
     }
   }
-  if constexpr (BitWidth(kTo) == 8) {
+  if constexpr (BitWidth(kTo) == 4) {
+    const hn::ScalableTag<int8_t> d;
+    const auto bytes = [&](int g) HWY_ATTR {
+      return hn::OrAnd(Narrow(d, codes[g], codes[g + 1]),
+                       hn::BroadcastSignBit(Narrow(d, signs[g], signs[g + 1])),
+                       hn::Set(d, 8));
+    };
+    if (to.packs_nibbles) return StoreNibbles(bytes(0), bytes(2), to);
+    StoreBytes(bytes(0), bytes(2), to);
+  } else if constexpr (BitWidth(kTo) == 8) {
     const hn::ScalableTag<int8_t> d;
     const auto bytes = [&](int g) HWY_ATTR {
       return hn::OrAnd(Narrow(d, codes[g], codes[g + 1]),
@@ -467,6 +505,14 @@ HWY_INLINE void StoreBlock(const NumberBlock& block,
     };
     StoreBytes(hn::Min(Narrow(d, sizes(0), sizes(1)), hn::Set(d, 1)),
                hn::Min(Narrow(d, sizes(2), sizes(3)), hn::Set(d, 1)), to);
+  } else if constexpr (kTo == DType::kF8E8M0) {
+    const hn::ScalableTag<uint8_t> d;
+    const auto codes = [&](int g) HWY_ATTR {
+      return Narrow(kShorts, PowerOfTwoFloat::Encode(block[g].first),
+                    PowerOfTwoFloat::Encode(block[g].second));
+    };
+    StoreBytes(Narrow(d, codes(0), codes(1)), Narrow(d, codes(2), codes(3)),
+               to);
   } else if constexpr (IsInteger(kTo)) {
     static_assert(BitWidth(kTo) == 16);
     const hn::ScalableTag<Stored<kTo>> d;

@@ -1,4 +1,4 @@
-#include "strake/platform/internal/status_macros.h"
+#include "strake/platform/status_macros.h"
 
 #include <string_view>
 

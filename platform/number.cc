@@ -2,7 +2,7 @@
 // sign and a 64-bit magnitude. One routine then rounds a magnitude times a
 // power of two into any float format, so nothing is ever rounded twice.
 
-#include "strake/platform/internal/number.h"
+#include "strake/platform/number.h"
 
 #include <algorithm>
 #include <bit>
@@ -41,7 +41,9 @@ constexpr const FloatFormat& FormatOf(DType dtype) {
 }
 
 ElementBits SignBit(const FloatFormat& format, bool negative) {
-  return negative ? ElementBits{1} << (format.width() - 1) : 0;
+  return negative && !format.is_power_of_two()
+             ? ElementBits{1} << format.magnitude_bits()
+             : 0;
 }
 
 // value / 2^shift, to nearest even. Requires: shift > 0.
@@ -60,6 +62,13 @@ ElementBits EncodeSmallFloat(const FloatFormat& format, Integer value,
   const ElementBits sign = SignBit(format, value.negative);
   if (value.magnitude == 0) return sign;
   const int leading_bit = 63 - std::countl_zero(value.magnitude);
+  if (format.is_power_of_two()) {
+    const bool up =
+        leading_bit > 0 && (value.magnitude >> (leading_bit - 1)) % 2 == 1;
+    return std::clamp<int64_t>(
+        leading_bit + exponent + format.bias() + (up ? 1 : 0), 0,
+        static_cast<int64_t>(format.largest_code()));
+  }
   const int biased = std::max(leading_bit + exponent + format.bias(), 1);
   const int shift = biased - format.bias() - format.fraction_bits - exponent;
   const uint64_t significand = shift > 0
@@ -73,7 +82,9 @@ ElementBits EncodeSmallFloat(const FloatFormat& format, Integer value,
 
 ElementBits EncodeSmallFloat(const FloatFormat& format, double value) {
   const bool negative = std::signbit(value);
-  if (std::isnan(value)) return SignBit(format, negative) | format.nan_code();
+  if (std::isnan(value)) {
+    return SignBit(format, negative && format.has_nan()) | format.nan_code();
+  }
   // An infinity reads as 2^1024, which overflows as it should.
   const auto bits = std::bit_cast<uint64_t>(value);
   const auto biased = static_cast<int>((bits >> 52) & 0x7FF);
@@ -83,7 +94,7 @@ ElementBits EncodeSmallFloat(const FloatFormat& format, double value) {
 }
 
 double DecodeSmallFloat(const FloatFormat& format, ElementBits bits) {
-  const ElementBits magnitude = bits & LowBits(format.width() - 1);
+  const ElementBits magnitude = bits & LowBits(format.magnitude_bits());
   const double sign = magnitude == bits ? 1 : -1;
   if (magnitude > format.largest_code()) {
     const bool infinite =
@@ -93,6 +104,7 @@ double DecodeSmallFloat(const FloatFormat& format, ElementBits bits) {
                          sign);
   }
   const auto biased = static_cast<int>(magnitude >> format.fraction_bits);
+  if (format.is_power_of_two()) return std::ldexp(1.0, biased - format.bias());
   const uint64_t leading =
       biased == 0 ? 0 : uint64_t{1} << format.fraction_bits;
   const uint64_t significand =

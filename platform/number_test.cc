@@ -1,4 +1,4 @@
-#include "strake/platform/internal/number.h"
+#include "strake/platform/number.h"
 
 #include <array>
 #include <bit>
@@ -97,6 +97,47 @@ TEST(NumberTest, OnlyEightBitFloatsSaturate) {
   EXPECT_EQ(FromDouble(kF8E4M3FN, 480), 0x7Eu);
   EXPECT_EQ(FromDouble(kF8E4M3FN, -kInfinity), 0xFEu);
   EXPECT_EQ(Convert(kF16, 0x7C00, kF8E5M2), 0x7Bu);
+}
+
+TEST(NumberTest, FourBitFloatsRoundToEvenAndSaturate) {
+  const auto rounded = [](double value) {
+    return ToDouble(kF4E2M1, FromDouble(kF4E2M1, value));
+  };
+  for (const auto& [value, expected] : std::to_array<std::pair<double, double>>(
+           {{0.25, 0},
+            {0.75, 1},
+            {1.25, 1},
+            {1.75, 2},
+            {2.5, 2},
+            {3.5, 4},
+            {5, 4},
+            {std::nextafter(0.25f, 1.f), 0.5},
+            {1.5, 1.5},
+            {3, 3},
+            {7, 6},
+            {kInfinity, 6}})) {
+    EXPECT_EQ(rounded(value), expected) << value;
+    EXPECT_EQ(rounded(-value), -expected) << value;
+  }
+  EXPECT_EQ(rounded(kNaN), 6);
+  EXPECT_EQ(rounded(-kNaN), 6);
+}
+
+TEST(NumberTest, E8M0HoldsPowersOfTwo) {
+  EXPECT_EQ(Convert(kF8E8M0, 0x00, kF32), 0x00400000u);
+  EXPECT_EQ(Convert(kF8E8M0, 0x7F, kF32), 0x3F800000u);
+  EXPECT_EQ(Convert(kF8E8M0, 0xFE, kF32), 0x7F000000u);
+  EXPECT_TRUE(std::isnan(ToDouble(kF8E8M0, 0xFF)));
+  for (ElementBits low = 0; low < 0xFE; ++low) {
+    const double middle = 1.5 * ToDouble(kF8E8M0, low);
+    ASSERT_EQ(FromDouble(kF8E8M0, std::nextafter(middle, 0)), low);
+    ASSERT_EQ(FromDouble(kF8E8M0, middle), low + 1);
+  }
+  EXPECT_EQ(FromDouble(kF8E8M0, 0), 0u);
+  EXPECT_EQ(FromDouble(kF8E8M0, 1e-320), 0u);
+  EXPECT_EQ(FromInt64(kF8E8M0, -1), 0x7Fu);
+  EXPECT_EQ(FromDouble(kF8E8M0, -kInfinity), 0xFEu);
+  EXPECT_EQ(FromDouble(kF8E8M0, -kNaN), 0xFFu);
 }
 
 TEST(NumberTest, RoundsWideIntegersOnce) {

@@ -5,13 +5,14 @@
 //   StoreElement(DType::kS4, data, 7, Convert(DType::kF16, half, DType::kS4));
 //
 // To a float type: round once, to nearest even. NaN stays NaN, subnormals are
-// kept, and overflow gives infinity, except that the 8-bit floats saturate,
-// infinities included.
-// To an integer type: round to nearest even and saturate; NaN gives 0.
-// To bool: anything but zero is true. From bool: any byte but zero is 1.
+// kept, and overflow gives infinity, except that floats of 4 and 8 bits
+// saturate, infinities included. f4e2m1 has no NaN, which gives 6. f8e8m0 takes
+// the magnitude, rounds ties up, and gives 2^-127 for anything less, 0
+// included. To an integer type: round to nearest even and saturate; NaN gives
+// 0. To bool: anything but zero is true. From bool: any byte but zero is 1.
 
-#ifndef STRAKE_PLATFORM_INTERNAL_NUMBER_H_
-#define STRAKE_PLATFORM_INTERNAL_NUMBER_H_
+#ifndef STRAKE_PLATFORM_NUMBER_H_
+#define STRAKE_PLATFORM_NUMBER_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -50,4 +51,4 @@ ElementBits Quantize(DType to, float value, float scale, int32_t zero_point);
 
 }  // namespace strake
 
-#endif  // STRAKE_PLATFORM_INTERNAL_NUMBER_H_
+#endif  // STRAKE_PLATFORM_NUMBER_H_
