@@ -248,16 +248,17 @@ TEST_P(PipelineFaultsTest, EachCallFailsInTurn) {
   }
 }
 
-TEST_P(PipelineFaultsTest, ACachedBinaryThatFailsToLoadIsCompiledAgain) {
+TEST_P(PipelineFaultsTest, ACachedBinaryOutlivesAPassingFailure) {
   const TempDir dir;
   RecordCalls(dir);
   const std::vector<std::string> calls = RecordCalls(dir);
   EXPECT_THAT(calls, testing::Not(testing::Contains("compile")));
   Attempt(dir, [&](Pipeline& pipeline) {
     FailCall(std::ranges::find(calls, "load_kernel") - calls.begin());
+    EXPECT_THAT(pipeline.Run(), Injected("load_kernel"));
     STRAKE_ASSERT_OK(pipeline.Run());
-    EXPECT_EQ(pipeline.provider().counters(),
-              (ProviderCounters{.rejected_binaries = 1, .compiles = 1}));
+    EXPECT_EQ(pipeline.provider().counters().rejected_binaries, 0);
+    EXPECT_EQ(pipeline.provider().counters().compiles, 0);
   });
   ExpectRightResult(dir);
 }
