@@ -165,6 +165,58 @@ strake_cc_test(
 )
 
 strake_cc_library(
+    name = "copy_nest",
+    srcs = ["copy_nest.cc"],
+    hdrs = ["copy_nest.h"],
+    implementation_deps = [
+        "//platform:status_macros",
+        "//platform/internal:checked_math",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "copy_nest_plan",
+    srcs = ["copy_nest_plan.cc"],
+    hdrs = ["copy_nest_plan.h"],
+    implementation_deps = [
+        "//platform:dtype",
+        "//tensor/internal/copy:nest",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":copy_nest",
+        ":layout",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "copy_nest_test",
+    srcs = ["copy_nest_test.cc"],
+    deps = [
+        ":copy_nest",
+        ":copy_nest_plan",
+        ":copy_plan",
+        ":layout",
+        "//platform:dtype",
+        "//tensor/testing:dma_space",
+        "//tensor/testing:random_layouts",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
     name = "memory_space",
     srcs = ["memory_space.cc"],
     hdrs = [
@@ -172,11 +224,14 @@ strake_cc_library(
         "memory_space.h",
     ],
     implementation_deps = [
+        "//platform:status_macros",
         "//platform/internal:system",
         "@abseil-cpp//absl/strings",
     ],
     visibility = PUBLIC,
     deps = [
+        ":copy_nest",
+        "@abseil-cpp//absl/functional:any_invocable",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],

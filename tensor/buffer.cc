@@ -73,9 +73,9 @@ AccessRecord Record(const Buffer& buffer, Side side, Access access,
 }
 
 // Runs an upload or download as a host access.
-absl::Status Transfer(const Buffer& buffer, Allocation& allocation,
-                      Access access, ByteRange range,
-                      absl::FunctionRef<absl::Status()> transfer) {
+absl::Status RunAsAccess(const Buffer& buffer, Allocation& allocation,
+                         Access access, ByteRange range,
+                         absl::FunctionRef<absl::Status()> transfer) {
   STRAKE_ASSIGN_OR_RETURN(
       const int32_t ticket,
       allocation.Begin(Record(buffer, Side::kHost, access, range)));
@@ -180,7 +180,7 @@ absl::Status Buffer::Upload(std::span<const std::byte> from,
   STRAKE_RETURN_IF_ERROR(Check(*this, range, Access::kWrite));
   if (range.empty()) return absl::OkStatus();
   if (space()->kind() == MemoryKind::kDevice) {
-    return Transfer(*this, *allocation_, Access::kWrite, range, [&] {
+    return RunAsAccess(*this, *allocation_, Access::kWrite, range, [&] {
       return space()->Upload(from, handle(), handle_offset() + byte_offset);
     });
   }
@@ -195,7 +195,7 @@ absl::Status Buffer::Download(std::span<std::byte> to,
   STRAKE_RETURN_IF_ERROR(Check(*this, range));
   if (range.empty()) return absl::OkStatus();
   if (space()->kind() == MemoryKind::kDevice) {
-    return Transfer(*this, *allocation_, Access::kRead, range, [&] {
+    return RunAsAccess(*this, *allocation_, Access::kRead, range, [&] {
       return space()->Download(handle(), handle_offset() + byte_offset, to);
     });
   }

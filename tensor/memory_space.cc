@@ -1,5 +1,7 @@
 #include "strake/tensor/memory_space.h"
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -14,6 +16,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/internal/system.h"
+#include "strake/platform/status_macros.h"
+#include "strake/tensor/copy_nest.h"
 
 namespace strake {
 namespace {
@@ -21,6 +25,29 @@ namespace {
 absl::Status Lacks(const MemorySpace& space, std::string_view ability) {
   return absl::UnimplementedError(
       absl::StrCat("memory space '", space.name(), "' cannot ", ability));
+}
+
+absl::Status UploadZeros(MemorySpace& space, MemoryHandle to, ByteRange range) {
+  static constexpr std::array<std::byte, 16 << 10> kZeros = {};
+  for (int64_t at = range.offset; at < range.end(); at += kZeros.size()) {
+    const size_t size = std::min<size_t>(kZeros.size(), range.end() - at);
+    STRAKE_RETURN_IF_ERROR(space.Upload({kZeros.data(), size}, to, at));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status MoveRun(MemorySpace& space, const Transfer& transfer, int64_t from,
+                     int64_t to, int64_t size) {
+  const auto on_host = [size](MemoryHandle address, int64_t offset) {
+    return std::span(static_cast<std::byte*>(address) + offset, size);
+  };
+  if (transfer.kind == Transfer::Kind::kUpload) {
+    return space.Upload(on_host(transfer.from, from), transfer.to, to);
+  }
+  if (transfer.kind == Transfer::Kind::kDownload) {
+    return space.Download(transfer.from, from, on_host(transfer.to, to));
+  }
+  return space.CopyOnDevice(transfer.from, {from, size}, transfer.to, to);
 }
 
 // The first touch of a large block costs a fault for each page, which takes far
@@ -103,6 +130,26 @@ absl::Status MemorySpace::CopyOnDevice(MemoryHandle /*from*/,
                                        MemoryHandle /*to*/,
                                        int64_t /*to_offset*/) {
   return Lacks(*this, "copy on the device");
+}
+
+TransferLimits MemorySpace::transfer_limits() const { return {}; }
+
+absl::StatusOr<TransferWait> MemorySpace::StartTransfer(
+    const Transfer& transfer) {
+  for (const CopyNest& nest : transfer.nests) {
+    STRAKE_RETURN_IF_ERROR(
+        ForEachRun(nest, [&](int64_t from, int64_t to, int64_t size) {
+          return nest.fill ? UploadZeros(*this, transfer.to, {to, size})
+                           : MoveRun(*this, transfer, from, to, size);
+        }));
+  }
+  return TransferWait();
+}
+
+bool MemorySpace::transfers_overlap_host() const { return false; }
+
+std::shared_ptr<MemorySpace> MemorySpace::staging_space() {
+  return HostMemory();
 }
 
 std::shared_ptr<MemorySpace> HostMemory() {

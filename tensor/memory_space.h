@@ -14,9 +14,11 @@
 #include <span>
 #include <string>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "strake/tensor/access.h"  // IWYU pragma: export
+#include "strake/tensor/access.h"     // IWYU pragma: export
+#include "strake/tensor/copy_nest.h"  // IWYU pragma: export
 
 namespace strake {
 
@@ -53,9 +55,23 @@ struct ExternalMemory {
   bool read_only = false;
 };
 
-// Any primitive may be called from several threads at once. Each has finished
-// when it returns. Buffer passes only ranges that are not empty and lie inside
-// the allocation.
+// Bytes that move to, from or within kDevice memory. On the host's side the
+// handle is an address. The two sides share no byte.
+struct Transfer {
+  enum class Kind : uint8_t { kUpload, kDownload, kCopy };
+
+  Kind kind = Kind::kUpload;
+  MemoryHandle from = nullptr;
+  MemoryHandle to = nullptr;
+  std::span<const CopyNest> nests;  // A download has no fills.
+};
+
+// Waits for a transfer, and is called exactly once. Null if it has finished.
+using TransferWait = absl::AnyInvocable<absl::Status()>;
+
+// Any primitive may be called from several threads at once. Each but
+// StartTransfer() has finished when it returns. Buffer passes only ranges that
+// are not empty and lie inside the allocation.
 class MemorySpace {
  public:
   MemorySpace(const MemorySpace&) = delete;
@@ -117,6 +133,22 @@ class MemorySpace {
   // not overlap. By default, Unimplemented, and Copy() goes through the host.
   virtual absl::Status CopyOnDevice(MemoryHandle from, ByteRange from_range,
                                     MemoryHandle to, int64_t to_offset);
+
+  // Optional: a DMA engine. It gets only nests within transfer_limits(), which
+  // stay valid until the wait; misaligned ones go to the three functions above.
+  // Transfers in flight need not keep their order. After an error none of this
+  // one may be in flight. By default the limits are plain ranges, and the
+  // transfer is done at once, run by run, with those three.
+  virtual TransferLimits transfer_limits() const;
+  virtual absl::StatusOr<TransferWait> StartTransfer(const Transfer& transfer);
+
+  // Whether StartTransfer() returns early. Copy() then stages smaller pieces,
+  // and converts one while another travels. By default, false.
+  virtual bool transfers_overlap_host() const;
+
+  // The kHost space that transfers reach fastest, such as pinned memory. By
+  // default, HostMemory().
+  virtual std::shared_ptr<MemorySpace> staging_space();
 
  protected:
   MemorySpace(std::string name, MemoryKind kind, int64_t line_bytes,

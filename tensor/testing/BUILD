@@ -14,3 +14,26 @@ strake_cc_library(
         "@abseil-cpp//absl/status:statusor",
     ],
 )
+
+strake_cc_library(
+    name = "dma_space",
+    hdrs = ["dma_space.h"],
+    deps = [
+        ":random_layouts",
+        "//tensor:copy_nest",
+        "//tensor:memory_space",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "random_layouts",
+    hdrs = ["random_layouts.h"],
+    deps = [
+        "//platform:dtype",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+    ],
+)
