@@ -156,7 +156,10 @@ strake_cc_library(
     name = "thread_pool",
     srcs = ["thread_pool.cc"],
     hdrs = ["thread_pool.h"],
-    implementation_deps = ["//platform/internal:usable_cores"],
+    implementation_deps = [
+        "//platform/internal:spin_lock",
+        "//platform/internal:usable_cores",
+    ],
     linkopts = ["-pthread"],
     visibility = PUBLIC,
     deps = [
@@ -202,6 +205,13 @@ strake_cc_library(
     hdrs = ["parallel_for.h"],
     visibility = PUBLIC,
     deps = ["@abseil-cpp//absl/functional:function_ref"],
+)
+
+strake_cc_library(
+    name = "observer",
+    srcs = ["observer.cc"],
+    hdrs = ["observer.h"],
+    visibility = PUBLIC,
 )
 
 strake_cc_test(

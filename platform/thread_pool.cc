@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "strake/platform/internal/spin_lock.h"
 #include "strake/platform/internal/usable_cores.h"
 
 namespace strake {
@@ -30,14 +31,6 @@ using Task = absl::FunctionRef<void(int64_t)>;
 
 // About what it costs to put a thread to sleep and wake it again.
 constexpr std::chrono::microseconds kSpinTime(50);
-
-void RelaxCpu() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
 
 // Lets threads wait for a condition on atomics. The condition must be read and
 // changed with sequential consistency, so that either the waiter sees the

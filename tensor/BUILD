@@ -253,9 +253,14 @@ strake_cc_library(
     ],
     implementation_deps = [
         "//platform:status_macros",
+        "//platform/internal:checked_math",
+        "//platform/internal:spin_lock",
+        "//platform/internal:system",
         "//tensor/internal:allocation",
+        "//tensor/internal:block_heap",
         "//tensor/internal:live_accesses",
         "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/strings",
     ],
@@ -274,7 +279,9 @@ strake_cc_test(
         "buffer_test.cc",
         "coherence_property_test.cc",
         "coherence_test.cc",
+        "conflict_property_test.cc",
         "conflict_test.cc",
+        "memory_heap_failure_test.cc",
         "memory_pool_test.cc",
     ],
     deps = [
@@ -285,10 +292,27 @@ strake_cc_test(
         "//platform:dtype",
         "//platform:status_macros",
         "//platform/testing:heap_counter",
+        "//platform/testing:heap_failure",
+        "//platform/testing:resident_memory",
         "//tensor/testing:intercepted_space",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "observed_memory",
+    srcs = ["observed_memory.cc"],
+    hdrs = ["observed_memory.h"],
+    implementation_deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":memory_space",
+        "//platform:observer",
     ],
 )
 
@@ -326,6 +350,7 @@ strake_cc_library(
     hdrs = ["fd_memory.h"],
     implementation_deps = [
         "//platform:status_macros",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
@@ -362,6 +387,7 @@ strake_cc_library(
         "//platform:status_macros",
         "//platform/internal:checked_math",
         "//tensor/internal:layout_digits",
+        "//tensor/internal:stripes",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/strings",
     ],

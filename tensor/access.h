@@ -4,6 +4,7 @@
 #define STRAKE_TENSOR_ACCESS_H_
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 namespace strake {
@@ -25,6 +26,16 @@ struct ByteRange {
 
   friend constexpr bool operator==(ByteRange, ByteRange) = default;
 };
+
+// Says that of every `period` bytes of a range, counted from its start, only
+// the first `width` are used. Says nothing unless 0 < width < period.
+struct Stripe {
+  int64_t period = 0;
+  int64_t width = 0;
+};
+
+// All hold at once. A block of columns has one, and a stack of tiles two.
+using Stripes = std::array<Stripe, 3>;
 
 // A place in the order of one device queue.
 struct QueuePosition {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "absl/base/attributes.h"
+#include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -27,6 +28,7 @@ namespace {
 
 using memory_internal::AccessRecord;
 using memory_internal::Allocation;
+using memory_internal::kNoStripes;
 using memory_internal::Side;
 
 constinit const std::shared_ptr<MemorySpace> kNoSpace;
@@ -73,15 +75,14 @@ AccessRecord Record(const Buffer& buffer, Side side, Access access,
 }
 
 // Runs an upload or download as a host access.
-absl::Status RunAsAccess(const Buffer& buffer, Allocation& allocation,
-                         Access access, ByteRange range,
-                         absl::FunctionRef<absl::Status()> transfer) {
+absl::Status AsHostAccess(const Buffer& buffer, Allocation& allocation,
+                          Access access, ByteRange range,
+                          absl::FunctionRef<absl::Status()> transfer) {
   STRAKE_ASSIGN_OR_RETURN(
       const int32_t ticket,
       allocation.Begin(Record(buffer, Side::kHost, access, range)));
-  absl::Status status = transfer();
-  allocation.End(ticket);
-  return status;
+  const absl::Cleanup end = [&] { allocation.End(ticket); };
+  return transfer();
 }
 
 absl::Status Publish(const Buffer& buffer, Allocation* allocation, Side writer,
@@ -149,6 +150,11 @@ std::optional<uint64_t> Buffer::device_address() const {
 }
 
 absl::StatusOr<HostMapping> Buffer::Map(Access access, ByteRange range) const {
+  return Map(access, range, kNoStripes);
+}
+
+absl::StatusOr<HostMapping> Buffer::Map(Access access, ByteRange range,
+                                        const Stripes& stripes) const {
   STRAKE_RETURN_IF_ERROR(Check(*this, range, access));
   if (space()->kind() == MemoryKind::kDevice) {
     return absl::FailedPreconditionError(
@@ -157,17 +163,20 @@ absl::StatusOr<HostMapping> Buffer::Map(Access access, ByteRange range) const {
   }
   if (range.empty()) return HostMapping();
 
+  // Any other space may map by copying the range, gaps and all.
+  const bool in_place = space()->kind() == MemoryKind::kHost;
   const AccessRecord record = Record(*this, Side::kHost, access, range);
-  STRAKE_ASSIGN_OR_RETURN(const int32_t ticket, allocation_->Begin(record));
-  const absl::StatusOr<std::byte*> pointer =
-      space()->BeginHostAccess(handle(), record.range, access);
-  if (!pointer.ok()) {
-    allocation_->Cancel(ticket);
-    return pointer.status();
-  }
+  STRAKE_ASSIGN_OR_RETURN(
+      const int32_t ticket,
+      allocation_->Begin(record, {}, in_place ? stripes : kNoStripes));
+  absl::Cleanup cancel = [&] { allocation_->Cancel(ticket); };
+  STRAKE_ASSIGN_OR_RETURN(
+      std::byte* const pointer,
+      space()->BeginHostAccess(handle(), record.range, access));
+  std::move(cancel).Cancel();
   HostMapping mapping;
   mapping.allocation_ = allocation_;
-  mapping.bytes_ = {*pointer, static_cast<size_t>(range.size)};
+  mapping.bytes_ = {pointer, static_cast<size_t>(range.size)};
   mapping.allocation_offset_ = record.range.offset;
   mapping.ticket_ = ticket;
   mapping.access_ = access;
@@ -180,7 +189,7 @@ absl::Status Buffer::Upload(std::span<const std::byte> from,
   STRAKE_RETURN_IF_ERROR(Check(*this, range, Access::kWrite));
   if (range.empty()) return absl::OkStatus();
   if (space()->kind() == MemoryKind::kDevice) {
-    return RunAsAccess(*this, *allocation_, Access::kWrite, range, [&] {
+    return AsHostAccess(*this, *allocation_, Access::kWrite, range, [&] {
       return space()->Upload(from, handle(), handle_offset() + byte_offset);
     });
   }
@@ -195,7 +204,7 @@ absl::Status Buffer::Download(std::span<std::byte> to,
   STRAKE_RETURN_IF_ERROR(Check(*this, range));
   if (range.empty()) return absl::OkStatus();
   if (space()->kind() == MemoryKind::kDevice) {
-    return RunAsAccess(*this, *allocation_, Access::kRead, range, [&] {
+    return AsHostAccess(*this, *allocation_, Access::kRead, range, [&] {
       return space()->Download(handle(), handle_offset() + byte_offset, to);
     });
   }

@@ -14,7 +14,8 @@
 // FailedPrecondition; it never waits. Two reads never conflict. Otherwise:
 // - The host and a device conflict anywhere in one buffer, and between buffers
 //   that overlap. Use sub-buffers for parts that they work on at the same time.
-// - Two host accesses conflict if their ranges overlap.
+// - Two host accesses conflict if their ranges overlap, unless they are to
+//   kHost memory and their stripes show that they share no byte.
 // - Two device accesses conflict if their ranges overlap, unless they are on
 //   one queue or a wait orders them.
 // - Under DeviceClaim::kAllocation, a device access overlaps every other access
@@ -140,7 +141,8 @@ class Buffer {
   const std::shared_ptr<MemorySpace>& space() const;
 
   // The space's name for the whole allocation, and where this buffer starts in
-  // it. An allocation of no bytes has a null handle.
+  // it, which for a pool's buffer may be anywhere. An allocation of no bytes
+  // has a null handle.
   MemoryHandle handle() const;
   int64_t handle_offset() const { return extent_.offset; }
 
@@ -158,6 +160,10 @@ class Buffer {
     return Map(access, {0, byte_size()});
   }
 
+  // The same, with a promise to touch no byte outside `stripes`.
+  absl::StatusOr<HostMapping> Map(Access access, ByteRange range,
+                                  const Stripes& stripes) const;
+
   // Host accesses that work in every kind of space, and end before they return.
   absl::Status Upload(std::span<const std::byte> from,
                       int64_t byte_offset = 0) const;
@@ -165,8 +171,8 @@ class Buffer {
 
   // Declares the work at `position`. `after` holds, for each queue that this
   // one has waited for, directly or through others, the last position waited
-  // for. Beginning and ending allocate nothing, unless the allocation has more
-  // live accesses or separately written parts than it ever had.
+  // for. Beginning allocates nothing, unless the allocation has more live
+  // accesses or separately written parts than it ever had. Ending never does.
   absl::StatusOr<DeviceAccess> BeginDeviceAccess(
       Access access, ByteRange range, QueuePosition position,
       std::span<const QueuePosition> after = {}) const;

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -15,26 +16,31 @@
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/buffer.h"
 #include "strake/tensor/internal/allocation.h"
-#include "strake/tensor/internal/live_accesses.h"
 #include "strake/tensor/memory_space.h"
 
 namespace strake {
 namespace {
 
 using memory_internal::Allocation;
-using memory_internal::Side;
 
 class OwnedAllocation final : public Allocation {
  public:
-  OwnedAllocation(std::shared_ptr<MemorySpace> space, MemoryHandle handle,
-                  int64_t byte_size, CoherenceMode mode)
-      : Allocation(std::move(space), handle, byte_size, mode) {}
+  OwnedAllocation(std::shared_ptr<MemorySpace> space, CoherenceMode mode)
+      : Allocation(std::move(space), mode) {}
+
+  absl::Status Allocate(int64_t byte_size, int64_t alignment) {
+    STRAKE_ASSIGN_OR_RETURN(
+        const MemoryHandle handle,
+        memory_internal::AllocateIn(*space(), byte_size, alignment));
+    Place(handle, {0, byte_size}, space()->DeviceAddress(handle));
+    return absl::OkStatus();
+  }
 
  private:
   void Dispose() override {
-    if (byte_size() > 0) {
-      Recycle().IgnoreError();
-      space()->Free(handle(), byte_size());
+    if (!bytes().empty()) {
+      Recycle();
+      space()->Free(handle(), bytes().size);
     }
     delete this;
   }
@@ -42,17 +48,23 @@ class OwnedAllocation final : public Allocation {
 
 class WrappedAllocation final : public Allocation {
  public:
-  WrappedAllocation(std::shared_ptr<MemorySpace> space, MemoryHandle handle,
-                    int64_t byte_size, WrapOptions& options)
-      : Allocation(std::move(space), handle, byte_size, options.mode,
-                   options.device_address),
-        deleter_(std::move(options.deleter)) {}
+  // Takes the deleter out of `options`.
+  WrappedAllocation(std::shared_ptr<MemorySpace> space, WrapOptions& options)
+      : Allocation(std::move(space), options.mode),
+        deleter_(std::exchange(options.deleter, nullptr)) {}
+
+  // Asks the space for a missing device address.
+  void Hold(MemoryHandle handle, int64_t byte_size,
+            std::optional<uint64_t> device_address) {
+    if (!device_address && byte_size > 0) {
+      device_address = space()->DeviceAddress(handle);
+    }
+    Place(handle, {0, byte_size}, device_address);
+  }
 
  private:
   void Dispose() override {
-    for (const Side writer : {Side::kHost, Side::kDevice}) {
-      Publish(writer, {0, byte_size()}, /*force=*/false).IgnoreError();
-    }
+    PublishAll();
     if (deleter_) deleter_();
     delete this;
   }
@@ -93,11 +105,15 @@ absl::Status CheckStart(const Buffer& buffer) {
   return absl::OkStatus();
 }
 
-// Runs the deleter, as a failed creation must.
-absl::Status Abandon(WrapOptions& options, absl::Status error) {
-  if (options.deleter) options.deleter();
-  return error;
+// Runs the deleter if a creation ends, in whatever way, without passing it on.
+auto GuardDeleter(WrapOptions& options) {
+  return absl::Cleanup([&options] {
+    if (options.deleter) options.deleter();
+  });
 }
+
+// Unlike a move, sure to leave no deleter behind.
+WrapOptions PassOn(WrapOptions& options) { return std::exchange(options, {}); }
 
 }  // namespace
 
@@ -109,29 +125,23 @@ absl::StatusOr<Buffer> Buffer::Allocate(std::shared_ptr<MemorySpace> space,
   const int64_t line_bytes = space->line_bytes();
   STRAKE_ASSIGN_OR_RETURN(const int64_t whole_lines,
                           memory_internal::RoundUpSize(byte_size, line_bytes));
-  MemoryHandle handle = nullptr;
+  auto* allocation = new OwnedAllocation(std::move(space), options.mode);
+  Buffer buffer(allocation, {0, byte_size}, /*read_only=*/false);
   if (whole_lines > 0) {
-    STRAKE_ASSIGN_OR_RETURN(
-        handle,
-        memory_internal::AllocateIn(*space, whole_lines,
-                                    std::max(options.alignment, line_bytes)));
+    STRAKE_RETURN_IF_ERROR(allocation->Allocate(
+        whole_lines, std::max(options.alignment, line_bytes)));
   }
-  return Buffer(
-      new OwnedAllocation(std::move(space), handle, whole_lines, options.mode),
-      {0, byte_size}, /*read_only=*/false);
+  return buffer;
 }
 
 absl::StatusOr<Buffer> Buffer::Wrap(std::shared_ptr<MemorySpace> space,
                                     MemoryHandle handle, int64_t byte_size,
                                     WrapOptions options) {
-  if (absl::Status status = CheckWrappable(space.get(), byte_size);
-      !status.ok()) {
-    return Abandon(options, std::move(status));
-  }
-  // From here on the buffer runs the deleter.
-  Buffer buffer(
-      new WrappedAllocation(std::move(space), handle, byte_size, options),
-      {0, byte_size}, options.read_only);
+  const auto guard = GuardDeleter(options);
+  STRAKE_RETURN_IF_ERROR(CheckWrappable(space.get(), byte_size));
+  auto* allocation = new WrappedAllocation(std::move(space), options);
+  Buffer buffer(allocation, {0, byte_size}, options.read_only);
+  allocation->Hold(handle, byte_size, options.device_address);
   STRAKE_RETURN_IF_ERROR(CheckStart(buffer));
   if (options.coherence == Coherence::kHostDirty) {
     STRAKE_RETURN_IF_ERROR(buffer.DeclareHostWrite());
@@ -143,38 +153,46 @@ absl::StatusOr<Buffer> Buffer::Wrap(std::shared_ptr<MemorySpace> space,
 
 absl::StatusOr<Buffer> Buffer::WrapHost(std::span<std::byte> bytes,
                                         WrapOptions options) {
-  return Wrap(HostMemory(), bytes.data(), std::ssize(bytes),
-              std::move(options));
+  const auto guard = GuardDeleter(options);
+  std::shared_ptr<MemorySpace> space = HostMemory();
+  return Wrap(std::move(space), bytes.data(), std::ssize(bytes),
+              PassOn(options));
 }
 
 absl::StatusOr<Buffer> Buffer::Import(std::shared_ptr<MemorySpace> space,
                                       const ExternalMemory& memory,
                                       WrapOptions options) {
+  const auto guard = GuardDeleter(options);
   const int64_t byte_size = memory.byte_size;
   options.read_only |= memory.read_only;
-  if (absl::Status status = CheckWrappable(space.get(), byte_size);
-      !status.ok()) {
-    return Abandon(options, std::move(status));
-  }
+  STRAKE_RETURN_IF_ERROR(CheckWrappable(space.get(), byte_size));
   if (byte_size == 0) {
-    return Wrap(std::move(space), nullptr, 0, std::move(options));
+    return Wrap(std::move(space), nullptr, 0, PassOn(options));
   }
   if (space->kind() == MemoryKind::kHost &&
       memory.type == ExternalMemory::Type::kHostPointer) {
-    return Wrap(std::move(space), memory.pointer, byte_size,
-                std::move(options));
+    return Wrap(std::move(space), memory.pointer, byte_size, PassOn(options));
   }
 
+  // Made first, so that nothing can fail between the import and its deleter.
+  struct Imported {
+    MemorySpace* space;
+    MemoryHandle handle;
+    int64_t byte_size;
+    absl::AnyInvocable<void()> release;
+  };
+  auto imported = std::make_unique<Imported>();
+  Imported& record = *imported;
+  absl::AnyInvocable<void()> deleter = [imported = std::move(imported)] {
+    imported->space->Free(imported->handle, imported->byte_size);
+    if (imported->release) imported->release();
+  };
   ExternalMemory offered = memory;
   offered.read_only = options.read_only;
-  const absl::StatusOr<MemoryHandle> handle = space->Import(offered);
-  if (!handle.ok()) return Abandon(options, handle.status());
-  options.deleter = [space = space.get(), handle = *handle, byte_size,
-                     release = std::move(options.deleter)]() mutable {
-    space->Free(handle, byte_size);
-    if (release) release();
-  };
-  return Wrap(std::move(space), *handle, byte_size, std::move(options));
+  STRAKE_ASSIGN_OR_RETURN(const MemoryHandle handle, space->Import(offered));
+  record = {space.get(), handle, byte_size,
+            std::exchange(options.deleter, std::move(deleter))};
+  return Wrap(std::move(space), handle, byte_size, PassOn(options));
 }
 
 }  // namespace strake

@@ -20,6 +20,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -262,12 +263,13 @@ class FdSpace final : public MemorySpace {
 }  // namespace
 
 absl::StatusOr<Buffer> WrapFileDescriptor(int descriptor, FdOptions options) {
-  const absl::StatusOr<Window> window = FindWindow(descriptor, options);
-  if (!window.ok()) {
+  absl::Cleanup on_failure = [&] {
     if (options.wrap.deleter) options.wrap.deleter();
-    return window.status();
-  }
+  };
+  const absl::StatusOr<Window> window = FindWindow(descriptor, options);
+  if (!window.ok()) return window.status();
   auto space = std::make_shared<FdSpace>(*window, options);
+  std::move(on_failure).Cancel();
   return Buffer::Import(std::move(space),
                         {.type = ExternalMemory::Type::kFileDescriptor,
                          .descriptor = descriptor,

@@ -3,7 +3,9 @@
 //   MemoryPool pool = *MemoryPool::Create(space, {.max_bytes = 1 << 30});
 //   Buffer buffer = *pool.Allocate(frame_bytes);
 //
-// A block returns to the pool when its last buffer and access have gone.
+// A block returns to the pool when its last buffer and access have gone. Blocks
+// are split to fit a request and merged again, in constant time, and the pool
+// sheds cached memory to stay within a quarter above its peak use.
 
 #ifndef STRAKE_TENSOR_MEMORY_POOL_H_
 #define STRAKE_TENSOR_MEMORY_POOL_H_
@@ -28,6 +30,11 @@ struct PoolOptions {
   int64_t max_bytes = std::numeric_limits<int64_t>::max();
 
   CoherenceMode mode = CoherenceMode::kAutomatic;
+
+  // Whether buffers may be parts of one allocation of the space, each at its
+  // handle_offset(). Never under DeviceClaim::kAllocation. If not, the pool
+  // holds up to three times its peak use.
+  bool split_blocks = true;
 };
 
 // Bytes count whole blocks. A reused block may be up to a quarter larger than
@@ -55,13 +62,15 @@ class MemoryPool {
   }
   ~MemoryPool();
 
-  // A clean buffer of space(), with unspecified content. Reusing a block makes
-  // no heap call. Cached blocks are given up to stay within the limit, or when
-  // the space is full; if that is not enough, returns ResourceExhausted with
-  // the sizes.
+  // A clean buffer of space(), with unspecified content. A warm pool makes no
+  // heap call. Cached blocks are given up to stay within the limit, or when the
+  // space is full; if that is not enough, returns ResourceExhausted with the
+  // sizes.
   absl::StatusOr<Buffer> Allocate(int64_t byte_size);
 
-  // Frees cached blocks, largest first, until at most `keep_bytes` are cached.
+  // Gives cached blocks back to the system, largest first, until at most
+  // `keep_bytes` are cached. A block that shares an allocation with a live
+  // buffer can go only if the space can Discard() it, as HostMemory() can.
   void Trim(int64_t keep_bytes = 0);
 
   PoolStats stats() const;
@@ -70,6 +79,7 @@ class MemoryPool {
  private:
   class Block;
   class Blocks;
+  struct Segment;
 
   explicit MemoryPool(std::shared_ptr<Blocks> blocks)
       : blocks_(std::move(blocks)) {}

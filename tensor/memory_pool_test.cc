@@ -1,15 +1,18 @@
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <random>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/platform/testing/heap_counter.h"
+#include "strake/platform/testing/resident_memory.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/sim_memory.h"
@@ -93,7 +96,7 @@ TEST(MemoryPoolTest, ALimitOfThreeFramesHoldsThreeFrames) {
                              HasSubstr("limit is 2764800"))));
   frames.clear();
   STRAKE_EXPECT_OK(pool.Allocate(2 * kFrame));
-  EXPECT_EQ(pool.stats().cached_bytes, 3 * kFrame);
+  EXPECT_LE(pool.stats().cached_bytes, 3 * kFrame);
 }
 
 TEST(MemoryPoolTest, GivesUpItsCacheWhenTheSpaceIsFull) {
@@ -113,14 +116,135 @@ TEST(MemoryPoolTest, GrowingRequestsLeaveNoTrail) {
   for (int64_t size = 64; size <= kLargest; size += 64) {
     STRAKE_ASSERT_OK(pool.Allocate(size));
   }
-  EXPECT_LT(pool.stats().cached_bytes, 8 * kLargest);
+  EXPECT_LE(pool.stats().cached_bytes, kLargest * 5 / 4);
+}
+
+TEST(MemoryPoolTest, SplitsAndMergesBlocks) {
+  const auto sim = *SimMemory::Create();
+  MemoryPool pool = *MemoryPool::Create(sim);
+  const uint64_t start = *pool.Allocate(8192)->device_address();
+  std::vector<Buffer> parts(8);
+  for (int i = 0; i < 8; ++i) {
+    parts[i] = *pool.Allocate(1024);
+    EXPECT_EQ(parts[i].device_address(), start + i * 1024);
+    EXPECT_EQ(parts[i].handle_offset(), i * 1024);
+  }
+  // Neighbours have their own conflicts and coherence.
+  STRAKE_ASSERT_OK(parts[1].Map(Access::kWrite));
+  {
+    const auto device = parts[0].BeginDeviceAccess(Access::kWrite, {1});
+    STRAKE_EXPECT_OK(parts[1].Map(Access::kWrite));
+  }
+  EXPECT_EQ(parts[1].incoherent_range(), (ByteRange{0, 1024}));
+  for (const int i : {1, 7, 3, 2, 0, 5, 6, 4}) parts[i] = Buffer();
+  EXPECT_EQ(sim->stats().written_back_bytes, 1024);
+  EXPECT_EQ(pool.Allocate(8192)->device_address(), start);
+  EXPECT_THAT(pool.stats(), FieldsAre(0, 8192, 8192, 9, 1));
+}
+
+TEST(MemoryPoolTest, AHostBlocksHandleIsItsAddress) {
+  MemoryPool pool = *MemoryPool::Create(HostMemory());
+  STRAKE_ASSERT_OK(pool.Allocate(8192));
+  const Buffer first = *pool.Allocate(1024);
+  const Buffer second = *pool.Allocate(1024);
+  EXPECT_EQ(second.Map(Access::kRead)->bytes().data(), second.handle());
+  EXPECT_EQ(second.handle(), static_cast<std::byte*>(first.handle()) + 1024);
+}
+
+TEST(MemoryPoolTest, KeepsBlocksWholeWhereItMust) {
+  const auto claiming = std::make_shared<InterceptedSpace>(
+      *SimMemory::Create(), [](Primitive, ByteRange) { return std::nullopt; },
+      DeviceClaim::kAllocation);
+  MemoryPool pools[] = {
+      *MemoryPool::Create(claiming),
+      *MemoryPool::Create(HostMemory(), {.split_blocks = false})};
+  for (MemoryPool& pool : pools) {
+    for (const int size : {8192, 1024, 7000, 1024}) {
+      STRAKE_ASSERT_OK(pool.Allocate(size));
+    }
+    EXPECT_THAT(pool.stats(), FieldsAre(0, 8192 + 1024, 8192, 2, 2));
+  }
+}
+
+TEST(MemoryPoolTest, StaleSmallBlocksDoNotStarveAFullPool) {
+  for (const bool split_blocks : {true, false}) {
+    MemoryPool pool = *MemoryPool::Create(
+        HostMemory(), {.max_bytes = 1 << 20, .split_blocks = split_blocks});
+    std::vector<Buffer> small(1024);
+    for (Buffer& buffer : small) buffer = *pool.Allocate(1024);
+    small.clear();
+    for (int i = 0; i < 100; ++i) {
+      STRAKE_ASSERT_OK(pool.Allocate((i % 2 == 0 ? 96 : 160) << 10));
+    }
+    EXPECT_EQ(pool.stats().misses, 1024 + 2);
+  }
+}
+
+TEST(MemoryPoolTest, ASmallBufferDoesNotPinAHostPoolAtItsLimit) {
+  MemoryPool pool = *MemoryPool::Create(HostMemory(), {.max_bytes = 1 << 20});
+  STRAKE_ASSERT_OK(pool.Allocate(600 << 10));
+  const Buffer small = *pool.Allocate(64);
+  STRAKE_EXPECT_OK(pool.Allocate(700 << 10));
+}
+
+TEST(MemoryPoolTest, MixedSizesStayWithinTheBudgetAndKeepTheirBytes) {
+  for (const int live_count : {4, 24, 200}) {
+    MemoryPool pool = *MemoryPool::Create(HostMemory());
+    std::mt19937 random(live_count);
+    std::vector<std::pair<Buffer, std::byte>> live(live_count);
+    for (int step = 0; step < 3000; ++step) {
+      auto& [buffer, mark] = live[random() % live_count];
+      const auto ends = [](const HostMapping& mapping) {
+        return std::pair(&mapping.mutable_bytes().front(),
+                         &mapping.mutable_bytes().back());
+      };
+      if (buffer.byte_size() > 0) {
+        const auto [first, last] = ends(*buffer.Map(Access::kReadWrite));
+        ASSERT_TRUE(*first == mark && *last == mark);
+      }
+      buffer = Buffer();
+      const int64_t least = 64 << random() % 14;
+      buffer = *pool.Allocate(least + random() % least);
+      const auto [first, last] = ends(*buffer.Map(Access::kWrite));
+      *first = *last = mark = static_cast<std::byte>(step | 1);
+
+      // Parts of less than a page cannot be discarded.
+      const PoolStats now = pool.stats();
+      ASSERT_LE(now.used_bytes + now.cached_bytes,
+                now.peak_used_bytes * 5 / 4 + 8192);
+    }
+    EXPECT_LT(pool.stats().misses, 300 + live_count);
+  }
+}
+
+TEST(MemoryPoolTest, TrimGivesPagesBackToTheSystem) {
+  constexpr int64_t kBytes = 4 << 20;
+  MemoryPool pool = *MemoryPool::Create(HostMemory());
+  std::vector<Buffer> buffers(8);
+  for (Buffer& buffer : buffers) {
+    buffer = *pool.Allocate(kBytes);
+    std::memset(buffer.handle(), 1, kBytes);
+  }
+  buffers.clear();
+  const Buffer survivor = *pool.Allocate(64);
+  const int64_t before = ResidentBytes();
+  pool.Trim();
+  EXPECT_EQ(pool.stats().cached_bytes, 0);
+  EXPECT_EQ(survivor.Map(Access::kRead)->bytes().back(), std::byte{1});
+  // A sanitizer's own records of the memory would count.
+  if (HeapCanFail()) {
+    EXPECT_GT(before - ResidentBytes(), 7 * kBytes + kBytes / 2);
+  }
 }
 
 TEST(MemoryPoolTest, TrimsTheLargestFirst) {
   const auto sim = *SimMemory::Create();
   MemoryPool pool = *MemoryPool::Create(sim);
   const Buffer used = *pool.Allocate(64);
-  for (const int size : {128, 4096, 512}) STRAKE_ASSERT_OK(pool.Allocate(size));
+  {
+    const std::vector<Buffer> cached = {
+        *pool.Allocate(128), *pool.Allocate(4096), *pool.Allocate(512)};
+  }
   pool.Trim(1000);
   EXPECT_EQ(sim->stats().live_bytes, 64 + 128 + 512);
   pool.Trim();

@@ -71,6 +71,11 @@ class HeapSpace final : public MemorySpace {
   void Free(MemoryHandle handle, int64_t /*byte_size*/) override {
     std::free(handle);
   }
+
+  bool Discard(MemoryHandle handle, ByteRange range) override {
+    return DiscardPages(static_cast<std::byte*>(handle) + range.offset,
+                        range.size);
+  }
 };
 
 }  // namespace
@@ -81,6 +86,10 @@ MemorySpace::MemorySpace(std::string name, MemoryKind kind, int64_t line_bytes,
       kind_(kind),
       line_bytes_(line_bytes),
       device_claim_(device_claim) {}
+
+bool MemorySpace::Discard(MemoryHandle /*handle*/, ByteRange /*range*/) {
+  return false;
+}
 
 absl::StatusOr<MemoryHandle> MemorySpace::Import(
     const ExternalMemory& /*memory*/) {

@@ -97,6 +97,10 @@ class MemorySpace {
   // Takes what Allocate() or Import() returned, with its size.
   virtual void Free(MemoryHandle handle, int64_t byte_size) = 0;
 
+  // Optional: gives the pages within `range` back to the system, and says so.
+  // Those bytes are never used again. By default, false.
+  virtual bool Discard(MemoryHandle handle, ByteRange range);
+
   // Makes `memory` usable without a copy. Free() undoes this and leaves the
   // memory itself to its owner. By default, Unimplemented.
   virtual absl::StatusOr<MemoryHandle> Import(const ExternalMemory& memory);

@@ -12,6 +12,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/status_macros.h"
+#include "strake/tensor/internal/stripes.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 
@@ -109,7 +110,9 @@ Tensor Tensor::AsReadOnly() const {
 }
 
 absl::StatusOr<HostMapping> Tensor::Map(Access access) const {
-  return buffer_.Map(access, byte_range_);
+  const bool mid_byte = (bit_offset_ - BitsBeforeOrigin(layout_)) % 8 != 0;
+  return buffer_.Map(access, byte_range_,
+                     memory_internal::StripesOf(layout_, mid_byte));
 }
 
 absl::StatusOr<HostMapping> Tensor::MapAs(Access access, DType dtype,

@@ -9,8 +9,8 @@
 //
 // Like Buffer, a Tensor is a shared reference: copies and views name the same
 // memory and keep it alive, const protects only the reference, and threads may
-// share one. An access covers byte_range(), gaps included, and follows the
-// rules in buffer.h.
+// share one. An access covers byte_range() and follows the rules in buffer.h.
+// In kHost memory a mapping does not claim the gaps, so leave those alone.
 
 #ifndef STRAKE_TENSOR_TENSOR_H_
 #define STRAKE_TENSOR_TENSOR_H_

@@ -9,6 +9,13 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "spin_lock",
+    srcs = ["spin_lock.cc"],
+    hdrs = ["spin_lock.h"],
+    visibility = INTERNAL,
+)
+
+strake_cc_library(
     name = "usable_cores",
     srcs = ["usable_cores.cc"],
     hdrs = ["usable_cores.h"],

@@ -13,6 +13,10 @@
 #include <thread>
 #include <vector>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace strake {
 
 int AllowedProcessorCount() {
@@ -45,6 +49,18 @@ void AdviseHugePages([[maybe_unused]] void* memory,
   if (std::align(sysconf(_SC_PAGESIZE), 0, memory, byte_size) == nullptr)
     return;
   madvise(memory, byte_size, MADV_HUGEPAGE);
+#endif
+}
+
+bool DiscardPages(void* memory, size_t byte_size) {
+  const size_t page_bytes = sysconf(_SC_PAGESIZE);
+  return std::align(page_bytes, page_bytes, memory, byte_size) != nullptr &&
+         madvise(memory, byte_size & -page_bytes, MADV_DONTNEED) == 0;
+}
+
+void TrimProcessHeap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
 #endif
 }
 

@@ -20,6 +20,13 @@ size_t ConcurrencySlot();
 // Asks for huge pages behind the whole pages of this memory. Only a hint.
 void AdviseHugePages(void* memory, size_t byte_size);
 
+// Gives the whole pages of this memory back to the system, and loses their
+// content. Returns whether there were any.
+bool DiscardPages(void* memory, size_t byte_size);
+
+// Asks malloc to give back the free pages that it holds.
+void TrimProcessHeap();
+
 timespec ModificationTime(const struct stat& file);
 
 }  // namespace strake

@@ -21,10 +21,26 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "heap_failure",
+    hdrs = ["heap_failure.h"],
+    deps = [
+        ":heap_counter",
+        ":unwinding",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@googletest//:gtest",
+    ],
+)
+
+strake_cc_library(
     name = "public_data",
     srcs = ["public_data.cc"],
     hdrs = ["public_data.h"],
     deps = ["@abseil-cpp//absl/log:absl_check"],
+)
+
+strake_cc_library(
+    name = "resident_memory",
+    hdrs = ["resident_memory.h"],
 )
 
 strake_cc_library(
@@ -57,6 +73,12 @@ strake_cc_library(
         "@abseil-cpp//absl/status:statusor",
         "@googletest//:gtest",
     ],
+)
+
+strake_cc_library(
+    name = "unwinding",
+    srcs = ["unwinding.cc"],
+    hdrs = ["unwinding.h"],
 )
 
 strake_cc_library(

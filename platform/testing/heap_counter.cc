@@ -22,10 +22,15 @@
 namespace {
 
 std::atomic<int64_t> allocations = 0;
+thread_local strake::HeapFaults* thread_faults = nullptr;
 
 }  // namespace
 
+void strake::SetHeapFaults(HeapFaults* faults) { thread_faults = faults; }
+
 #ifdef STRAKE_SANITIZED_HEAP
+
+bool strake::HeapCanFail() { return false; }
 
 // Not summed in hooks: ThreadSanitizer calls none for an aligned allocation.
 strake::HeapCounts strake::CountHeap() {
@@ -49,9 +54,16 @@ int64_t SizeOf(void* block) {
 
 }  // namespace
 
+bool strake::HeapCanFail() { return true; }
+
 strake::HeapCounts strake::CountHeap() { return {allocations, live_bytes}; }
 
 void* operator new(size_t bytes, std::align_val_t alignment) {
+  if (thread_faults != nullptr && thread_faults->successes-- <= 0 &&
+      thread_faults->failures-- > 0) {
+    thread_faults->met = true;
+    throw std::bad_alloc();
+  }
   void* block = nullptr;
   if (posix_memalign(&block,
                      std::max(static_cast<size_t>(alignment), sizeof(void*)),

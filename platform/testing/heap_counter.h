@@ -1,5 +1,5 @@
-// Shows that a path does not allocate. Linking this replaces the global
-// operator new.
+// Shows that a path does not allocate, or makes it fail to. Linking this
+// replaces the global operator new.
 
 #ifndef STRAKE_PLATFORM_TESTING_HEAP_COUNTER_H_
 #define STRAKE_PLATFORM_TESTING_HEAP_COUNTER_H_
@@ -15,6 +15,17 @@ struct HeapCounts {
 };
 
 HeapCounts CountHeap();
+
+// After `successes` allocations, the next `failures` throw std::bad_alloc.
+struct HeapFaults {
+  int64_t successes;
+  int64_t failures;
+  bool met = false;
+};
+
+// For the calling thread, until it passes null. No effect unless HeapCanFail().
+void SetHeapFaults(HeapFaults* faults);
+bool HeapCanFail();
 
 }  // namespace strake
 

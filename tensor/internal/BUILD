@@ -95,13 +95,19 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "forest",
+    hdrs = ["forest.h"],
+    deps = ["@abseil-cpp//absl/container:inlined_vector"],
+)
+
+strake_cc_library(
     name = "range_set",
     srcs = ["range_set.cc"],
     hdrs = ["range_set.h"],
     implementation_deps = ["@abseil-cpp//absl/strings"],
     deps = [
+        ":forest",
         "//tensor:memory_space",
-        "@abseil-cpp//absl/container:inlined_vector",
     ],
 )
 
@@ -115,9 +121,21 @@ strake_cc_library(
     ],
     visibility = ["//tensor:__pkg__"],
     deps = [
+        ":forest",
         "//tensor:memory_space",
-        "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
+    name = "stripes",
+    hdrs = ["stripes.h"],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        ":layout_digits",
+        "//platform:dtype",
+        "//tensor:layout",
+        "//tensor:memory_space",
     ],
 )
 
@@ -143,18 +161,26 @@ strake_cc_library(
     hdrs = ["allocation.h"],
     implementation_deps = [
         ":range_set",
-        "//platform:status_macros",
-        "//platform/internal:checked_math",
         "@abseil-cpp//absl/strings",
     ],
     visibility = ["//tensor:__pkg__"],
     deps = [
         ":coherence_tracker",
         ":live_accesses",
+        "//platform:status_macros",
+        "//platform/internal:spin_lock",
         "//tensor:memory_space",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],
+)
+
+strake_cc_library(
+    name = "block_heap",
+    srcs = ["block_heap.cc"],
+    hdrs = ["block_heap.h"],
+    visibility = ["//tensor:__pkg__"],
+    deps = ["//tensor:memory_space"],
 )
 
 strake_cc_library(

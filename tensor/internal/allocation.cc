@@ -5,14 +5,12 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "strake/platform/internal/checked_math.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/access.h"
 #include "strake/tensor/internal/coherence_tracker.h"
@@ -49,18 +47,13 @@ absl::Status CheckSpace(const MemorySpace* space, int64_t alignment) {
   return CheckSpace(space);
 }
 
-absl::StatusOr<int64_t> RoundUpSize(int64_t byte_size, int64_t unit) {
+absl::Status BadSize(int64_t byte_size) {
   if (byte_size < 0) {
     return absl::InvalidArgumentError(
         absl::StrCat("size is ", byte_size, " bytes, expected at least 0"));
   }
-  const std::optional<int64_t> padded =
-      (CheckedInt(byte_size) + (unit - 1)).value();
-  if (!padded) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "cannot allocate ", byte_size, " bytes: no memory is that large"));
-  }
-  return *padded & -unit;
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "cannot allocate ", byte_size, " bytes: no memory is that large"));
 }
 
 absl::StatusOr<MemoryHandle> AllocateIn(MemorySpace& space, int64_t byte_size,
@@ -72,17 +65,10 @@ absl::StatusOr<MemoryHandle> AllocateIn(MemorySpace& space, int64_t byte_size,
                                   space.name(), "'"));
 }
 
-Allocation::Allocation(std::shared_ptr<MemorySpace> space, MemoryHandle handle,
-                       int64_t byte_size, CoherenceMode mode,
-                       std::optional<uint64_t> device_address)
+Allocation::Allocation(std::shared_ptr<MemorySpace> space, CoherenceMode mode)
     : space_(std::move(space)),
-      handle_(handle),
-      byte_size_(byte_size),
-      device_address_(device_address || byte_size == 0
-                          ? device_address
-                          : space_->DeviceAddress(handle)),
       tracks_coherence_(space_->kind() == MemoryKind::kShared),
-      coherence_(*space_, handle, mode) {}
+      coherence_(*space_, handle_, mode) {}
 
 void Allocation::DropReference() {
   // The only holder cannot race with a copy, so it skips the atomic step.
@@ -91,18 +77,22 @@ void Allocation::DropReference() {
     return;
   }
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lock_);
     unreferenced_ = true;
     if (!live_.empty()) return;
   }
   Dispose();
 }
 
-inline absl::Status Allocation::Admit(const AccessRecord& access,
-                                      std::span<const QueuePosition> after) {
+absl::Status Allocation::Admit(const AccessRecord& access,
+                               const Stripes& stripes,
+                               std::span<const QueuePosition> after) {
   if (live_.MayConflict(access)) {
-    STRAKE_RETURN_IF_ERROR(live_.Check(access, after, space_->device_claim()));
+    STRAKE_RETURN_IF_ERROR(
+        live_.Check(access, stripes, after, space_->device_claim()));
   }
+  if (!tracks_coherence_) return absl::OkStatus();
+  coherence_.Reserve(live_.write_count() + 1);
   if (!coherence_.HasUnpublished(OtherSide(access.side))) {
     return absl::OkStatus();
   }
@@ -110,21 +100,14 @@ inline absl::Status Allocation::Admit(const AccessRecord& access,
   if (access.side == Side::kDevice &&
       space_->device_claim() == DeviceClaim::kAllocation &&
       coherence_.mode() == CoherenceMode::kAutomatic) {
-    return coherence_.Publish(Side::kHost, {0, byte_size_});
+    return coherence_.Publish(Side::kHost, bytes_);
   }
   return coherence_.Prepare(access);
 }
 
-absl::StatusOr<int32_t> Allocation::Begin(
-    const AccessRecord& access, std::span<const QueuePosition> after) {
-  const std::lock_guard lock(mutex_);
-  STRAKE_RETURN_IF_ERROR(Admit(access, after));
-  return live_.Add(access);
-}
-
 void Allocation::Finish(int32_t ticket, bool happened) {
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lock_);
     // Recording at the end outlasts a write-back or invalidate that came early.
     const AccessRecord& access = live_.Get(ticket);
     if (tracks_coherence_ && access.writes && happened) {
@@ -137,7 +120,7 @@ void Allocation::Finish(int32_t ticket, bool happened) {
 }
 
 absl::Status Allocation::DeclareWrite(const AccessRecord& write) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   const ByteRange missed =
       coherence_.Unpublished(OtherSide(write.side), write.range);
   if (!missed.empty()) {
@@ -147,34 +130,33 @@ absl::Status Allocation::DeclareWrite(const AccessRecord& write) {
         " wrote to bytes ", FormatRange(missed),
         " while one was due, so bytes may be lost"));
   }
-  STRAKE_RETURN_IF_ERROR(Admit(write, {}));
+  STRAKE_RETURN_IF_ERROR(Admit(write, kNoStripes, {}));
   if (tracks_coherence_) coherence_.RecordWrite(write);
   return absl::OkStatus();
 }
 
 ByteRange Allocation::Unpublished(Side writer, ByteRange window) const {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   return coherence_.Unpublished(writer, window);
 }
 
 absl::Status Allocation::Publish(Side writer, ByteRange window, bool force) {
   if (!tracks_coherence_) return absl::OkStatus();
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   const ByteRange lines = coherence_.Lines(window);
   if (force && writer == Side::kDevice && live_.HostIsWriting(lines)) {
     return absl::FailedPreconditionError(
         absl::StrCat("an invalidate of bytes ", FormatRange(lines),
                      " conflicts with a live host write; unmap first"));
   }
+  coherence_.Reserve(live_.write_count() + 1);
   return coherence_.Publish(writer, lines, force);
 }
 
-absl::Status Allocation::Recycle() {
-  references_.store(1, std::memory_order_relaxed);
-  unreferenced_ = false;
-  if (!tracks_coherence_) return absl::OkStatus();
-  coherence_.Forget(Side::kDevice);
-  return coherence_.Publish(Side::kHost, {0, byte_size_});
+void Allocation::PublishAll() {
+  for (const Side writer : {Side::kHost, Side::kDevice}) {
+    coherence_.Publish(writer, bytes_).IgnoreError();
+  }
 }
 
 }  // namespace strake::memory_internal

@@ -1,14 +1,16 @@
-// What the buffers of one handle share: its lifetime, its live accesses and its
-// coherence, under one lock. Thread-safe.
+// What the buffers of one allocation, or of one block of a pool, share: its
+// lifetime, its live accesses and its coherence, under one lock. Thread-safe.
 //
 // It is in use while it has a reference or a live access. Accesses are counted
 // under the lock that they take anyway, which saves two atomic steps each.
+// Beginning an access reserves what ending it needs.
 
 #ifndef STRAKE_TENSOR_INTERNAL_ALLOCATION_H_
 #define STRAKE_TENSOR_INTERNAL_ALLOCATION_H_
 
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -16,6 +18,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "strake/platform/internal/spin_lock.h"
+#include "strake/platform/status_macros.h"
 #include "strake/tensor/access.h"
 #include "strake/tensor/internal/coherence_tracker.h"
 #include "strake/tensor/internal/live_accesses.h"
@@ -29,12 +33,23 @@ absl::Status CheckSpace(const MemorySpace* space);
 // The same, and for an alignment that is no power of two.
 absl::Status CheckSpace(const MemorySpace* space, int64_t alignment);
 
+// Why RoundUpSize() refuses the size.
+absl::Status BadSize(int64_t byte_size);
+
 // `byte_size` rounded up to `unit`, a power of two.
-absl::StatusOr<int64_t> RoundUpSize(int64_t byte_size, int64_t unit);
+inline absl::StatusOr<int64_t> RoundUpSize(int64_t byte_size, int64_t unit) {
+  if (byte_size < 0 ||
+      byte_size > std::numeric_limits<int64_t>::max() - (unit - 1)) {
+    return BadSize(byte_size);
+  }
+  return (byte_size + (unit - 1)) & -unit;
+}
 
 // The space's Allocate(), with the size and the space's name in an error.
 absl::StatusOr<MemoryHandle> AllocateIn(MemorySpace& space, int64_t byte_size,
                                         int64_t alignment);
+
+inline constexpr Stripes kNoStripes = {};
 
 class Allocation {
  public:
@@ -44,7 +59,8 @@ class Allocation {
 
   const std::shared_ptr<MemorySpace>& space() const { return space_; }
   MemoryHandle handle() const { return handle_; }
-  int64_t byte_size() const { return byte_size_; }
+
+  // Of the handle's first byte.
   std::optional<uint64_t> device_address() const { return device_address_; }
 
   void AddReference() { references_.fetch_add(1, std::memory_order_relaxed); }
@@ -53,7 +69,14 @@ class Allocation {
   // Returns a ticket for End(). Requires: the caller holds a reference, and the
   // range is not empty.
   absl::StatusOr<int32_t> Begin(const AccessRecord& access,
-                                std::span<const QueuePosition> after = {});
+                                std::span<const QueuePosition> after = {},
+                                const Stripes& stripes = kNoStripes) {
+    const std::lock_guard lock(lock_);
+    if (tracks_coherence_ || live_.MayConflict(access)) {
+      STRAKE_RETURN_IF_ERROR(Admit(access, stripes, after));
+    }
+    return live_.Add(access, stripes);
+  }
   void End(int32_t ticket) { Finish(ticket, /*happened=*/true); }
 
   // For an access that failed before it could write.
@@ -67,32 +90,51 @@ class Allocation {
   absl::Status Publish(Side writer, ByteRange window, bool force);
 
  protected:
-  // Starts with one reference. Asks the space for a missing device address.
-  Allocation(std::shared_ptr<MemorySpace> space, MemoryHandle handle,
-             int64_t byte_size, CoherenceMode mode,
-             std::optional<uint64_t> device_address = std::nullopt);
+  // Starts with one reference and no bytes.
+  Allocation(std::shared_ptr<MemorySpace> space, CoherenceMode mode);
+
+  // Requires: no access has begun since construction or Recycle().
+  void Place(MemoryHandle handle, ByteRange bytes,
+             std::optional<uint64_t> device_address) {
+    handle_ = handle;
+    bytes_ = bytes;
+    device_address_ = device_address;
+  }
+
+  // The part of the handle that this stands for.
+  ByteRange bytes() const { return bytes_; }
 
   // Called when the last use has ended, with no lock held.
   virtual void Dispose() = 0;
 
-  // For Dispose(). Leaves no dirty line that could be evicted over the next
-  // owner's bytes, and makes the allocation as new, with one reference.
-  absl::Status Recycle();
+  // For Dispose(). Makes the allocation as new, with one reference. Returns
+  // whether it left no dirty line, which could be evicted over the next owner's
+  // bytes.
+  bool Recycle() {
+    references_.store(1, std::memory_order_relaxed);
+    unreferenced_ = false;
+    if (!tracks_coherence_) return true;
+    coherence_.Forget(Side::kDevice);
+    return coherence_.Publish(Side::kHost, bytes_).ok();
+  }
+
+  // For Dispose(). Does all that is due, as far as the space will.
+  void PublishAll();
 
  private:
-  absl::Status Admit(const AccessRecord& access,
+  absl::Status Admit(const AccessRecord& access, const Stripes& stripes,
                      std::span<const QueuePosition> after);
   void Finish(int32_t ticket, bool happened);
 
   const std::shared_ptr<MemorySpace> space_;
-  MemoryHandle const handle_;
-  const int64_t byte_size_;
-  const std::optional<uint64_t> device_address_;
+  MemoryHandle handle_ = nullptr;
+  ByteRange bytes_;
+  std::optional<uint64_t> device_address_;
   const bool tracks_coherence_;
 
   std::atomic<int64_t> references_ = 1;
 
-  mutable std::mutex mutex_;
+  mutable SpinLock lock_;
   bool unreferenced_ = false;
   LiveAccesses live_;
   CoherenceTracker coherence_;

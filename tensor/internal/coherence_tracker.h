@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 #include "absl/status/status.h"
 #include "strake/tensor/access.h"
@@ -27,8 +28,16 @@ constexpr Side OtherSide(Side side) {
 // to invalidate. Ranges are in bytes, and are widened to whole lines here.
 class CoherenceTracker {
  public:
-  CoherenceTracker(MemorySpace& space, MemoryHandle handle, CoherenceMode mode)
+  // Keeps both references.
+  CoherenceTracker(MemorySpace& space, const MemoryHandle& handle,
+                   CoherenceMode mode)
       : space_(space), handle_(handle), mode_(mode) {}
+
+  // Makes room for that many calls of Prepare(), RecordWrite() or Publish(),
+  // which so never allocate. Publishing the whole allocation needs no room.
+  void Reserve(int32_t calls) {
+    for (RangeSet& written : written_) written.Reserve(calls);
+  }
 
   CoherenceMode mode() const { return mode_; }
 
@@ -67,7 +76,7 @@ class CoherenceTracker {
   absl::Status PublishLines(Side writer, ByteRange lines);
 
   MemorySpace& space_;
-  MemoryHandle handle_;
+  const MemoryHandle& handle_;
   CoherenceMode mode_;
   std::array<RangeSet, 2> written_;  // No line is in both.
 };

@@ -1,12 +1,12 @@
 #include "strake/tensor/internal/range_set.h"
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "strake/tensor/access.h"
+#include "strake/tensor/internal/forest.h"
 
 namespace strake::memory_internal {
 namespace {
@@ -29,54 +29,62 @@ ByteRange Cover(ByteRange a, ByteRange b) {
   return Between(std::min(a.offset, b.offset), std::max(a.end(), b.end()));
 }
 
-size_t RangeSet::FirstEndingAfter(int64_t offset) const {
-  return std::partition_point(
-             ranges_.begin(), ranges_.end(),
-             [offset](ByteRange range) { return range.end() <= offset; }) -
-         ranges_.begin();
+NodeId RangeSet::First(ByteRange window) const {
+  NodeId first = kNoNode;
+  for (NodeId id = root_; id != kNoNode;) {
+    const auto& run = runs_[id];
+    if (run.range.Overlaps(window)) first = id;
+    id = run.range.end() <= window.offset ? run.right : run.left;
+  }
+  return first;
 }
 
 ByteRange RangeSet::FirstIn(ByteRange window) const {
-  const size_t first = FirstEndingAfter(window.offset);
-  if (first == ranges_.size()) return {};
-  return Intersection(ranges_[first], window);
+  const NodeId first = First(window);
+  if (first == kNoNode) return {};
+  return Intersection(runs_[first].range, window);
 }
 
 ByteRange RangeSet::CoverIn(ByteRange window) const {
-  ByteRange cover;
-  for (size_t i = FirstEndingAfter(window.offset);
-       i < ranges_.size() && ranges_[i].Overlaps(window); ++i) {
-    cover = Cover(Intersection(ranges_[i], window), cover);
+  const ByteRange first = FirstIn(window);
+  if (first.empty()) return {};
+  ByteRange last;
+  for (NodeId id = root_; id != kNoNode;) {
+    const auto& run = runs_[id];
+    if (run.range.Overlaps(window)) last = Intersection(run.range, window);
+    id = run.range.offset < window.end() ? run.right : run.left;
   }
-  return cover;
+  return Cover(first, last);
 }
 
 void RangeSet::Add(ByteRange range) {
-  // Ranges that only touch the new one merge with it too.
-  auto* const first = ranges_.begin() + FirstEndingAfter(range.offset - 1);
-  auto* last = first;
-  for (; last != ranges_.end() && last->offset <= range.end(); ++last) {
-    range = Cover(range, *last);
+  // Runs that only touch the new one merge with it too.
+  const ByteRange reach = {range.offset - 1, range.size + 2};
+  for (NodeId id = First(reach); id != kNoNode; id = First(reach)) {
+    range = Cover(range, Take(id));
   }
-  if (first == last) {
-    ranges_.insert(first, range);
-    return;
-  }
-  *first = range;
-  ranges_.erase(first + 1, last);
+  Put(range);
 }
 
 void RangeSet::Remove(ByteRange range) {
-  auto* const first = ranges_.begin() + FirstEndingAfter(range.offset);
-  auto* last = first;
-  while (last != ranges_.end() && last->Overlaps(range)) ++last;
-  if (first == last) return;
+  for (NodeId id = First(range); id != kNoNode; id = First(range)) {
+    const ByteRange run = Take(id);
+    if (run.offset < range.offset) Put(Between(run.offset, range.offset));
+    if (range.end() < run.end()) Put(Between(range.end(), run.end()));
+  }
+}
 
-  const ByteRange before = Between(first->offset, range.offset);
-  const ByteRange after = Between(range.end(), (last - 1)->end());
-  auto* hole = ranges_.erase(first, last);
-  if (after.size > 0) hole = ranges_.insert(hole, after);
-  if (before.size > 0) ranges_.insert(hole, before);
+void RangeSet::Put(ByteRange range) {
+  const NodeId id = runs_.New();
+  runs_[id].range = range;
+  runs_.Insert(root_, id);
+}
+
+ByteRange RangeSet::Take(NodeId id) {
+  const ByteRange range = runs_[id].range;
+  runs_.Erase(root_, id);
+  runs_.Delete(id);
+  return range;
 }
 
 }  // namespace strake::memory_internal

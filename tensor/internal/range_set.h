@@ -1,22 +1,21 @@
 #ifndef STRAKE_TENSOR_INTERNAL_RANGE_SET_H_
 #define STRAKE_TENSOR_INTERNAL_RANGE_SET_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 
-#include "absl/container/inlined_vector.h"
 #include "strake/tensor/access.h"
+#include "strake/tensor/internal/forest.h"
 
 namespace strake::memory_internal {
 
 // "[64, 128)".
 std::string FormatRange(ByteRange range);
 
-// A set of bytes. It keeps its capacity, so a steady state allocates nothing.
+// A set of bytes. With n runs of them, a step takes O(log n) on average.
 class RangeSet {
  public:
-  bool empty() const { return ranges_.empty(); }
+  bool empty() const { return root_ == kNoNode; }
 
   // The first run of the set's bytes inside `window`; empty if there is none.
   ByteRange FirstIn(ByteRange window) const;
@@ -28,18 +27,33 @@ class RangeSet {
     return !empty() && !FirstIn(window).empty();
   }
 
-  // Require: `range` is not empty.
+  // Makes room for that many more runs. Nothing else allocates.
+  void Reserve(int32_t run_count) { runs_.Reserve(run_count); }
+
+  // Require: `range` is not empty, and there is room for a run that this adds.
   void Add(ByteRange range);
   void Remove(ByteRange range);
 
-  void Clear() { ranges_.erase(ranges_.begin(), ranges_.end()); }
+  void Clear() {
+    while (!empty()) Take(root_);
+  }
 
  private:
-  // The index of the first range that ends after `offset`.
-  size_t FirstEndingAfter(int64_t offset) const;
+  // There is a gap between neighbours.
+  struct Run {
+    int64_t key() const { return range.offset; }
+    void Summarize(const Run* /*left*/, const Run* /*right*/) {}
 
-  // Sorted, with a gap between neighbours.
-  absl::InlinedVector<ByteRange, 2> ranges_;
+    ByteRange range;
+  };
+
+  // The first run that overlaps `window`, or kNoNode.
+  NodeId First(ByteRange window) const;
+  void Put(ByteRange range);
+  ByteRange Take(NodeId id);
+
+  NodeId root_ = kNoNode;
+  Forest<Run, 4> runs_;
 };
 
 // The smallest range that holds both. Requires: `a` is not empty.
