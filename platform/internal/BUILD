@@ -59,6 +59,8 @@ strake_cc_library(
     deps = [
         ":byte_size",
         "//platform:status_macros",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",

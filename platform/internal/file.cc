@@ -21,6 +21,8 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -58,17 +60,14 @@ absl::StatusOr<fs::path> FollowLinks(const fs::path& path) {
   return SystemError(path.native(), "write");
 }
 
-// Returns false and leaves errno on failure.
-bool WriteAll(int descriptor,
-              std::initializer_list<std::span<const std::byte>> pieces) {
-  for (std::span<const std::byte> rest : pieces) {
-    while (!rest.empty()) {
-      const ssize_t written = write(descriptor, rest.data(), rest.size());
-      if (written < 0 && errno != EINTR) return false;
-      if (written > 0) rest = rest.subspan(written);
-    }
+absl::Status WriteAll(std::string_view path, int descriptor,
+                      std::span<const std::byte> rest) {
+  while (!rest.empty()) {
+    const ssize_t written = write(descriptor, rest.data(), rest.size());
+    if (written < 0 && errno != EINTR) return SystemError(path, "write");
+    if (written > 0) rest = rest.subspan(written);
   }
-  return true;
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -136,9 +135,8 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path, int64_t max_bytes) {
   return content;
 }
 
-absl::Status WriteFileAtomically(
-    const fs::path& path,
-    std::initializer_list<std::span<const std::byte>> pieces,
+absl::Status StreamFileAtomically(
+    const fs::path& path, absl::FunctionRef<absl::Status(AppendBytes)> write,
     const WriteOptions& options) {
   STRAKE_RETURN_IF_ERROR(CheckPath(path));
   const std::string& name = path.native();
@@ -164,20 +162,37 @@ absl::Status WriteFileAtomically(
       open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
            permissions.value_or(0666));
   if (descriptor < 0) return SystemError(name, "write");
+  absl::Cleanup remove_temporary = [&] { unlink(temporary.c_str()); };
+  absl::Cleanup close_temporary = [&] { close(descriptor); };
   // Undoes the umask. A file system without permissions may refuse.
   if (permissions) fchmod(descriptor, *permissions);
 
-  absl::Status status;
-  if (!WriteAll(descriptor, pieces) ||
-      (options.durable && fsync(descriptor) != 0)) {
-    status = SystemError(name, "write");
+  STRAKE_RETURN_IF_ERROR(write([&](std::span<const std::byte> bytes) {
+    return WriteAll(name, descriptor, bytes);
+  }));
+  if (options.durable && fsync(descriptor) != 0) {
+    return SystemError(name, "write");
   }
-  if (close(descriptor) != 0) status.Update(SystemError(name, "write"));
-  if (status.ok() && std::rename(temporary.c_str(), target.c_str()) != 0) {
-    status = SystemError(name, "write");
+  std::move(close_temporary).Cancel();
+  if (close(descriptor) != 0 ||
+      std::rename(temporary.c_str(), target.c_str()) != 0) {
+    return SystemError(name, "write");
   }
-  if (!status.ok()) unlink(temporary.c_str());
-  return status;
+  std::move(remove_temporary).Cancel();
+  return absl::OkStatus();
+}
+
+absl::Status WriteFileAtomically(
+    const fs::path& path,
+    std::initializer_list<std::span<const std::byte>> pieces,
+    const WriteOptions& options) {
+  const auto write = [pieces](AppendBytes append) {
+    for (const std::span<const std::byte> piece : pieces) {
+      STRAKE_RETURN_IF_ERROR(append(piece));
+    }
+    return absl::OkStatus();
+  };
+  return StreamFileAtomically(path, write, options);
 }
 
 absl::Status WriteFileAtomically(const fs::path& path, std::string_view text,

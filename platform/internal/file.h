@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
@@ -34,6 +35,8 @@ class InputFile {
 
   // As it was on opening.
   int64_t byte_size() const { return byte_size_; }
+
+  int descriptor() const { return descriptor_; }
 
   // Fills `bytes`. Returns DataLoss if the file ends first.
   absl::Status ReadAt(int64_t byte_offset, std::span<std::byte> bytes) const;
@@ -75,6 +78,14 @@ absl::Status WriteFileAtomically(
 absl::Status WriteFileAtomically(const std::filesystem::path& path,
                                  std::string_view text,
                                  const WriteOptions& options = {});
+
+// The same for content that is made piece by piece. An error from `write` is
+// returned as it is.
+using AppendBytes = absl::FunctionRef<absl::Status(std::span<const std::byte>)>;
+absl::Status StreamFileAtomically(
+    const std::filesystem::path& path,
+    absl::FunctionRef<absl::Status(AppendBytes)> write,
+    const WriteOptions& options = {});
 
 }  // namespace strake
 
