@@ -98,6 +98,54 @@ strake_cc_test(
 )
 
 strake_cc_library(
+    name = "image_options",
+    hdrs = ["image_options.h"],
+    visibility = ["//tensor:__subpackages__"],
+    deps = [":copy_plan"],
+)
+
+strake_cc_library(
+    name = "image_plan",
+    srcs = ["image_plan.cc"],
+    hdrs = ["image_plan.h"],
+    implementation_deps = [
+        "//platform:status_macros",
+        "//tensor/internal/image:frame",
+        "//tensor/internal/image:program",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":image_options",
+        ":layout",
+        "//platform:parallel_for",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_test(
+    name = "image_plan_test",
+    srcs = [
+        "image_plan_property_test.cc",
+        "image_plan_test.cc",
+    ],
+    deps = [
+        ":copy_plan",
+        ":image_plan",
+        ":layout",
+        "//platform:dtype",
+        "//platform:parallel_for",
+        "//platform:thread_pool",
+        "//platform/testing:heap_counter",
+        "//tensor/internal/image:image_checker",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
     name = "dlpack",
     srcs = ["dlpack.cc"],
     hdrs = ["dlpack.h"],

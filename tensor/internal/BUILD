@@ -3,7 +3,7 @@ load("//tools:defs.bzl", "INTERNAL", "strake_cc_library")
 strake_cc_library(
     name = "layout_digits",
     hdrs = ["layout_digits.h"],
-    visibility = ["//tensor:__pkg__"],
+    visibility = ["//tensor:__subpackages__"],
     deps = ["@abseil-cpp//absl/container:inlined_vector"],
 )
 

@@ -53,6 +53,7 @@ _COMPONENTS = {
     "//tensor:tensor": [_HIGHWAY],
     "//tensor:copy_plan": ["//tensor:tensor", _RE2, _CPUINFO, _THREAD_POOL],
     "//tensor:copy": [],
+    "//tensor:image_plan": ["//tensor:tensor", _RE2, _CPUINFO, _THREAD_POOL],
     "//tensor:dlpack": [],
     "//tensor:npy": [],
     "//backends:plugin_abi": [r"(?!//backends:plugin_abi\.h).*"],

@@ -11,7 +11,10 @@ strake_cc_library(
 strake_cc_library(
     name = "simd_targets",
     hdrs = ["simd_targets.h"],
-    visibility = ["//backends:__subpackages__"],
+    visibility = [
+        "//backends:__subpackages__",
+        "//tensor:__subpackages__",
+    ],
     deps = ["@highway//:hwy"],
 )
 

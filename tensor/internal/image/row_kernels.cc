@@ -1,0 +1,354 @@
+// Two-tap filters resize along the row first, so that their cost follows the
+// picture's size and not the frame's. Gather instructions are slow on most
+// processors, so the samples come from byte shuffles that the plan worked out.
+// The area filter reads every sample anyway, and adds up whole rows first.
+//
+// Each lane does the same integer or unfused f32 steps in the same order, so
+// the bits do not depend on the target.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "strake/tensor/internal/copy/simd_targets.h"
+#include "strake/tensor/internal/image/frame.h"
+#include "strake/tensor/internal/image/kernels.h"
+#include "strake/tensor/internal/image/sampling.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tensor/internal/image/row_kernels.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+// clang-format off
+#include "hwy/highway.h"
+#include "hwy/cache_control.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace strake::image_internal::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using ByteTag = hn::ScalableTag<uint8_t>;
+using PairTag = hn::ScalableTag<uint16_t>;
+using ValueTag = hn::ScalableTag<int16_t>;
+using Values = hn::Vec<ValueTag>;
+
+constexpr int64_t kVectorBytes = HWY_MAX_BYTES;
+constexpr int64_t kValues = kVectorBytes / 2;
+static_assert(kVectorBytes <= kOverhang);
+
+// Highway's stand-ins for the missing instruction are slower than scalar code.
+#if HWY_TARGET == HWY_SSE2 || HWY_TARGET == HWY_EMU128
+constexpr decltype(Kernels::shuffle_columns) ShuffleColumns = nullptr;
+#else
+
+constexpr int64_t kLineBytes = 64;
+
+template <class D>
+HWY_INLINE hn::Vec<D> LoadWindows(D d, const uint8_t* row,
+                                  const int32_t* starts) {
+  constexpr int64_t kCount = HWY_MAX_LANES_D(D) / kWindowBytes;
+  if constexpr (kCount == 1) {
+    return hn::LoadU(d, row + *starts);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, LoadWindows(half, row, starts + kCount / 2),
+                       LoadWindows(half, row, starts));
+  }
+}
+
+// A loop over the windows would cost as much as their shuffles. Up to this many
+// are unrolled, which covers RGB shrunk to a quarter.
+constexpr int kMostUnrolled = 6;
+
+// `kWindows` is the table's count of windows, or 0 for any.
+template <int kCount, int kWindows>
+void ShuffleColumnsOf(int spacing, const ShuffleTable& table,
+                      const uint8_t* row, int64_t ahead, ComponentRow* to) {
+  const ByteTag bytes;
+  const PairTag pairs;
+  const int64_t windows = kWindows != 0 ? kWindows : table.window_count;
+  const auto next_component = hn::Set(bytes, static_cast<uint8_t>(spacing));
+  const uintptr_t next_row = reinterpret_cast<uintptr_t>(row) + ahead;
+  const int32_t* starts = table.window_starts;
+  const uint8_t* vectors = table.vectors;
+  const int64_t end = table.block_count * kValues;
+  for (int64_t x = 0; x < end; x += kValues) {
+    const uintptr_t next_block = next_row + *starts;
+    auto first = hn::Zero(bytes);
+    auto second = first;
+    auto third = first;
+#pragma GCC unroll 6
+    for (int64_t window = 0; window < windows; ++window) {
+      if (const int64_t at = window * kVectorBytes; at % kLineBytes == 0) {
+        hwy::Prefetch(reinterpret_cast<const uint8_t*>(next_block + at));
+      }
+      const auto samples = LoadWindows(bytes, row, starts);
+      starts += kVectorBytes / kWindowBytes;
+      auto indices = hn::Load(bytes, vectors + (2 + window) * kVectorBytes);
+      const auto pick = [&](hn::Vec<ByteTag>& picked) HWY_ATTR {
+        picked = hn::Or(picked, hn::TableLookupBytesOr0(samples, indices));
+        indices = hn::Add(indices, next_component);
+      };
+      pick(first);
+      if constexpr (kCount > 1) pick(second);
+      if constexpr (kCount > 2) pick(third);
+    }
+    const auto near_weights = hn::BitCast(pairs, hn::Load(bytes, vectors));
+    const auto far_weights =
+        hn::BitCast(pairs, hn::Load(bytes, vectors + kVectorBytes));
+    vectors += (2 + windows) * kVectorBytes;
+    const auto store = [&](hn::Vec<ByteTag> picked, int component) HWY_ATTR {
+      const auto pair = hn::BitCast(pairs, picked);
+      const auto sum =
+          hn::Add(hn::MulHigh(hn::ShiftLeft<8>(pair), near_weights),
+                  hn::MulHigh(pair, far_weights));
+      hn::Store(hn::BitCast(ValueTag(), sum), ValueTag(),
+                to[component].values + x);
+    };
+    store(first, 0);
+    if constexpr (kCount > 1) store(second, 1);
+    if constexpr (kCount > 2) store(third, 2);
+  }
+}
+
+template <int... kWindows>
+constexpr auto ShufflesByWindows(std::integer_sequence<int, kWindows...>) {
+  return std::array{std::array{ShuffleColumnsOf<1, kWindows>,
+                               ShuffleColumnsOf<2, kWindows>,
+                               ShuffleColumnsOf<3, kWindows>}...};
+}
+
+void ShuffleColumns(const Group& group, const ShuffleTable& table,
+                    const uint8_t* row, int64_t ahead, ComponentRow* to) {
+  static constexpr auto kShuffles =
+      ShufflesByWindows(std::make_integer_sequence<int, kMostUnrolled + 1>());
+  const int64_t windows = table.window_count;
+  kShuffles[windows <= kMostUnrolled ? windows : 0][group.count - 1](
+      group.spacing, table, row, ahead, to);
+}
+
+#endif
+
+void PickColumns(const Group& group, std::span<const ColumnTap> taps,
+                 const uint8_t* row, ComponentRow* to) {
+  for (int i = 0; i < group.count; ++i) {
+    const uint8_t* const samples = row + i * group.spacing;
+    int16_t* value = to[i].values;
+    for (const ColumnTap& tap : taps) {
+      const uint32_t near = samples[tap.near_byte];
+      const uint32_t pair = near | samples[tap.far_byte] << 8;
+      *value++ = static_cast<int16_t>(((near << 8) * tap.near_weight >> 16) +
+                                      (pair * tap.far_weight >> 16));
+    }
+  }
+}
+
+// The weighted sums down `count` columns of bytes. The rows between the first
+// and the last add up exactly, however many there are.
+HWY_NOINLINE void SumRows(const Cover rows, const PlaneRows plane,
+                          int64_t first_byte, int64_t count, float* sums) {
+  const uint8_t* const first = plane[rows.first] + first_byte;
+  const uint8_t* const last = plane[rows.last] + first_byte;
+  const int64_t middle_rows = rows.last - rows.first - 1;
+  const auto sum_from = [&]<class D>(D d, int64_t x) HWY_ATTR {
+    const hn::RebindToSigned<D> ints;
+    const auto load = [&](const uint8_t* at) HWY_ATTR {
+      return hn::PromoteTo(ints, hn::LoadU(hn::Rebind<uint8_t, D>(), at));
+    };
+    const auto weigh = [&](auto levels, float weight) HWY_ATTR {
+      return hn::Mul(hn::ConvertTo(d, levels), hn::Set(d, weight));
+    };
+    constexpr int64_t kLanes = HWY_MAX_LANES_D(D);
+    for (; x + kLanes <= count; x += kLanes) {
+      auto middle = hn::Zero(ints);
+      for (int64_t y = 1; y <= middle_rows; ++y) {
+        middle = hn::Add(middle, load(first + y * plane.pitch + x));
+      }
+      const auto ends = hn::Add(weigh(load(first + x), rows.first_weight),
+                                weigh(load(last + x), rows.last_weight));
+      hn::StoreU(hn::Add(ends, weigh(middle, rows.middle_weight)), d, sums + x);
+    }
+    return x;
+  };
+  sum_from(hn::CappedTag<float, 1>(), sum_from(hn::ScalableTag<float>(), 0));
+}
+
+// One vector of four lanes holds all the components of a sample.
+void Average(const Group& group, std::span<const Cover> columns,
+             const Cover& rows, const PlaneRows& plane, ComponentRow* to) {
+  constexpr int64_t kChunkBytes = 2048;
+  constexpr int64_t kLanes = 4;
+  const hn::FixedTag<float, kLanes> d;
+  const int64_t step = group.step;
+  const int64_t sample_end = columns.back().last + 1;
+
+  // Holds the samples [begin, end). They are asked for in rising order.
+  alignas(64) float chunk[kChunkBytes + kLanes];
+  int64_t begin = 0;
+  int64_t end = 0;
+  const auto sums_of = [&](int64_t sample) HWY_ATTR {
+    if (HWY_UNLIKELY(sample >= end)) {
+      begin = sample;
+      end = std::min(sample + kChunkBytes / step, sample_end);
+      const int64_t bytes = (end - begin - 1) * step + group.sample_bytes();
+      SumRows(rows, plane, group.first_byte + begin * step, bytes, chunk);
+      std::fill_n(chunk + bytes, kLanes, 0.0F);
+    }
+    return chunk + (sample - begin) * step;
+  };
+  const auto weigh = [&](auto sums, float weight)
+                         HWY_ATTR { return hn::Mul(sums, hn::Set(d, weight)); };
+
+  for (size_t x = 0; x < columns.size(); ++x) {
+    const Cover& cover = columns[x];
+    auto mean = weigh(hn::LoadU(d, sums_of(cover.first)), cover.first_weight);
+    // A sum for each chunk keeps the rounding of a long run small.
+    for (int64_t sample = cover.first + 1; sample < cover.last;) {
+      const float* sums = sums_of(sample);
+      auto middle = hn::Zero(d);
+      for (const int64_t stop = std::min<int64_t>(cover.last, end);
+           sample < stop; ++sample, sums += step) {
+        middle = hn::Add(middle, hn::LoadU(d, sums));
+      }
+      mean = hn::Add(mean, weigh(middle, cover.middle_weight));
+    }
+    mean = hn::Add(mean,
+                   weigh(hn::LoadU(d, sums_of(cover.last)), cover.last_weight));
+    const hn::RebindToSigned<decltype(d)> ints;
+    int32_t values[kLanes];
+    hn::StoreU(hn::ConvertTo(ints, weigh(mean, 1 << kFractionBits)), ints,
+               values);
+    for (int i = 0; i < group.count; ++i) {
+      to[i].values[x] = static_cast<int16_t>(values[i * group.spacing]);
+    }
+  }
+}
+
+template <bool kBlends>
+class Blender {
+ public:
+  explicit Blender(const RowPair& rows)
+      : first_(rows.first),
+        second_(rows.second),
+        weight_(hn::Set(ValueTag(), rows.second_weight)) {}
+
+  HWY_INLINE Values At(int64_t x) const {
+    const Values first = hn::Load(ValueTag(), first_ + x);
+    if constexpr (!kBlends) return first;
+    const Values rise = hn::Sub(hn::Load(ValueTag(), second_ + x), first);
+    return hn::Add(first, hn::MulFixedPoint15(rise, weight_));
+  }
+
+ private:
+  const int16_t* first_;
+  const int16_t* second_;
+  Values weight_;
+};
+
+// Drops the fractions, and clamps to 0..255.
+template <int kBits>
+HWY_INLINE void StoreLevels(Values low, Values high, uint8_t* to) {
+  hn::StoreU(hn::OrderedDemote2To(ByteTag(), hn::ShiftRight<kBits>(low),
+                                  hn::ShiftRight<kBits>(high)),
+             ByteTag(), to);
+}
+
+template <bool kBlends>
+void MakeUnmixed(const PixelRow& row) {
+  const Values half = hn::Set(ValueTag(), 1 << (kFractionBits - 1));
+  for (int i = 0; i < row.channel_count; ++i) {
+    const Blender<kBlends> component(row.components[i]);
+    uint8_t* const to = row.channels[i];
+    for (int64_t x = 0, width = row.width; x < width; x += 2 * kValues) {
+      StoreLevels<kFractionBits>(hn::Add(component.At(x), half),
+                                 hn::Add(component.At(x + kValues), half),
+                                 to + x);
+    }
+  }
+}
+
+template <bool kBlends, ColorMix::Kind kKind>
+void MakeMixed(const ColorMix mix, const PixelRow row) {
+  const Blender<kBlends> first(row.components[0]);
+  const Blender<kBlends> second(row.components[1]);
+  const Blender<kBlends> third(row.components[2]);
+  const auto mixed = [&](int64_t x) HWY_ATTR {
+    const auto term = [&](Values values, int channel, int component) HWY_ATTR {
+      return hn::MulFixedPoint15(
+          values, hn::Set(ValueTag(), mix.factors[channel][component]));
+    };
+    const Values shared = term(first.At(x), 0, 0);
+    const Values u = second.At(x);
+    const Values v = third.At(x);
+    const auto sum = [&](int channel, Values terms) HWY_ATTR {
+      return hn::Add(hn::Add(shared, hn::Set(ValueTag(), mix.biases[channel])),
+                     terms);
+    };
+    if constexpr (kKind == ColorMix::Kind::kGrey) {
+      return std::array{sum(0, hn::Add(term(u, 0, 1), term(v, 0, 2)))};
+    } else {
+      return std::array{sum(0, term(v, 0, 2)),
+                        sum(1, hn::Add(term(u, 1, 1), term(v, 1, 2))),
+                        sum(2, term(u, 2, 1))};
+    }
+  };
+  for (int64_t x = 0; x < row.width; x += 2 * kValues) {
+    const auto low = mixed(x);
+    const auto high = mixed(x + kValues);
+    StoreLevels<ColorMix::kSumBits>(low[0], high[0], row.channels[0] + x);
+    if constexpr (kKind != ColorMix::Kind::kGrey) {
+      StoreLevels<ColorMix::kSumBits>(low[1], high[1], row.channels[1] + x);
+      StoreLevels<ColorMix::kSumBits>(low[2], high[2], row.channels[2] + x);
+    }
+  }
+}
+
+template <bool kBlends>
+void MakePixelsAs(const ColorMix& mix, const PixelRow& row) {
+  using enum ColorMix::Kind;
+  switch (mix.kind) {
+    case kNone:
+      return MakeUnmixed<kBlends>(row);
+    case kYuvToRgb:
+      return MakeMixed<kBlends, kYuvToRgb>(mix, row);
+    case kGrey:
+      return MakeMixed<kBlends, kGrey>(mix, row);
+  }
+}
+
+void MakePixels(const ColorMix& mix, const PixelRow& row) {
+  // Chroma lies between two rows only where luma does.
+  if (row.components[0].second_weight == 0)
+    return MakePixelsAs<false>(mix, row);
+  MakePixelsAs<true>(mix, row);
+}
+
+Kernels OwnKernels() {
+  return {kVectorBytes, ShuffleColumns, PickColumns, Average, MakePixels};
+}
+
+}  // namespace
+}  // namespace strake::image_internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace strake::image_internal {
+
+HWY_EXPORT(OwnKernels);
+
+Kernels KernelsFor(std::string_view target) {
+  int64_t chosen = HWY_STATIC_TARGET;
+  for (int64_t rest = HWY_TARGETS; rest != 0; rest &= rest - 1) {
+    if (target == hwy::TargetName(rest & -rest)) chosen = rest & -rest;
+  }
+  return ForTarget(HWY_DISPATCH_TABLE(OwnKernels), chosen)();
+}
+
+}  // namespace strake::image_internal
+#endif  // HWY_ONCE
