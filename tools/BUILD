@@ -33,6 +33,7 @@ strake_cc_library(
         "//tools/cli:command",
         "//tools/cli:conformance_command",
         "//tools/cli:convert_command",
+        "//tools/cli:image_command",
         "//tools/cli:layout_command",
         "//tools/cli:platform_command",
         "//tools/cli:run_command",

@@ -4,6 +4,7 @@
 #include "strake/tools/cli/command.h"
 #include "strake/tools/cli/conformance_command.h"
 #include "strake/tools/cli/convert_command.h"
+#include "strake/tools/cli/image_command.h"
 #include "strake/tools/cli/layout_command.h"
 #include "strake/tools/cli/platform_command.h"
 #include "strake/tools/cli/run_command.h"
@@ -18,6 +19,7 @@ int main(int argc, char** argv) {
                             cli::PlatformCommand(),
                             cli::LayoutCommand(),
                             cli::ConvertCommand(),
+                            cli::ImageCommand(),
                             cli::BackendsCommand(),
                             cli::ConformanceCommand(),
                             cli::RunModelCommand(),

@@ -183,6 +183,49 @@ strake_cc_test(
 )
 
 strake_cc_library(
+    name = "image_command",
+    srcs = [
+        "image_command.cc",
+        "image_options.cc",
+    ],
+    hdrs = [
+        "image_command.h",
+        "image_options.h",
+    ],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        ":tensor_file",
+        "//platform:dtype",
+        "//platform:status_macros",
+        "//platform/internal:file",
+        "//platform/internal:printable",
+        "//tensor",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = INTERNAL,
+    deps = [
+        ":command",
+        "//tensor:image_plan",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "image_command_test",
+    srcs = ["image_command_test.cc"],
+    deps = [
+        ":image_command",
+        "//platform/testing:temp_dir",
+        "//tools/cli/testing:run_command",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
     name = "backends_command",
     srcs = ["backends_command.cc"],
     hdrs = ["backends_command.h"],
