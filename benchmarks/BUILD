@@ -231,6 +231,34 @@ strake_cc_test(
     ],
 )
 
+strake_cc_library(
+    name = "image_contenders",
+    hdrs = ["image_contenders.h"],
+    visibility = [":__subpackages__"],
+    deps = ["//tensor:image_plan"],
+)
+
+strake_cc_binary(
+    name = "image",
+    srcs = ["image.cc"],
+    deps = [
+        ":comparison",
+        ":image_contenders",
+        ":ratio_table",
+        "//platform:dtype",
+        "//platform:number",
+        "//tensor:image_plan",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/log:absl_check",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ] + select({
+        "//benchmarks/peers:enabled": ["//benchmarks/peers:image"],
+        "//conditions:default": [],
+    }),
+)
+
 strake_cc_test(
     name = "copy_routes_test",
     srcs = ["copy_routes_test.cc"],
