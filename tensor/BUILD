@@ -7,6 +7,7 @@ strake_cc_library(
         "layout_overlap.cc",
         "layout_serialize.cc",
         "layout_text.cc",
+        "layout_views.cc",
     ],
     hdrs = ["layout.h"],
     implementation_deps = [
@@ -21,6 +22,7 @@ strake_cc_library(
     visibility = PUBLIC,
     deps = [
         "//platform:dtype",
+        "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
@@ -315,6 +317,7 @@ strake_cc_library(
     visibility = PUBLIC,
     deps = [
         ":memory_space",
+        "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/functional:any_invocable",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
@@ -425,7 +428,6 @@ strake_cc_library(
     name = "tensor",
     srcs = [
         "tensor.cc",
-        "tensor_views.cc",
     ],
     hdrs = [
         "elements.h",
@@ -444,6 +446,7 @@ strake_cc_library(
         ":layout",
         ":memory",
         "//platform:dtype",
+        "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",

@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/status/status.h"
 #include "strake/tensor/access.h"
 
@@ -28,10 +29,12 @@ class HostMapping {
   ~HostMapping() { Unmap().IgnoreError(); }
 
   // Empty once unmapped.
-  std::span<const std::byte> bytes() const { return bytes_; }
+  std::span<const std::byte> bytes() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return bytes_;
+  }
 
   // Also empty for Access::kRead.
-  std::span<std::byte> mutable_bytes() const {
+  std::span<std::byte> mutable_bytes() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
     return Writes(access_) ? bytes_ : std::span<std::byte>();
   }
 

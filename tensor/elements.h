@@ -1,5 +1,7 @@
 // A tensor's elements, mapped for the host as type T. Tensor::Read(), Write()
 // and ReadWrite() make one. It keeps the memory alive, also past its tensor.
+// What it returns is valid only while it lives, so clang warns of
+// `auto dangling = tensor.Write<float>()->span();`.
 
 #ifndef STRAKE_TENSOR_ELEMENTS_H_
 #define STRAKE_TENSOR_ELEMENTS_H_
@@ -10,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -21,11 +24,11 @@ namespace strake {
 template <typename T>
 class Elements {
  public:
-  const Layout& layout() const { return layout_; }
+  const Layout& layout() const ABSL_ATTRIBUTE_LIFETIME_BOUND { return layout_; }
 
   // One element, unchecked. Requires: one index for each axis, within its dim.
   template <std::integral... Index>
-  T& operator()(Index... index) const {
+  T& operator()(Index... index) const ABSL_ATTRIBUTE_LIFETIME_BOUND {
     int64_t offset = -layout_.min_offset();
     [[maybe_unused]] int axis = 0;
     ((offset += AxisOffset(axis++, static_cast<int64_t>(index))), ...);
@@ -34,7 +37,8 @@ class Elements {
 
   // One element, checked as by Layout::Offset(). FailedPrecondition once
   // unmapped.
-  absl::StatusOr<T*> At(absl::Span<const int64_t> index) const {
+  absl::StatusOr<T*> At(absl::Span<const int64_t> index) const
+      ABSL_ATTRIBUTE_LIFETIME_BOUND {
     const absl::StatusOr<int64_t> offset = layout_.Offset(index);
     if (!offset.ok()) return offset.status();
     if (span().empty()) {
@@ -45,7 +49,7 @@ class Elements {
 
   // The layout's span in memory order, with its gaps and padding. For a
   // contiguous layout that is the elements in row-major order.
-  std::span<T> span() const {
+  std::span<T> span() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
     if constexpr (std::is_const_v<T>) {
       return Cast(mapping_.bytes());
     } else {

@@ -35,6 +35,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -54,6 +55,8 @@ std::string FormatDims(absl::Span<const int64_t> dims);
 // The reverse, which also takes "1,3,224,224" and "(1, 3, 224, 224)". Returns
 // InvalidArgument for anything else.
 absl::StatusOr<DimVector> ParseDims(std::string_view text);
+
+struct LayoutView;
 
 class Layout {
  public:
@@ -119,9 +122,36 @@ class Layout {
   // The same offsets with another element type. InvalidArgument if opaque.
   absl::StatusOr<Layout> WithDType(DType dtype) const;
 
+  // Views: other layouts for the same memory. A negative axis counts from the
+  // last. They return OutOfRange for a bad axis or index, and InvalidArgument
+  // for an opaque layout or a result that no layout can express.
+
+  // Every `step`th index of [begin, end). Nothing wraps or is clamped:
+  // 0 <= begin <= end <= dim and step >= 1. A blocked axis can be cut only
+  // between blocks and with step 1, unless it all lies within one simple block.
+  absl::StatusOr<LayoutView> Slice(int axis, int64_t begin, int64_t end,
+                                   int64_t step = 1) const;
+
+  // Not for a blocked axis.
+  absl::StatusOr<LayoutView> Reverse(int axis) const;
+
+  // Axis i of the result is axis `order[i]` of this layout.
+  absl::StatusOr<Layout> Permute(absl::Span<const int> order) const;
+
+  // The same elements in row-major order; one dim may be -1, for "the rest".
+  // Axes can be split freely, but merged only if evenly spaced, and a blocked
+  // axis must keep its size. Where this fails, Copy() to row-major first.
+  absl::StatusOr<Layout> Reshape(absl::Span<const int64_t> dims) const;
+
+  // NumPy's rule: axes align at the end, and new ones and those of size 1
+  // repeat.
+  absl::StatusOr<Layout> Broadcast(absl::Span<const int64_t> dims) const;
+
   DType dtype() const { return dtype_; }
   int rank() const { return static_cast<int>(dims().size()); }
-  absl::Span<const int64_t> dims() const { return AxisRow(0); }
+  absl::Span<const int64_t> dims() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return AxisRow(0);
+  }
   int64_t element_count() const { return element_count_; }
   bool empty() const { return element_count_ == 0; }
 
@@ -132,18 +162,24 @@ class Layout {
 
   // One for each axis. On a blocked axis it leads from one whole block to the
   // next. All zero if opaque.
-  absl::Span<const int64_t> strides() const { return AxisRow(1); }
+  absl::Span<const int64_t> strides() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return AxisRow(1);
+  }
 
   // Sorted by axis, and within an axis from outer to inner. Sizes are at least
   // 2.
-  absl::Span<const Block> blocks() const { return blocks_; }
-  absl::Span<const Block> blocks(int axis) const;
+  absl::Span<const Block> blocks() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return blocks_;
+  }
+  absl::Span<const Block> blocks(int axis) const ABSL_ATTRIBUTE_LIFETIME_BOUND;
 
   // The product of the sizes of the axis's blocks; 1 if it has none.
   int64_t block_size(int axis) const;
 
   // Each dim rounded up to its block_size(), and their product.
-  absl::Span<const int64_t> padded_dims() const { return AxisRow(2); }
+  absl::Span<const int64_t> padded_dims() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return AxisRow(2);
+  }
   int64_t padded_element_count() const { return padded_element_count_; }
   bool has_padding() const { return padded_element_count_ != element_count_; }
 
@@ -247,6 +283,12 @@ class Layout {
   int64_t min_offset_ = 0;
   int64_t element_span_ = 0;
   int64_t byte_size_ = 0;
+};
+
+struct LayoutView {
+  Layout layout;
+  // Where its element (0, ..., 0) lies in the layout that it was taken from.
+  int64_t offset = 0;
 };
 
 std::ostream& operator<<(std::ostream& out, const Layout& layout);

@@ -96,11 +96,53 @@ absl::StatusOr<Tensor> Tensor::Allocate(MemoryPool& pool, Layout layout) {
   return AtBitOffset(std::move(buffer), std::move(layout), bit_offset);
 }
 
+absl::StatusOr<Tensor> Tensor::Apply(absl::StatusOr<LayoutView> view) const {
+  if (buffer_.space() == nullptr) {
+    return absl::FailedPreconditionError(
+        "the tensor is default-constructed or has been moved from");
+  }
+  if (!view.ok()) return view.status();
+  const std::optional<int64_t> bit_offset =
+      (CheckedInt(view->offset) * BitWidth(dtype()) + bit_offset_).value();
+  if (!bit_offset) return absl::OutOfRangeError("the shift overflows 64 bits");
+  return AtBitOffset(buffer_, std::move(view->layout), *bit_offset);
+}
+
 absl::StatusOr<Tensor> Tensor::View(absl::StatusOr<Layout> layout,
                                     int64_t element_shift) const {
-  if (!layout.ok()) return layout.status();
-  return AtBitOffset(buffer_, *std::move(layout),
-                     bit_offset_ + element_shift * BitWidth(dtype()));
+  if (!layout.ok()) return Apply(layout.status());
+  if (layout->dtype() != dtype()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the view is of ", layout->dtype(), ", expected ", dtype()));
+  }
+  return Apply(LayoutView{*std::move(layout), element_shift});
+}
+
+absl::StatusOr<Tensor> Tensor::Slice(int axis, int64_t begin, int64_t end,
+                                     int64_t step) const {
+  return Apply(layout_.Slice(axis, begin, end, step));
+}
+
+absl::StatusOr<Tensor> Tensor::Reverse(int axis) const {
+  return Apply(layout_.Reverse(axis));
+}
+
+absl::StatusOr<Tensor> Tensor::Permute(absl::Span<const int> order) const {
+  return View(layout_.Permute(order));
+}
+
+absl::StatusOr<Tensor> Tensor::Reshape(absl::Span<const int64_t> dims) const {
+  return View(layout_.Reshape(dims));
+}
+
+absl::StatusOr<Tensor> Tensor::Broadcast(absl::Span<const int64_t> dims) const {
+  return View(layout_.Broadcast(dims));
+}
+
+absl::StatusOr<Tensor> Tensor::AsBytes() const {
+  STRAKE_ASSIGN_OR_RETURN(Layout bytes,
+                          Layout::RowMajor(DType::kU8, {byte_range_.size}));
+  return Create(buffer_, std::move(bytes), byte_range_.offset);
 }
 
 Tensor Tensor::AsReadOnly() const {

@@ -22,6 +22,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -49,10 +50,12 @@ class Tensor {
                                          const AllocateOptions& options = {});
   static absl::StatusOr<Tensor> Allocate(MemoryPool& pool, Layout layout);
 
-  const Buffer& buffer() const { return buffer_; }
-  const Layout& layout() const { return layout_; }
+  const Buffer& buffer() const ABSL_ATTRIBUTE_LIFETIME_BOUND { return buffer_; }
+  const Layout& layout() const ABSL_ATTRIBUTE_LIFETIME_BOUND { return layout_; }
   DType dtype() const { return layout_.dtype(); }
-  absl::Span<const int64_t> dims() const { return layout_.dims(); }
+  absl::Span<const int64_t> dims() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return layout_.dims();
+  }
 
   // Where element (0, ..., 0) lies in the buffer. Only a four-bit element can
   // be the high half of that byte.
@@ -62,30 +65,22 @@ class Tensor {
   // The part of the buffer from the lowest element to the highest.
   ByteRange byte_range() const { return byte_range_; }
 
-  // Views. None copies or touches the memory. A negative axis counts from the
-  // last. They return OutOfRange for a bad axis or index, and InvalidArgument
-  // for an opaque layout or a result that no layout can express.
-
-  // Every `step`th index of [begin, end). Nothing wraps or is clamped:
-  // 0 <= begin <= end <= dim and step >= 1. A blocked axis can be cut only
-  // between blocks and with step 1, unless it all lies within one simple block.
+  // Views, with the rules and errors of Layout's. None copies or touches the
+  // memory.
   absl::StatusOr<Tensor> Slice(int axis, int64_t begin, int64_t end,
                                int64_t step = 1) const;
-
-  // Not for a blocked axis.
   absl::StatusOr<Tensor> Reverse(int axis) const;
-
-  // Axis i of the result is axis `order[i]` of this tensor.
   absl::StatusOr<Tensor> Permute(absl::Span<const int> order) const;
-
-  // The same elements in row-major order; one dim may be -1, for "the rest".
-  // Axes can be split freely, but merged only if evenly spaced, and a blocked
-  // axis must keep its size. Where this fails, Copy() to row-major first.
   absl::StatusOr<Tensor> Reshape(absl::Span<const int64_t> dims) const;
-
-  // NumPy's rule: axes align at the end, and new ones and those of size 1
-  // repeat.
   absl::StatusOr<Tensor> Broadcast(absl::Span<const int64_t> dims) const;
+
+  // This buffer under any `layout` of the same dtype, starting `element_shift`
+  // elements further on. OutOfRange unless the buffer holds it.
+  absl::StatusOr<Tensor> View(absl::StatusOr<Layout> layout,
+                              int64_t element_shift = 0) const;
+
+  // byte_range() as a row of u8, whatever the layout: gaps and padding too.
+  absl::StatusOr<Tensor> AsBytes() const;
 
   // The same elements, refusing writes through the result.
   Tensor AsReadOnly() const;
@@ -120,9 +115,7 @@ class Tensor {
   static absl::StatusOr<Tensor> AtBitOffset(Buffer buffer, Layout layout,
                                             int64_t bit_offset);
 
-  // This buffer under `layout`, starting `element_shift` elements further on.
-  absl::StatusOr<Tensor> View(absl::StatusOr<Layout> layout,
-                              int64_t element_shift = 0) const;
+  absl::StatusOr<Tensor> Apply(absl::StatusOr<LayoutView> view) const;
 
   absl::StatusOr<HostMapping> MapAs(Access access, DType dtype, size_t size,
                                     size_t alignment) const;

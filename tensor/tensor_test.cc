@@ -187,6 +187,23 @@ TEST(TensorTest, ReshapingToTheSameDimsKeepsTheLayout) {
   EXPECT_EQ(pixel.Reshape({1, 1, 1, -1})->layout(), pixel.layout());
 }
 
+TEST(TensorTest, ALayoutsViewsNeedNoMemory) {
+  const Layout image = *Layout::Parse("f32[4x6]");
+  STRAKE_ASSERT_OK_AND_ASSIGN(const LayoutView part, image.Slice(1, 1, 6, 2));
+  EXPECT_EQ(part.layout, *Layout::Strided(DType::kF32, {4, 3}, {6, 2}));
+  EXPECT_EQ(part.offset, 1);
+  EXPECT_EQ(image.Reverse(0)->offset, 18);
+  EXPECT_EQ(*image.Permute({1, 0}), *Layout::Parse("f32[6x4] ba"));
+}
+
+TEST(TensorTest, AByteViewCoversTheSpanOfItsTensor) {
+  const Tensor column = *New("f32[4x6]").Slice(1, 2, 3)->Reverse(0);
+  STRAKE_ASSERT_OK_AND_ASSIGN(const Tensor bytes, column.AsBytes());
+  EXPECT_EQ(bytes.layout(), *Layout::Parse("u8[76]"));
+  EXPECT_EQ(bytes.byte_offset(), 8);
+  EXPECT_TRUE(bytes.buffer().SharesAllocationWith(column.buffer()));
+}
+
 TEST(TensorTest, AFourBitViewMayStartInsideAByte) {
   STRAKE_ASSERT_OK_AND_ASSIGN(const Tensor view, New("u4[8]").Slice(0, 3, 5));
   EXPECT_TRUE(view.starts_mid_byte());

@@ -1,9 +1,10 @@
-// A view is the same buffer under other dims and strides, from another start.
+// A view is the same memory under other dims and strides, from another start.
 
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
@@ -16,7 +17,6 @@
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/internal/layout_digits.h"
 #include "strake/tensor/layout.h"
-#include "strake/tensor/tensor.h"
 
 namespace strake {
 namespace {
@@ -62,17 +62,16 @@ class ViewLayout {
   absl::InlinedVector<Layout::Block, 3> blocks_;
 };
 
-absl::Status CheckViewable(const Tensor& tensor) {
-  if (tensor.buffer().space() == nullptr) {
-    return absl::FailedPreconditionError(
-        "the tensor is default-constructed or has been moved from");
-  }
-  if (tensor.layout().is_opaque()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("an opaque layout has no views; have '",
-                     tensor.layout().opaque_owner(), "' reorder it first"));
-  }
-  return absl::OkStatus();
+absl::StatusOr<LayoutView> Shifted(const ViewLayout& view, int64_t offset) {
+  STRAKE_ASSIGN_OR_RETURN(Layout layout, view.Build());
+  return LayoutView{std::move(layout), offset};
+}
+
+absl::Status CheckViewable(const Layout& layout) {
+  if (!layout.is_opaque()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("an opaque layout has no views; have '",
+                   layout.opaque_owner(), "' reorder it first"));
 }
 
 absl::StatusOr<int> ResolveAxis(const Layout& layout, int axis) {
@@ -141,10 +140,10 @@ std::optional<ViewLayout> Regroup(const Layout& layout, const DimVector& dims) {
 
 }  // namespace
 
-absl::StatusOr<Tensor> Tensor::Slice(int axis, int64_t begin, int64_t end,
-                                     int64_t step) const {
+absl::StatusOr<LayoutView> Layout::Slice(int axis, int64_t begin, int64_t end,
+                                         int64_t step) const {
   STRAKE_RETURN_IF_ERROR(CheckViewable(*this));
-  STRAKE_ASSIGN_OR_RETURN(axis, ResolveAxis(layout_, axis));
+  STRAKE_ASSIGN_OR_RETURN(axis, ResolveAxis(*this, axis));
   const int64_t dim = dims()[axis];
   if (begin < 0 || begin > end || end > dim) {
     return absl::OutOfRangeError(
@@ -156,91 +155,91 @@ absl::StatusOr<Tensor> Tensor::Slice(int axis, int64_t begin, int64_t end,
         absl::StrCat("axis ", axis, ": step is ", step,
                      ", expected at least 1; Reverse() goes backwards"));
   }
-  ViewLayout view(layout_);
+  ViewLayout view(*this);
   view.dims[axis] = CeilDiv(end - begin, step);
-  if (layout_.empty() || begin == end) return View(view.Build());
+  if (empty() || begin == end) return Shifted(view, 0);
 
   // A cut inside a block would turn the neighbouring elements into padding.
-  const int64_t grain = layout_internal::CutGrain(layout_, axis);
+  const int64_t grain = layout_internal::CutGrain(*this, axis);
   if (grain > 1 &&
       (step != 1 || begin % grain != 0 || (end % grain != 0 && end != dim))) {
-    return BlockedAxisError(layout_, axis, grain,
+    return BlockedAxisError(*this, axis, grain,
                             "can be cut only between blocks, with step 1");
   }
-  if (layout_internal::IsOneBlock(layout_, axis)) {
+  if (layout_internal::IsOneBlock(*this, axis)) {
     // A view of the axis's end keeps the padding. Any other just steps along.
     Layout::Block& block = view.OutermostBlock(axis);
     view.strides[axis] = block.stride;
     block.size = end == dim && step == 1 ? block.size - begin / grain : 1;
   }
   if (view.dims[axis] > 1) view.strides[axis] *= step;
-  return View(view.Build(), layout_.AxisOffset(axis, begin));
+  return Shifted(view, AxisOffset(axis, begin));
 }
 
-absl::StatusOr<Tensor> Tensor::Reverse(int axis) const {
+absl::StatusOr<LayoutView> Layout::Reverse(int axis) const {
   STRAKE_RETURN_IF_ERROR(CheckViewable(*this));
-  STRAKE_ASSIGN_OR_RETURN(axis, ResolveAxis(layout_, axis));
-  if (layout_.empty() || dims()[axis] == 1) return *this;
-  if (const int64_t size = layout_.block_size(axis); size > 1) {
-    return BlockedAxisError(layout_, axis, size, "cannot be reversed");
+  STRAKE_ASSIGN_OR_RETURN(axis, ResolveAxis(*this, axis));
+  if (empty() || dims()[axis] == 1) return LayoutView{*this};
+  if (const int64_t size = block_size(axis); size > 1) {
+    return BlockedAxisError(*this, axis, size, "cannot be reversed");
   }
-  ViewLayout view(layout_);
+  ViewLayout view(*this);
   view.strides[axis] = -view.strides[axis];
-  return View(view.Build(), layout_.AxisOffset(axis, dims()[axis] - 1));
+  return Shifted(view, AxisOffset(axis, dims()[axis] - 1));
 }
 
-absl::StatusOr<Tensor> Tensor::Permute(absl::Span<const int> order) const {
+absl::StatusOr<Layout> Layout::Permute(absl::Span<const int> order) const {
   STRAKE_RETURN_IF_ERROR(CheckViewable(*this));
   const auto refusal = [&] {
     return absl::InvalidArgumentError(
         absl::StrCat("the order is (", absl::StrJoin(order, ", "),
-                     "), expected each of ", layout_.rank(), " axes once"));
+                     "), expected each of ", rank(), " axes once"));
   };
   if (order.size() != dims().size()) return refusal();
-  ViewLayout view(layout_, dims());
+  ViewLayout view(*this, dims());
   uint32_t seen = 0;
-  for (int axis = 0; axis < layout_.rank(); ++axis) {
-    STRAKE_ASSIGN_OR_RETURN(const int old, ResolveAxis(layout_, order[axis]));
+  for (int axis = 0; axis < rank(); ++axis) {
+    STRAKE_ASSIGN_OR_RETURN(const int old, ResolveAxis(*this, order[axis]));
     if ((seen >> old & 1) != 0) return refusal();
     seen |= 1U << old;
     view.dims[axis] = dims()[old];
     view.TakeAxis(axis, old);
   }
-  return View(view.Build());
+  return view.Build();
 }
 
-absl::StatusOr<Tensor> Tensor::Reshape(absl::Span<const int64_t> dims) const {
+absl::StatusOr<Layout> Layout::Reshape(absl::Span<const int64_t> dims) const {
   STRAKE_RETURN_IF_ERROR(CheckViewable(*this));
-  STRAKE_ASSIGN_OR_RETURN(const DimVector resolved, ResolveDims(layout_, dims));
+  STRAKE_ASSIGN_OR_RETURN(const DimVector resolved, ResolveDims(*this, dims));
   // Regroup() might move a block from one axis of size 1 to another.
-  if (layout_.dims() == resolved) return *this;
-  if (layout_.empty()) return View(Layout::RowMajor(dtype(), resolved));
-  const std::optional<ViewLayout> view = Regroup(layout_, resolved);
+  if (this->dims() == resolved) return *this;
+  if (empty()) return RowMajor(dtype(), resolved);
+  const std::optional<ViewLayout> view = Regroup(*this, resolved);
   if (!view) {
     return absl::InvalidArgumentError(
-        absl::StrCat("no view of ", layout_, " has dims ", FormatDims(resolved),
+        absl::StrCat("no view of ", *this, " has dims ", FormatDims(resolved),
                      "; copy it to row-major first"));
   }
-  return View(view->Build());
+  return view->Build();
 }
 
-absl::StatusOr<Tensor> Tensor::Broadcast(absl::Span<const int64_t> dims) const {
+absl::StatusOr<Layout> Layout::Broadcast(absl::Span<const int64_t> dims) const {
   STRAKE_RETURN_IF_ERROR(CheckViewable(*this));
   const auto refusal = [&] {
     return absl::InvalidArgumentError(absl::StrCat(
-        "cannot broadcast ", layout_, " to (", absl::StrJoin(dims, ", "), ")"));
+        "cannot broadcast ", *this, " to (", absl::StrJoin(dims, ", "), ")"));
   };
-  const int added = static_cast<int>(dims.size()) - layout_.rank();
+  const int added = static_cast<int>(dims.size()) - rank();
   if (added < 0) return refusal();
-  ViewLayout view(layout_, dims);
-  for (int old = 0; old < layout_.rank(); ++old) {
-    if (layout_.dims()[old] == dims[added + old]) {
+  ViewLayout view(*this, dims);
+  for (int old = 0; old < rank(); ++old) {
+    if (this->dims()[old] == dims[added + old]) {
       view.TakeAxis(added + old, old);
-    } else if (layout_.dims()[old] != 1) {
+    } else if (this->dims()[old] != 1) {
       return refusal();
     }
   }
-  return View(view.Build());
+  return view.Build();
 }
 
 }  // namespace strake
