@@ -303,7 +303,12 @@ TEST(CopyPlanTest, ChoosesTheBestTargetThatTheMachineRuns) {
   const bool has_avx2 =
       __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
       __builtin_cpu_supports("fma") && __builtin_cpu_supports("aes");
-  EXPECT_EQ(plan.simd_target(), has_avx2 ? "AVX2" : "SSE2");
+  const bool has_avx512 = __builtin_cpu_supports("avx512bw") &&
+                          __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512vl");
+  EXPECT_EQ(plan.simd_target(), has_avx512 ? "AVX3"
+                                : has_avx2 ? "AVX2"
+                                           : "SSE2");
 #elif defined(__aarch64__)
   EXPECT_THAT(plan.simd_target(), ::testing::StartsWith("NEON"));
 #endif

@@ -169,6 +169,7 @@ Converter::Converter(const Kernels& kernels, const Conversion& conversion,
   const auto add = [&](NumberKernel kernel, DType next, int odd_bits = 0) {
     stages_[stage_count_++] = {
         kernel,
+        kernel == kernels.convert ? kernels.convert_long : kernel,
         {from, next, next == to ? to_bits_ : BitWidth(next), odd_bits,
          from_unpacked && BitWidth(from) == 4}};
     from = next;
@@ -239,7 +240,7 @@ void Converter::RunStages(Lines& job, const std::byte* from,
                           std::byte* to) const {
   if (stage_count_ == 1) {
     job.cast = stages_[0].cast;
-    return stages_[0].kernel(job, from, to);
+    return stages_[0].For(job.length)(job, from, to);
   }
   constexpr int64_t kBytes = 4;  // Of an f32 or an s32.
   alignas(kLineBytes) std::byte between[2][2 * kChunkLength * kBytes];
@@ -255,7 +256,7 @@ void Converter::RunStages(Lines& job, const std::byte* from,
       for (int i = 0; i < stage_count_; ++i) {
         const bool is_first = i == 0;
         const bool is_last = i == stage_count_ - 1;
-        stages_[i].kernel(
+        stages_[i].For(length)(
             {length,
              {count, is_first ? lines.from_stride : length * kBytes,
               is_last ? lines.to_stride : length * kBytes},

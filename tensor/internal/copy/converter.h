@@ -66,7 +66,12 @@ class Converter {
  private:
   struct Stage {
     NumberKernel kernel;
+    NumberKernel long_kernel;
     Cast cast;
+
+    NumberKernel For(int64_t length) const {
+      return length < kLongLineLength ? kernel : long_kernel;
+    }
   };
 
   void RunStages(Lines& job, const std::byte* from, std::byte* to) const;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#define STRAKE_SIMD_WITH_AVX512
 // clang-format off
 #include "strake/tensor/internal/copy/simd_targets.h"
 #include "hwy/cache_control.h"
@@ -24,15 +25,18 @@ struct KernelTable {
 
 KernelTable MakeTable() {
   KernelTable table = {};
-  // Highway gives better targets lower bits.
-  for (int64_t targets =
-           (hwy::SupportedTargets() & kBuiltTargets) | HWY_STATIC_TARGET;
-       targets != 0; targets &= targets - 1) {
-    const int64_t target = targets & -targets;
-    Kernels& kernels = table.entries[table.size++];
-    kernels.target = hwy::TargetName(target);
-    AddMoveKernels(target, kernels);
-    AddNumberKernels(target, kernels);
+  const auto targets = static_cast<uint64_t>(
+      (hwy::SupportedTargets() & kBuiltTargets) | HWY_STATIC_TARGET);
+  table.size = std::popcount(targets);
+  // Highway gives better targets lower bits. Each starts from the kernels of
+  // the one below it, and replaces those that it does better.
+  Kernels kernels = {};
+  for (uint64_t left = targets; left != 0; left -= std::bit_floor(left)) {
+    kernels.highway_target = static_cast<int64_t>(std::bit_floor(left));
+    kernels.target = hwy::TargetName(kernels.highway_target);
+    AddMoveKernels(kernels.highway_target, kernels);
+    AddNumberKernels(kernels.highway_target, kernels);
+    table.entries[std::popcount(left) - 1] = kernels;
   }
   return table;
 }

@@ -158,8 +158,11 @@ using NumberKernel = void (*)(const Lines& job, const std::byte* from,
 // The number and nibble kernels need this many elements to fill their vectors.
 inline constexpr int64_t kMinLineLength = 16;
 
+// A line this long fills the widest vectors.
+inline constexpr int64_t kLongLineLength = 32;
+
 // The most that a number kernel converts in one step.
-inline constexpr int64_t kMaxBlockLength = 64;
+inline constexpr int64_t kMaxBlockLength = 4 * kLongLineLength;
 
 // The types with values that neither f32 nor s32 holds.
 constexpr bool IsWide(DType dtype) {
@@ -172,7 +175,8 @@ struct Kernels {
   using BySize = std::array<MoveKernel, 4>;
 
   std::string_view target;
-  int64_t vector_bytes;
+  int64_t highway_target;
+  int64_t vector_bytes;  // Of the reverse and the channel kernels.
   MoveKernel runs;
   MoveKernel padded_runs;
   MoveKernel broadcast;
@@ -187,6 +191,7 @@ struct Kernels {
   // Between any types but the wide ones, by way of f32, with the factors. An
   // s32 takes no zero point.
   NumberKernel convert;
+  NumberKernel convert_long;  // The same, for kLongLineLength and more.
   // Between any types of 32 and 64 bits, or from one to bool, without factors.
   NumberKernel (*find_wide_cast)(DType from, DType to);
 };

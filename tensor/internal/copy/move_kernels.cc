@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#define STRAKE_SIMD_WITH_AVX512
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/simd_targets.h"
 
@@ -23,14 +24,20 @@ namespace strake::copy_internal::HWY_NAMESPACE {
 namespace {
 
 void AddKernels(Kernels& kernels) {
-  kernels.vector_bytes = kVectorBytes;
-  AddRunKernels(kernels);
+  kernels.runs = CopyRuns;
   AddTransposeKernels(kernels);
+#if HWY_TARGET != HWY_AVX3
+  kernels.vector_bytes = kVectorBytes;
+  kernels.padded_runs = CopyPaddedRuns;
+  kernels.broadcast = Broadcast;
+  kernels.reverse = {Reverse<uint8_t>, Reverse<uint16_t>, Reverse<uint32_t>,
+                     Reverse<uint64_t>};
   AddRaggedKernels(kernels);
   AddChannelKernels(kernels);
   if constexpr (kShufflesBytes) kernels.shuffle = Shuffle;
   kernels.unpack = Unpack;
   kernels.pack = Pack;
+#endif
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#define STRAKE_SIMD_WITH_AVX512
 #include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/simd_targets.h"
@@ -97,6 +98,8 @@ HWY_INLINE void PrefetchBlock(const std::byte* first, int64_t stride,
   if (lines == 2) return;
   Prefetch(first, ahead + stride);
   Prefetch(first, ahead + 3 * stride);
+  if (lines == kGroups) return;
+  STRAKE_FOR_EACH_GROUP(g) Prefetch(first, ahead + g * stride + kLineBytes);
 }
 
 // Converts elements [begin, end) of every line. The last block along each axis
@@ -141,7 +144,9 @@ HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
     const std::byte* in = from + (y * lines.from_stride + (x * from_bits >> 3));
     std::byte* out = to + (y * lines.to_stride + (x * to_bits >> 3));
     while (true) {
-      PrefetchBlock(in, from_group, along ? block_lines : kGroups, ahead);
+      PrefetchBlock(
+          in, from_group,
+          along ? block_lines : std::max<int64_t>(block_lines, kGroups), ahead);
       NumberBlock block;
       Load(from_dtype, from_bits, {in, from_group}, block);
       factors.Scale(x, block);
@@ -236,7 +241,8 @@ bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
       (to_bits != 8 && to_bits != 16) || length < kVectorBytes) {
     return false;
   }
-  Lines codes = {.length = 16, .cast = job.cast, .factors = job.factors};
+  Lines codes = {
+      .length = kLongLineLength, .cast = job.cast, .factors = job.factors};
   const bool varies = job.factors.VariesAcross();
   if (job.factors.VariesAlong() ||
       length * (varies ? 1 : job.lines.count) < kLeastTableLength) {
@@ -250,10 +256,11 @@ bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
       if (y != 0)
         codes.factors.ForEachPresent(
             [](auto& operand) { operand.data += operand.across; });
-      static constexpr uint64_t kEveryCode = 0xFEDCBA9876543210;
-      uint8_t table[32];
-      Sweep(codes, reinterpret_cast<const std::byte*>(&kEveryCode),
-            reinterpret_cast<std::byte*>(table), 0, 16, Grouping::kOne);
+      static constexpr uint64_t kEveryCode[] = {0xFEDCBA9876543210, 0};
+      uint8_t table[2 * kLongLineLength];
+      Sweep(codes, reinterpret_cast<const std::byte*>(kEveryCode),
+            reinterpret_cast<std::byte*>(table), 0,
+            std::max(kMinLineLength, kGroupLength), Grouping::kOne);
       low = hn::LoadDup128(d, table);
       if (to_bits == 16) {
         const auto first = low;
@@ -323,7 +330,8 @@ void Convert(const Lines& job, const std::byte* from, std::byte* to) {
 }
 
 void AddKernels(Kernels& kernels) {
-  kernels.convert = Convert;
+  if (kGroupLength <= kMinLineLength) kernels.convert = Convert;
+  kernels.convert_long = Convert;
   kernels.find_wide_cast = FindWideCast;
 }
 

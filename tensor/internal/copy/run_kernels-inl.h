@@ -210,14 +210,6 @@ void Reverse(const Tile& tile, const Visit& visit, const std::byte* from,
   });
 }
 
-inline void AddRunKernels(Kernels& kernels) {
-  kernels.runs = CopyRuns;
-  kernels.padded_runs = CopyPaddedRuns;
-  kernels.broadcast = Broadcast;
-  kernels.reverse = {Reverse<uint8_t>, Reverse<uint16_t>, Reverse<uint32_t>,
-                     Reverse<uint64_t>};
-}
-
 }  // namespace strake::copy_internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -9,10 +9,23 @@
 
 // One target for each vector width. The others would add build time and code
 // but little speed, and the kernels keep arrays of vectors, which rules out
-// those of unknown size.
+// those of unknown size. AVX-512 is only for the sources in which it was
+// measured to win, which ask for it.
+#ifdef STRAKE_SIMD_WITH_AVX512
+#define STRAKE_SIMD_WIDEST HWY_AVX3
+#else
+#define STRAKE_SIMD_WIDEST 0
+#endif
 #undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX2 | HWY_SSE2 | HWY_NEON_WITHOUT_AES | HWY_EMU128))
+#define HWY_DISABLED_TARGETS                                           \
+  (~(STRAKE_SIMD_WIDEST | HWY_AVX2 | HWY_SSE2 | HWY_NEON_WITHOUT_AES | \
+     HWY_EMU128))
+
+// AVX-512 kernels only add to those of AVX2, which no flag may thus leave out.
+#undef HWY_BASELINE_TARGETS
+#define HWY_BASELINE_TARGETS                                     \
+  (HWY_BASELINE_SCALAR | HWY_BASELINE_NEON | HWY_BASELINE_SSE2 | \
+   HWY_BASELINE_AVX2)
 
 // Other processors need the emulated vectors: one lane is too few.
 #undef HWY_BROKEN_EMU128
@@ -22,15 +35,16 @@
 
 namespace strake {
 
-// The entry for `target` in a table that HWY_EXPORT made. Unlike Highway's own
-// dispatch this involves no global choice, so each plan can have its own.
+// The best entry up to `target` in a table that HWY_EXPORT made. Unlike
+// Highway's own dispatch this involves no global choice, so each plan can have
+// its own. It is static because sources differ in their targets.
 template <typename Function, size_t kSize>
-Function ForTarget(const Function (&table)[kSize], int64_t target) {
+static Function ForTarget(const Function (&table)[kSize], int64_t target) {
   if constexpr (kSize == 1) {
     return table[0];
   } else {
     hwy::ChosenTarget chosen;
-    chosen.Update(target);
+    chosen.Update(-target);  // Lesser targets have the higher bits.
     return table[chosen.GetIndex()];
   }
 }

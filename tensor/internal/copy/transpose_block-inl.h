@@ -3,8 +3,8 @@
 // target.
 //
 // Shuffles across a wide vector are slow, and loads can do their work: a vector
-// is loaded as 16-byte pieces from two columns, after which interleaving within
-// those pieces gives whole vectors of the destination's rows.
+// is loaded as 16-byte pieces from several columns, after which interleaving
+// within those pieces gives whole vectors of the destination's rows.
 
 #if defined(STRAKE_TENSOR_INTERNAL_COPY_TRANSPOSE_BLOCK_INL_H_) == \
     defined(HWY_TARGET_TOGGLE)
@@ -28,7 +28,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
 
-// The widest vector that a block uses.
+// The widest vector of a block whose columns come from a list.
 inline constexpr int64_t kBlockVectorBytes =
     std::min(kVectorBytes, 2 * kPieceBytes);
 
@@ -54,8 +54,7 @@ class Block {
       HWY_UNROLL(16)
       for (int64_t k = 0; k < kRows; ++k) {
         if (k > 0) Step(column, stride);
-        parts_[part][k] =
-            LoadPieces(D(), column, column + kSecondPiece * stride);
+        parts_[part][k] = LoadPieces(D(), column, kSecondPiece * stride);
       }
       TransposePieces(parts_[part]);
     }
@@ -108,10 +107,10 @@ class Block {
   }
 
  private:
-  using D = hn::CappedTag<T, std::min(kColumns, 2 * kRows)>;
+  using D = hn::CappedTag<T, kColumns>;
   static constexpr int64_t kParts = kColumns / kLanes<D>;
   // Columns from a vector's first piece to its second; 0 if it has only one.
-  static constexpr int64_t kSecondPiece = kLanes<D> - kRows;
+  static constexpr int64_t kSecondPiece = kLanes<D> > kRows ? kRows : 0;
 
   // The addresses of a small block do fit the registers.
   template <typename Pointer>

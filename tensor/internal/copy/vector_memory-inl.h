@@ -50,6 +50,19 @@ HWY_INLINE hn::Vec<D> LoadPieces(D d, const std::byte* first,
   }
 }
 
+// A vector whose pieces are `stride` bytes apart.
+template <class D>
+HWY_INLINE hn::Vec<D> LoadPieces(D d, const std::byte* from, int64_t stride) {
+  if constexpr (D().MaxBytes() <= 2 * kPieceBytes) {
+    return LoadPieces(d, from, from + stride);
+  } else {
+    const hn::BlockDFromD<D> piece;
+    auto v = hn::ResizeBitCast(d, LoadPieces(hn::Half<D>(), from, stride));
+    v = hn::InsertBlock<2>(v, LoadVector(piece, from + 2 * stride));
+    return hn::InsertBlock<3>(v, LoadVector(piece, from + 3 * stride));
+  }
+}
+
 // To stream, `to` must be aligned to the vector.
 template <bool kStream = false, class V>
 HWY_INLINE void StoreVector(V vector, std::byte* to) {

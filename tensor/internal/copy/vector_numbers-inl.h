@@ -39,7 +39,8 @@ inline constexpr ShortTag kShorts;
 inline constexpr int kGroups = 4;
 inline constexpr int64_t kGroupLength = 2 * kLanes<FloatTag>;
 inline constexpr int64_t kBlockLength = kGroups * kGroupLength;
-static_assert(kGroupLength <= kMinLineLength &&
+static_assert(kGroupLength <=
+                  (HWY_TARGET == HWY_AVX3 ? kLongLineLength : kMinLineLength) &&
               kBlockLength <= kMaxBlockLength);
 
 template <class V>
@@ -182,13 +183,17 @@ HWY_INLINE Floats LoadFloats(const std::byte* from) {
     const hn::Rebind<
         std::conditional_t<IsSignedInteger(kFrom), int32_t, uint32_t>, IntTag>
         d;
-    static constexpr hn::TFromD<decltype(d)> kToTop[] = {28, 24, 20, 16,
-                                                         12, 8,  4,  0};
-    hn::TFromD<decltype(d)> all = 0;
-    std::memcpy(&all, from, kLanes<IntTag> / 2);
+    // Each lane gets the word that holds its element, and shifts it to the top.
+    static constexpr hn::TFromD<decltype(d)> kToTop[] = {
+        28, 24, 20, 16, 12, 8, 4, 0, 28, 24, 20, 16, 12, 8, 4, 0};
+    hn::TFromD<decltype(d)> words[2] = {};
+    std::memcpy(words, from, kLanes<IntTag> / 2);
+    auto all = hn::Set(d, words[0]);
+    if constexpr (kLanes < IntTag >> 8) {
+      all = hn::IfThenElse(hn::FirstN(d, 8), all, hn::Set(d, words[1]));
+    }
     const Ints bits = hn::BitCast(
-        kInts,
-        hn::ShiftRight<28>(hn::Shl(hn::Set(d, all), hn::LoadU(d, kToTop))));
+        kInts, hn::ShiftRight<28>(hn::Shl(all, hn::LoadU(d, kToTop))));
     if constexpr (IsInteger(kFrom)) {
       return hn::ConvertTo(kFloats, bits);
     } else {
@@ -260,11 +265,11 @@ HWY_INLINE void StoreGroups(const Group<V> (&groups)[kGroups],
   }
 }
 
-// AVX2 narrows within each piece. One InOrder() after two narrowings is cheaper
-// than putting each right.
+// Wide vectors narrow within each piece. One InOrder() after two narrowings is
+// cheaper than putting each right.
 template <class D, class V>
 HWY_INLINE hn::Vec<D> Narrow(D d, V first, V second) {
-  if constexpr (HWY_TARGET == HWY_AVX2) {
+  if constexpr (kVectorBytes > kPieceBytes) {
     return hn::ReorderDemote2To(d, first, second);
   } else {
     return hn::OrderedDemote2To(d, first, second);
@@ -274,9 +279,15 @@ HWY_INLINE hn::Vec<D> Narrow(D d, V first, V second) {
 // The bytes of two groups, each in order.
 template <class V>
 HWY_INLINE auto InOrder(V bytes) {
+  Ints words = hn::BitCast(kInts, bytes);
+  if constexpr (HWY_TARGET == HWY_AVX3) {
+    static constexpr int32_t kPlaces[] = {0, 4, 8,  12, 1, 5, 9,  13,
+                                          2, 6, 10, 14, 3, 7, 11, 15};
+    words = hn::TableLookupLanes(words, hn::SetTableIndices(kInts, kPlaces));
+  }
   const hn::Half<IntTag> half;
-  const auto low = hn::LowerHalf(half, hn::BitCast(kInts, bytes));
-  const auto high = hn::UpperHalf(half, hn::BitCast(kInts, bytes));
+  const auto low = hn::LowerHalf(half, words);
+  const auto high = hn::UpperHalf(half, words);
   using Result = Group<hn::Vec<decltype(half)>>;
   if constexpr (HWY_TARGET == HWY_AVX2) {
     return Result{hn::InterleaveLower(half, low, high),
@@ -301,8 +312,14 @@ HWY_INLINE void StoreNibbles(V first, V second, const BlockDestination& to) {
     const Shorts low = hn::And(hn::BitCast(kShorts, bytes), Short(0x0F0F));
     return hn::And(hn::Or(low, hn::ShiftRight<4>(low)), Short(0xFF));
   };
-  const Shorts all = hn::BitCast(
+  Shorts all = hn::BitCast(
       kShorts, Narrow(hn::ScalableTag<uint8_t>(), join(first), join(second)));
+  if constexpr (HWY_TARGET == HWY_AVX3) {
+    static constexpr int16_t kPlaces[] = {
+        0, 8,  16, 24, 1, 9,  17, 25, 2, 10, 18, 26, 3, 11, 19, 27,
+        4, 12, 20, 28, 5, 13, 21, 29, 6, 14, 22, 30, 7, 15, 23, 31};
+    all = hn::TableLookupLanes(all, hn::SetTableIndices(kShorts, kPlaces));
+  }
   const hn::Half<ShortTag> half;
   auto low = hn::LowerHalf(half, all);
   auto high = hn::UpperHalf(half, all);
@@ -332,6 +349,8 @@ HWY_INLINE Ints RoundSmall(Floats v) {
 #if HWY_TARGET == HWY_AVX2
   // NearestInt() would add two instructions to saturate.
   return Ints{_mm256_cvtps_epi32(v.raw)};
+#elif HWY_TARGET == HWY_AVX3
+  return Ints{_mm512_cvtps_epi32(v.raw)};
 #else
   // The last place of the sum is 1, so it leaves an integer in its low bits.
   const Floats anchor = hn::Set(kFloats, 0x1.8p23f);
@@ -343,7 +362,7 @@ HWY_INLINE Ints RoundSmall(Floats v) {
 HWY_INLINE bool AnyOverflowed(const Shorts (&v)[kGroups]) {
   auto any = hn::Eq(hn::Min(hn::Min(v[0], v[1]), hn::Min(v[2], v[3])),
                     Short(INT16_MIN));
-  if constexpr (HWY_TARGET != HWY_AVX2) {
+  if constexpr (HWY_TARGET != HWY_AVX2 && HWY_TARGET != HWY_AVX3) {
     any = hn::Or(any, hn::Eq(hn::Max(hn::Max(v[0], v[1]), hn::Max(v[2], v[3])),
                              Short(INT16_MAX)));
   }
@@ -451,7 +470,7 @@ HWY_INLINE void StoreSmallFloats(const NumberBlock& block,
     };
     StoreBytes(bytes(0), bytes(2), to);
   } else {
-    static_assert(BitWidth(kTo) == 16 && HWY_TARGET != HWY_AVX2,
+    static_assert(BitWidth(kTo) == 16 && kVectorBytes == kPieceBytes,
                   "Narrow() must keep the order");
     STRAKE_FOR_EACH_GROUP(g)
     codes[g] = hn::OrAnd(codes[g], signs[g], Short(0x8000));
