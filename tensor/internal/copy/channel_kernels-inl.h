@@ -26,23 +26,18 @@ HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
 
 // The columns and the padding are the channels, and the rows are the pixels.
-// Weights packed in pairs and fours for a dot product may have only a piece.
-template <typename T, int kChannels, int64_t kBytes = kVectorBytes>
+template <typename T, int kChannels>
 void InterleaveChannels(const Tile& tile, const std::byte* from,
                         std::byte* to) {
   const int64_t plane_bytes = tile.rows.count * int64_t{sizeof(T)};
-  if constexpr (kBytes > kPieceBytes && sizeof(T) <= 2 && kChannels != 3) {
-    if (plane_bytes < kBytes)
-      return InterleaveChannels<T, kChannels, kPieceBytes>(tile, from, to);
-  }
-  constexpr hn::CappedTag<T, kBytes / sizeof(T)> kTag;
+  constexpr hn::ScalableTag<T> kTag;
   const int64_t stride = tile.columns.from_stride;
   const Extent planes = tile.planes;
   const int64_t data_channels = tile.columns.count;
   const auto padding = Repeat(kTag, tile.padding_pattern);
   for (int64_t z = 0; z < planes.count; ++z) {
-    for (int64_t next = 0; next < plane_bytes; next += kBytes) {
-      const int64_t x = PulledBack(next, kBytes, plane_bytes);
+    for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
+      const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
       const std::byte* const in = from + (z * planes.from_stride + x);
       std::byte* const out = to + (z * planes.to_stride + x * kChannels);
       hn::Vec<decltype(kTag)> v[kChannels];

@@ -18,6 +18,10 @@ namespace strake::copy_internal {
 
 inline constexpr int64_t kLineBytes = 64;
 
+// The first-level cache repeats every 4 KiB, and has 8 ways or a few more.
+inline constexpr int64_t kCacheWayBytes = 4096;
+inline constexpr int64_t kCacheWays = 8;
+
 // What shuffles work within, however wide a vector is.
 inline constexpr int64_t kPieceBytes = 16;
 
@@ -176,7 +180,7 @@ struct Kernels {
 
   std::string_view target;
   int64_t highway_target;
-  int64_t vector_bytes;  // Of the reverse and the channel kernels.
+  int64_t vector_bytes;
   MoveKernel runs;
   MoveKernel padded_runs;
   MoveKernel broadcast;

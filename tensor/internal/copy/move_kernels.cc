@@ -24,20 +24,21 @@ namespace strake::copy_internal::HWY_NAMESPACE {
 namespace {
 
 void AddKernels(Kernels& kernels) {
-  kernels.runs = CopyRuns;
-  AddTransposeKernels(kernels);
-#if HWY_TARGET != HWY_AVX3
   kernels.vector_bytes = kVectorBytes;
-  kernels.padded_runs = CopyPaddedRuns;
-  kernels.broadcast = Broadcast;
+  kernels.runs = CopyRuns;
   kernels.reverse = {Reverse<uint8_t>, Reverse<uint16_t>, Reverse<uint32_t>,
                      Reverse<uint64_t>};
-  AddRaggedKernels(kernels);
+  AddTransposeKernels(kernels);
   AddChannelKernels(kernels);
   if constexpr (kShufflesBytes) kernels.shuffle = Shuffle;
-  kernels.unpack = Unpack;
-  kernels.pack = Pack;
-#endif
+  // The rest have short rows, which gain nothing from AVX-512.
+  if constexpr (HWY_TARGET != HWY_AVX3) {
+    kernels.padded_runs = CopyPaddedRuns;
+    kernels.broadcast = Broadcast;
+    AddRaggedKernels(kernels);
+    kernels.unpack = Unpack;
+    kernels.pack = Pack;
+  }
 }
 
 }  // namespace

@@ -24,6 +24,15 @@ bool Continues(const Extent& inner, const Extent& outer) {
          outer.to_stride == inner.to_stride * inner.count;
 }
 
+// The widest kernels, up to `widest`, whose vectors `bytes` fill; or null.
+const Kernels* Filled(const Kernels& widest, int64_t bytes) {
+  for (const Kernels& kernels : SupportedKernels()) {
+    if (kernels.vector_bytes <= std::min(bytes, widest.vector_bytes))
+      return &kernels;
+  }
+  return nullptr;
+}
+
 int SizeIndex(const Tile& tile) {
   return std::countr_zero(static_cast<uint64_t>(tile.element_bytes));
 }
@@ -164,9 +173,10 @@ void Move::Choose(const Kernels& kernels) {
       Use(kernels.padded_runs, "padded runs");
   } else if (stride == 0 && !is_padded && row_bytes >= 8) {
     Use(kernels.broadcast, "broadcast");
-  } else if (stride == -element && !is_padded &&
-             row_bytes >= kernels.vector_bytes) {
-    Use(kernels.reverse[SizeIndex(tile_)], "reverse");
+  } else if (const Kernels* filled = stride == -element && !is_padded
+                                         ? Filled(kernels, row_bytes)
+                                         : nullptr) {
+    Use(filled->reverse[SizeIndex(tile_)], "reverse");
   } else if (!TryTransposes(kernels) && !is_padded &&
              tile_.volumes.count == 1) {
     // Each element may still be a pixel.
@@ -208,24 +218,29 @@ bool Move::TryTransposes(const Kernels& kernels) {
   const int64_t width = columns.count + tile_.padding;
   const int64_t row_bytes = width * element;
   const bool adjoin = rows.to_stride == row_bytes;
-  if (transposes && width > 1 && width <= kMaxChannels && adjoin &&
-      rows.count * element >=
-          (element <= 2 && width != 3 ? kPieceBytes : kernels.vector_bytes)) {
+  if (const Kernels* filled =
+          transposes && width > 1 && width <= kMaxChannels && adjoin &&
+                  rows.count * element >=
+                      (element <= 2 && width != 3 ? 1 : 2) * kPieceBytes
+              ? Filled(kernels, rows.count * element)
+              : nullptr) {
     if (tile_.volumes.count > 1 && std::abs(tile_.volumes.from_stride) <
                                        std::abs(tile_.planes.from_stride)) {
       std::swap(tile_.planes, tile_.volumes);
     }
-    return Use(kernels.interleave[size], "interleave");
+    return Use(filled->interleave[size], "interleave");
   }
   const int64_t pitch = std::abs(columns.from_stride) >> size;
   if (tile_.padding == 0 && pitch > 1 && pitch <= kMaxChannels &&
       pitch * element == std::abs(columns.from_stride) &&
-      (columns.count - 1) * element >= kernels.vector_bytes) {
+      (columns.count - 1) * element >= 2 * kPieceBytes) {
     if (!transposes && tile_.volumes.count == 1) {
       tile_.volumes = std::exchange(tile_.planes, std::exchange(rows, {}));
     }
     if (rows.count == 1 || (transposes && rows.count <= pitch)) {
-      return Use(kernels.deinterleave[size], "deinterleave");
+      return Use(
+          Filled(kernels, (columns.count - 1) * element)->deinterleave[size],
+          "deinterleave");
     }
   }
   if (!transposes) return false;

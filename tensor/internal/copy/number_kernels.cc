@@ -102,9 +102,17 @@ HWY_INLINE void PrefetchBlock(const std::byte* first, int64_t stride,
   STRAKE_FOR_EACH_GROUP(g) Prefetch(first, ahead + g * stride + kLineBytes);
 }
 
+// A type of the same width, whose loads cost too little for a loop of their
+// own.
+[[maybe_unused]] constexpr DType TwinOf(DType dtype) {
+  if (dtype == kS8) return kU8;
+  return dtype == kF16 ? kBF16 : dtype;
+}
+
 // Converts elements [begin, end) of every line. The last block along each axis
 // starts early if it would not fit, so it may reach before `begin`. A type of
-// kAny is read from the job, and kS8 stands for every result of 4 or 8 bits.
+// kAny is read from the job. A source type stands for its twin too, and kS8 for
+// every integer result of 4 or 8 bits.
 template <class Factors, DType kFrom = kAny, DType kTo = kAny>
 HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
                           std::byte* to, int64_t begin, int64_t end,
@@ -116,11 +124,14 @@ HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
   const int64_t width = along ? kBlockLength : kGroupLength;
   const int64_t height = group_y == 1 ? kGroups : 1;
 
-  const DType from_dtype = kFrom == kAny ? job.cast.from : kFrom;
+  const DType from_dtype =
+      kFrom == kAny ? job.cast.from
+                    : (job.cast.from == kFrom ? kFrom : TwinOf(kFrom));
   const DType to_dtype = kTo == kAny || kTo == kS8 ? job.cast.to : kTo;
   const Extent lines = job.lines;
   const int64_t from_bits =
-      kFrom == kAny && job.cast.from_unpacked ? 8 : BitWidth(from_dtype);
+      kFrom != kAny ? BitWidth(kFrom)
+                    : (job.cast.from_unpacked ? 8 : BitWidth(from_dtype));
   const int64_t to_bits = job.cast.to_bits;
   const int64_t from_group =
       group_x * from_bits / 8 + group_y * lines.from_stride;
@@ -181,7 +192,6 @@ using SweepFunction = decltype(&SweepAs<AnyFactors>);
   const auto is_real = [](DType dtype) {
     return IsFloat(dtype) && BitWidth(dtype) > 8;
   };
-  if (from == to) return from == kF32 || from == kS8;
   return is_real(from) || is_real(to) || (IsInteger(from) && IsInteger(to));
 }
 
@@ -189,21 +199,23 @@ template <DType kFrom, DType... kTos>
 void FindSweepFrom(DType to, SweepFunction& sweep) {
   (
       [&] {
-        if constexpr (kTos != kU8 && IsCommon(kFrom, kTos)) {
+        if constexpr (IsCommon(kFrom, kTos)) {
           if (to == kTos) sweep = SweepAs<LineUniformFactors, kFrom, kTos>;
         }
       }(),
       ...);
 }
 
-template <DType... kDTypes>
+template <DType... kFroms>
 SweepFunction FindUniformSweep(const Cast& cast) {
   const DType to = IsSmallInteger(cast.to) ? kS8 : cast.to;
   SweepFunction sweep = SweepAs<LineUniformFactors>;
   const auto find = [&]<DType kFrom>() {
-    if (cast.from == kFrom) FindSweepFrom<kFrom, kDTypes...>(to, sweep);
+    if (cast.from == kFrom || cast.from == TwinOf(kFrom)) {
+      FindSweepFrom<kFrom, kBF16, kFroms...>(to, sweep);
+    }
   };
-  (find.template operator()<kDTypes>(), ...);
+  (find.template operator()<kFroms>(), ...);
   return sweep;
 }
 
@@ -216,11 +228,10 @@ void Sweep(const Lines& job, const std::byte* from, std::byte* to,
 #if HWY_TARGET != HWY_SSE2
   if (!job.factors.VariesAlong() &&
       (grouping != Grouping::kAcross || !job.factors.VariesAcross())) {
-    sweep = FindUniformSweep<kF32, kF16, kBF16, kS8, kU8, kF8E4M3FN>(job.cast);
-  } else if (job.cast.to == kF32 && job.cast.from == kS8) {
+    sweep = FindUniformSweep<kF32, kF16, kS8, kF8E4M3FN>(job.cast);
+  } else if (job.cast.to == kF32 &&
+             (job.cast.from == kS8 || job.cast.from == kU8)) {
     sweep = SweepAs<AnyFactors, kS8, kF32>;
-  } else if (job.cast.to == kF32 && job.cast.from == kU8) {
-    sweep = SweepAs<AnyFactors, kU8, kF32>;
   } else if (job.cast.from == kF32 && IsSmallInteger(job.cast.to)) {
     sweep = SweepAs<AnyFactors, kF32, kS8>;
   }

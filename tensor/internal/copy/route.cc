@@ -30,6 +30,9 @@ constexpr Side kTo = &Offsets::to;
 // Fewer elements than this do not make up for a call of the converter.
 constexpr int64_t kLeastConverted = 1024;
 
+// Joining short lines into one this long makes up for the stage that does it.
+constexpr int64_t kLeastJoinedLength = 2 * kMaxBlockLength;
+
 // Converting a source that repeats this often is more work than another stage.
 constexpr int64_t kLeastRepeats = 16;
 
@@ -113,11 +116,16 @@ TileLoops Merged(const TileLoops& loops, const AxisOrder& order) {
   return merged;
 }
 
+TileLoops ConvertedLoops(const Elements& elements, const TileLoops& loops,
+                         const Stages& stages) {
+  return Merged(InMiddle(AsBytes(loops, stages), elements, stages),
+                stages.order);
+}
+
 // Whether the conversion finds lines that are worth its while.
 bool HasGoodLines(const Elements& elements, const TileLoops& loops,
                   const Stages& stages) {
-  const TileLoops merged =
-      Merged(InMiddle(AsBytes(loops, stages), elements, stages), stages.order);
+  const TileLoops merged = ConvertedLoops(elements, loops, stages);
   const Loop& line = merged[0];
   return line.step.from == elements.from_size() &&
          line.step.to == elements.to_size() &&
@@ -127,8 +135,7 @@ bool HasGoodLines(const Elements& elements, const TileLoops& loops,
 // Whether the conversion would have to start anew after each few short lines.
 bool ChangesFactorsOften(const Elements& elements, const TileLoops& loops,
                          const Stages& stages) {
-  const TileLoops merged =
-      Merged(InMiddle(AsBytes(loops, stages), elements, stages), stages.order);
+  const TileLoops merged = ConvertedLoops(elements, loops, stages);
   return merged[0].count < kMinLineLength &&
          (merged[2].step.source_factor | merged[2].step.destination_factor) !=
              0;
@@ -232,6 +239,16 @@ Stages ChooseStages(const Elements& elements, const TileLoops& loops,
     if (must_scatter && !scatter) continue;
     const Stages stages = with(gather, scatter);
     if (!HasGoodLines(elements, loops, stages)) continue;
+    if (!gather && !scatter &&
+        ConvertedLoops(elements, loops, stages)[0].count <= kLongLineLength) {
+      for (const bool scatters : {scatters_first, !scatters_first}) {
+        const Stages other = with(!scatters, scatters);
+        if (HasGoodLines(elements, loops, other) &&
+            ConvertedLoops(elements, loops, other)[0].count >=
+                kLeastJoinedLength)
+          return other;
+      }
+    }
     if (scatter && !gather && !must_scatter &&
         ChangesFactorsOften(elements, loops, stages)) {
       const Stages other = with(true, false);

@@ -44,6 +44,22 @@ HWY_INLINE void CopyPiece(const std::byte* from, std::byte* to,
   }
 }
 
+// Rows of one piece, whose planes together fill the destination's lines.
+template <int64_t kBytes>
+HWY_INLINE void CopyPlanesInLines(const Tile& tile, const std::byte* from,
+                                  std::byte* to) {
+  constexpr int64_t kPlanes = kLineBytes / kBytes;
+  const int64_t stride = tile.planes.from_stride;
+  Tile lines = tile;
+  lines.planes = {tile.planes.count / kPlanes, kPlanes * stride, kLineBytes};
+  ForEachRow(lines, from, to,
+             [&](const std::byte* in, std::byte* out) HWY_ATTR {
+               HWY_UNROLL(4)
+               for (int64_t z = 0; z < kPlanes; ++z)
+                 CopyPiece<kBytes>(in + z * stride, out + z * kBytes);
+             });
+}
+
 // Rows of less than two cache lines, as one piece or two that overlap.
 template <int64_t kBytes>
 HWY_INLINE void CopyShortRows(const Tile& tile, const Visit& visit,
@@ -57,6 +73,13 @@ HWY_INLINE void CopyShortRows(const Tile& tile, const Visit& visit,
   const int64_t last = row_bytes - kBytes;
   const int64_t ahead = visit.hints.from_ahead;
   const bool streams = last == 0 && CanStream(tile, visit, to);
+  if constexpr (kBytes >= kPieceBytes && kBytes < kLineBytes) {
+    if (last == 0 && !streams &&
+        tile.planes.count % (kLineBytes / kBytes) == 0 &&
+        tile.planes.to_stride == kBytes) {
+      return CopyPlanesInLines<kBytes>(tile, from, to);
+    }
+  }
   if (kBytes >= kPieceBytes && last == 0 && !streams && ahead == 0) {
     return ForEachRow(tile, from, to,
                       [](const std::byte* in, std::byte* out)

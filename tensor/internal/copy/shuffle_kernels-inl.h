@@ -41,6 +41,10 @@ struct PixelGroup {
   int64_t from_offset;  // From the group's first element to its first load.
   Piece order;
   Piece padding;
+  // For ShuffleInVectors().
+  bool is_in_words = false;
+  uint32_t dealt_words[kVectorBytes / 4] = {};
+  uint32_t closed_words[kVectorBytes / 4] = {};
 };
 
 // One load takes as many pixels as it reaches. More loads take one each, and
@@ -107,6 +111,41 @@ HWY_INLINE void StorePart(Piece piece, int64_t count, std::byte* to) {
   }
 }
 
+// Groups that start at multiples of four bytes on both sides can share a wide
+// vector: one permutation deals their loads out to its pieces, and another
+// closes the gaps between their results. Returns the groups that it has moved.
+inline int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
+                                const std::byte* from, std::byte* to) {
+  constexpr int64_t kPieces = kVectorBytes / kPieceBytes;
+  const int64_t from_step = group.pixels * pixels.from_stride;
+  const int64_t to_step = group.pixels * pixels.to_stride;
+  const int64_t reach = std::min(std::abs(from_step), to_step);
+  if (kPieces == 1 || !group.is_in_words || reach == 0) return 0;
+  const hn::ScalableTag<uint8_t> d;
+  const hn::ScalableTag<uint32_t> words;
+  const auto order = hn::BroadcastBlock<0>(hn::ResizeBitCast(d, group.order));
+  const auto padding =
+      hn::BroadcastBlock<0>(hn::ResizeBitCast(d, group.padding));
+  const auto deal = hn::SetTableIndices(words, group.dealt_words);
+  const auto close = hn::SetTableIndices(words, group.closed_words);
+  from += group.from_offset + (from_step < 0 ? kPieceBytes - kVectorBytes : 0);
+  const int64_t ahead = from_step < 0 ? -kRunAheadBytes : kRunAheadBytes;
+  // Both the load and the store spill over into the groups that follow.
+  const int64_t last =
+      pixels.count / group.pixels - (kVectorBytes + reach - 1) / reach;
+  int64_t done = 0;
+  for (; done <= last; done += kPieces) {
+    Prefetch(from, done * from_step + ahead);
+    const auto pieces =
+        hn::TableLookupLanes(LoadVector(words, from + done * from_step), deal);
+    const auto result =
+        hn::Or(padding, hn::TableLookupBytesOr0(hn::BitCast(d, pieces), order));
+    StoreVector(hn::TableLookupLanes(hn::BitCast(words, result), close),
+                to + done * to_step);
+  }
+  return done;
+}
+
 // Requires: at least one group of pixels, and a readable piece at each pixel.
 template <int64_t kLoads>
 HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
@@ -121,8 +160,10 @@ HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
         padding, hn::TableLookupBytesOr0(
                      LoadPixels<kLoads>(from + at, pixels.from_stride), order));
   };
-  int64_t in = group.from_offset;
-  int64_t out = 0;
+  const int64_t done =
+      kLoads == 1 ? ShuffleInVectors(group, pixels, from, to) : 0;
+  int64_t in = group.from_offset + done * from_step;
+  int64_t out = done * to_step;
   // Each store spills over into what the next will write.
   const int64_t ahead =
       pixels.from_stride < 0 ? -kRunAheadBytes : kRunAheadBytes;
@@ -198,6 +239,25 @@ inline int64_t ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
   return x;
 }
 
+// A group of `pixels`, whose steps are whole words and fit a piece.
+inline PixelGroup PlanGroupInWords(const Tile& tile, int64_t pixels) {
+  PixelGroup group = PlanGroup(tile, 1, pixels);
+  const int64_t from_words = pixels * tile.rows.from_stride / 4;
+  const int64_t to_words = pixels * tile.rows.to_stride / 4;
+  const int64_t first = from_words < 0 ? (kVectorBytes - kPieceBytes) / 4 : 0;
+  for (int64_t piece = 0; piece < kVectorBytes / kPieceBytes; ++piece) {
+    for (int64_t word = 0; word < 4; ++word) {
+      group.dealt_words[4 * piece + word] = first + piece * from_words + word;
+      group.closed_words[piece * to_words + word] = 4 * piece + word;
+    }
+  }
+  group.is_in_words = true;
+  return group;
+}
+
+// Shorter rows would be over before a wide vector fits.
+inline constexpr int64_t kLeastPixelsInWords = 64;
+
 // The loads for each store: one, unless pixels that lie apart gain by more.
 inline PixelGroup ChooseGroup(const Tile& tile) {
   const int64_t window = RowWindowBytes(tile);
@@ -206,6 +266,14 @@ inline PixelGroup ChooseGroup(const Tile& tile) {
   const int64_t near =
       pitch == 0 ? fitting
                  : std::min(fitting, 1 + (kPieceBytes - window) / pitch);
+  if (kVectorBytes > kPieceBytes && pitch != 0 &&
+      tile.rows.count >= kLeastPixelsInWords) {
+    for (int64_t pixels = std::min(near, kPieceBytes / pitch);
+         2 * pixels > near; --pixels) {
+      if (pixels * pitch % 4 == 0 && pixels * tile.rows.to_stride % 4 == 0)
+        return PlanGroupInWords(tile, pixels);
+    }
+  }
   const int64_t slot = std::max(window, tile.rows.to_stride);
   const int64_t apart = slot <= 4 ? 4 : (slot <= 8 ? 2 : 1);
   const bool gains = apart > near + 1 || (apart > 1 && near == 1);

@@ -201,22 +201,22 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
 }
 
 // Whether a transpose would lose the source's lines between its four visits to
-// each. The first-level cache repeats every 4 KiB and has 8 ways or a few more.
+// each.
 bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops) {
-  constexpr int64_t kSets = 64;
-  constexpr int64_t kWays = 8;
+  constexpr int64_t kSets = kCacheWayBytes / kLineBytes;
   const int64_t stride = std::abs(loops[kColumns].step.from);
-  if (stride < kWays * kLineBytes ||
+  if (stride < kCacheWays * kLineBytes ||
       loops[kRows].step.from != elements.from_size() ||
       loops[kRows].count * elements.from_size() < kLineBytes) {
     return false;
   }
   const int64_t count =
       std::min(loops[kColumns].count, kLineBytes / elements.from_size());
-  if (count <= kWays) return false;
+  if (count <= kCacheWays) return false;
   std::array<uint8_t, kSets> lines_in_set = {};
   for (int64_t x = 0; x < count; ++x) {
-    if (++lines_in_set[x * stride / kLineBytes % kSets] > kWays) return true;
+    if (++lines_in_set[x * stride / kLineBytes % kSets] > kCacheWays)
+      return true;
   }
   return false;
 }

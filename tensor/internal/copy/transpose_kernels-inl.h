@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 // clang-format off
 #include "strake/tensor/internal/copy/simd_targets.h"
@@ -76,6 +77,20 @@ HWY_INLINE void ForEachBlock(const std::byte* from, std::byte* to,
   }
 }
 
+// The rows that use up a line of each column. If so many would evict each other
+// from the cache, and the columns would not, it is cheaper to come back to
+// those.
+HWY_INLINE int64_t RowsAtOnce(const Tile& tile, int64_t block_rows) {
+  int64_t rows = 4 * block_rows;
+  if (std::abs(tile.columns.from_stride) >= kCacheWays * kLineBytes)
+    return rows;
+  while (rows > block_rows && rows > kCacheWays &&
+         tile.rows.to_stride * (rows / kCacheWays / 2) % kCacheWayBytes == 0) {
+    rows /= 2;
+  }
+  return rows;
+}
+
 // For rows of at least a cache line.
 template <typename T, bool kHinted>
 HWY_NOINLINE void TransposeWide(const Tile& tile, const Visit& visit,
@@ -88,7 +103,8 @@ HWY_NOINLINE void TransposeWide(const Tile& tile, const Visit& visit,
   const int64_t rows = tile.rows.count;
   const int64_t from_stride = tile.columns.from_stride;
   const int64_t to_stride = tile.rows.to_stride;
-  const int64_t step = !kHinted && columns == kColumns ? rows : 4 * kRows;
+  const int64_t step =
+      !kHinted && columns == kColumns ? rows : RowsAtOnce(tile, kRows);
   // Blocks start at the destination's lines, if that takes no more of them.
   const bool rows_are_alike =
       (to_stride | tile.planes.to_stride) % kLineBytes == 0;
@@ -178,7 +194,8 @@ void Transpose(const Tile& tile, const Visit& visit, const std::byte* from,
     TransposeNarrow<T, 16>(tile, from, to);
   } else if (row_bytes < kLineBytes) {
     TransposeNarrow<T, 32>(tile, from, to);
-  } else if (visit.hints.from_ahead == 0 && !visit.hints.stream) {
+  } else if (HWY_TARGET == HWY_SSE2 ||  // A fallback is not worth more code.
+             (visit.hints.from_ahead == 0 && !visit.hints.stream)) {
     TransposeWide<T, false>(tile, visit, from, to);
   } else {
     TransposeWide<T, true>(tile, visit, from, to);
