@@ -6,6 +6,10 @@ load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 
 _ACTION = "c++-compile"
 
+# As for the sources. Under `#pragma GCC target`, which Highway uses, g++ takes
+# this option from the precompiled header and not from the command line.
+_UNFUSED = ["-ffp-contract=off"]
+
 def _precompiled_header_impl(ctx):
     header = ctx.actions.declare_file(ctx.label.name + ".h")
     precompiled = ctx.actions.declare_file(header.basename + ".gch")
@@ -29,7 +33,7 @@ def _precompiled_header_impl(ctx):
                 context.system_includes,
             ]),
             use_pic = True,
-            user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts,
+            user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + _UNFUSED + ctx.attr.copts,
         ),
     )
     ctx.actions.run(
