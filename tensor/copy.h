@@ -4,10 +4,17 @@
 //   Tensor input = *Tensor::Allocate(device_memory, blocked_f16);
 //   absl::Status status = Copy(image, input);
 //
-// Where the host can map both sides, it is one pass. Equal dense layouts with
-// no padding move as plain bytes, on the device if both are in one space that
-// can do that. Anything else with kDevice memory goes piece by piece through
-// host staging.
+// Where the host can map both sides, it is one pass. With kDevice memory:
+// - Between layouts of one type in one space, the device does the copy as nests
+//   (see copy_nest.h), unless the padding is to be other than zeros.
+// - Long runs of bytes go straight to or from the host's tensor.
+// - Anything else goes piece by piece through the space's staging memory. If
+//   its transfers overlap the host's work, one piece is converted while another
+//   travels.
+// A strided window moves only its own bytes. Both that and staying on the
+// device give way where they would take over 1024 transfers of under 1 KiB
+// each, or of under 64 bytes on an engine with loops, and where elements share
+// a byte with their neighbours.
 
 #ifndef STRAKE_TENSOR_COPY_H_
 #define STRAKE_TENSOR_COPY_H_
@@ -15,6 +22,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "strake/platform/observer.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/tensor/copy_plan.h"
 #include "strake/tensor/tensor.h"
@@ -27,6 +35,9 @@ struct CopyResources {
   // The most host memory for staging, both sides together. It is exceeded only
   // where the smallest piece, one block of each layout, is larger.
   int64_t staging_bytes = int64_t{8} << 20;
+
+  // Told of each copy.
+  Observer* observer = nullptr;
 };
 
 // Writes the elements and padding of `to`, and leaves its gaps alone. The copy
@@ -34,7 +45,7 @@ struct CopyResources {
 // tensors. An opaque layout is copied only to an equal one.
 //
 // The two may overlap, and the result is as if `from` had been read first. That
-// case alone takes a host temporary for the source's elements. An overlap
+// case alone takes a temporary for the source's elements. An overlap
 // is missed only between two separate imports or mappings of the same memory.
 //
 // Returns what CanCopy() does, or what an access does (see buffer.h); then

@@ -7,10 +7,8 @@
 #include <cstdint>
 #include <memory>
 #include <numeric>
-#include <random>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -22,6 +20,8 @@
 #include "strake/tensor/memory.h"
 #include "strake/tensor/sim_memory.h"
 #include "strake/tensor/tensor.h"
+#include "strake/tensor/testing/dma_space.h"
+#include "strake/tensor/testing/random_layouts.h"
 
 namespace strake {
 namespace {
@@ -40,23 +40,26 @@ bool LowestElementIsAHighHalf(const Tensor& tensor) {
   return bit % 8 != 0;
 }
 
-class RandomCopy {
+class RandomCopy : private RandomLayouts {
  public:
   explicit RandomCopy(uint64_t seed)
-      : random_(seed),
+      : RandomLayouts(seed),
         sims_({*SimMemory::Create({.line_bytes = 16, .seed = seed}),
                *SimMemory::Create({.kind = MemoryKind::kDevice}),
-               *SimMemory::Create({.kind = MemoryKind::kDevice,
-                                   .copies_on_device = false})}) {}
+               *SimMemory::Create(
+                   {.kind = MemoryKind::kDevice, .copies_on_device = false})}),
+        dma_(std::make_shared<DmaSpace>(AnyLimits(*this), Below(2) == 0)) {}
 
   void Check() {
-    dims_.resize(Below(5));
-    for (int64_t& dim : dims_) dim = 1 + Below(Below(3) == 0 ? 12 : 4);
-    const Layout from_layout = AnyLayout(kDTypes[Below(kIntegerCount)], true);
+    dims_ = Dims();
+    const Layout from_layout =
+        AnyLayout(kDTypes[Below(kIntegerCount)], dims_, true);
     const Layout to_layout =
         Below(5) == 0 && !from_layout.OverlapsItself()
             ? from_layout
-            : AnyLayout(kDTypes[Below(kDTypes.size())], false);
+            : AnyLayout(Below(3) == 0 ? from_layout.dtype()
+                                      : kDTypes[Below(kDTypes.size())],
+                        dims_, false);
 
     const int64_t size =
         128 + std::max(from_layout.byte_size(), to_layout.byte_size());
@@ -85,69 +88,6 @@ class RandomCopy {
   }
 
  private:
-  int64_t Below(uint64_t limit) {
-    return static_cast<int64_t>(random_() % limit);
-  }
-
-  Bytes Noise(int64_t size) {
-    Bytes bytes(size);
-    for (std::byte& byte : bytes) byte = static_cast<std::byte>(random_());
-    return bytes;
-  }
-
-  // Blocks innermost, then the axes in any order, with gaps and either sign.
-  Layout AnyLayout(DType dtype, bool may_broadcast) {
-    const int rank = static_cast<int>(dims_.size());
-    std::vector<Layout::Block> blocks;
-    DimVector counts = dims_;
-    int64_t stride = Below(6) == 0 ? 2 : 1;
-    for (int64_t i = rank == 0 ? 0 : Below(2) * Below(4); i > 0; --i) {
-      const Layout::Block block = {static_cast<int>(Below(rank)), 2 + Below(2),
-                                   stride};
-      blocks.insert(blocks.begin(), block);
-      counts[block.axis] = (counts[block.axis] - 1) / block.size + 1;
-      stride *= block.size;
-    }
-    std::vector<int> order(rank);
-    std::iota(order.begin(), order.end(), 0);
-    for (int i = 1; i < rank; ++i) std::swap(order[i], order[Below(i + 1)]);
-    DimVector strides(rank);
-    for (const int axis : order) {
-      if (may_broadcast && Below(8) == 0) continue;
-      if (Below(4) == 0) stride += Below(20);
-      strides[axis] = Below(5) == 0 ? -stride : stride;
-      stride *= counts[axis];
-    }
-    Layout nested = Layout::Blocked(dtype, dims_, strides, blocks).value();
-    if (Below(3) != 0) return nested;
-
-    // Or with any strides at all, so that axes and blocks interleave.
-    for (int64_t& any : strides) any = Below(120) - 60;
-    for (Layout::Block& block : blocks) block.stride = Below(120) - 60;
-    Layout tangled = Layout::Blocked(dtype, dims_, strides, blocks).value();
-    return may_broadcast || !tangled.OverlapsItself() ? tangled : nested;
-  }
-
-  // At any byte, and for a four-bit type in either half of it.
-  Tensor Place(const Buffer& buffer, const Layout& layout) {
-    DimVector dims = {2};
-    DimVector strides = {1};
-    dims.insert(dims.end(), dims_.begin(), dims_.end());
-    strides.insert(strides.end(), layout.strides().begin(),
-                   layout.strides().end());
-    std::vector<Layout::Block> blocks;
-    for (const Layout::Block& block : layout.blocks()) {
-      blocks.push_back({block.axis + 1, block.size, block.stride});
-    }
-    const Layout pair = *Layout::Blocked(layout.dtype(), dims, strides, blocks);
-    const int64_t before = (7 - pair.min_offset() * BitWidth(pair.dtype())) / 8;
-    const int64_t shift = Below(2);
-    return Tensor::Create(buffer, pair, before + Below(100))
-        ->Slice(0, shift, shift + 1)
-        ->Reshape(dims_)
-        .value();
-  }
-
   CopyOptions AnyOptions(DType to) {
     CopyOptions options;
     options.padding_value = static_cast<double>(Below(3));
@@ -177,12 +117,10 @@ class RandomCopy {
 
   // Part of a larger allocation. In shared memory either side writes it.
   Buffer AnyBuffer(const Bytes& bytes) {
-    const size_t choice = Below(sims_.size() + 1);
+    const auto space = OneOf<std::shared_ptr<MemorySpace>>(
+        {HostMemory(), sims_[0], sims_[1], sims_[2], dma_, dma_});
     const int64_t size = std::ssize(bytes);
-    Buffer buffer =
-        *Buffer::Allocate(choice == sims_.size() ? HostMemory() : sims_[choice],
-                          64 + size)
-             ->SubBuffer({64, size});
+    Buffer buffer = *Buffer::Allocate(space, 64 + size)->SubBuffer({64, size});
     sims_[0]->Disturb();
     if (IsShared(buffer) && Below(2) == 0) {
       const DeviceAccess write = *buffer.BeginDeviceAccess(Access::kWrite, {1});
@@ -205,8 +143,8 @@ class RandomCopy {
     return bytes;
   }
 
-  std::mt19937_64 random_;
   std::array<std::shared_ptr<SimMemory>, 3> sims_;
+  std::shared_ptr<DmaSpace> dma_;
   DimVector dims_;
 };
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <set>
 #include <span>
@@ -15,6 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "strake/platform/dtype.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/copy_plan.h"
@@ -22,9 +22,11 @@
 #include "strake/tensor/memory.h"
 #include "strake/tensor/sim_memory.h"
 #include "strake/tensor/tensor.h"
+#include "strake/tensor/testing/dma_space.h"
+#include "strake/tensor/testing/float_tensors.h"
 #include "strake/tensor/testing/intercepted_space.h"
 
-namespace strake {
+namespace strake::float_tensors {
 namespace {
 
 using ::absl_testing::StatusIs;
@@ -33,40 +35,6 @@ using ::testing::HasSubstr;
 using ::testing::StartsWith;
 using enum absl::StatusCode;
 using enum MemoryKind;
-
-using Space = std::shared_ptr<MemorySpace>;
-using Floats = std::vector<float>;
-
-Layout Of(std::string_view text) { return Layout::Parse(text).value(); }
-
-std::shared_ptr<SimMemory> Sim(MemoryKind kind) {
-  return SimMemory::Create({.kind = kind}).value();
-}
-
-Tensor New(const Space& space, std::string_view layout) {
-  return Tensor::Allocate(space, Of(layout)).value();
-}
-
-// `values` are in memory order.
-Tensor Holding(const Space& space, std::string_view layout,
-               const Floats& values) {
-  Tensor tensor = New(space, layout);
-  STRAKE_EXPECT_OK(tensor.buffer().Upload(std::as_bytes(std::span(values))));
-  return tensor;
-}
-
-Floats Stored(const Tensor& tensor) {
-  Floats values(tensor.buffer().byte_size() / sizeof(float));
-  STRAKE_EXPECT_OK(
-      tensor.buffer().Download(std::as_writable_bytes(std::span(values))));
-  return values;
-}
-
-Floats Iota(size_t count, float first = 0) {
-  Floats values(count);
-  std::iota(values.begin(), values.end(), first);
-  return values;
-}
 
 // From each kind of space to each. Two of one kind are the same space.
 class CopySpacesTest
@@ -266,6 +234,88 @@ TEST(CopyTest, StagingIsBoundedAndEachByteMovesOnce) {
   EXPECT_EQ(moved_bytes, 2 * to.layout().byte_size());
 }
 
+TEST(CopyTest, AWindowMovesOnlyItsOwnBytes) {
+  for (const int max_loops : {0, 2}) {
+    const auto dma = std::make_shared<DmaSpace>(TransferLimits{max_loops});
+    const Tensor window = *New(dma, "f16[256x1024]").Slice(1, 64, 128);
+    const Tensor host = Holding(HostMemory(), "f32[256x64]", Floats(16384, 3));
+    STRAKE_ASSERT_OK(Copy(host, window));
+    EXPECT_EQ(dma->stats.uploaded_bytes, 256 * 64 * 2);
+    EXPECT_EQ(dma->stats.downloaded_bytes, 0);
+    EXPECT_EQ(dma->stats.nests, max_loops == 0 ? 256 : 1);
+    STRAKE_ASSERT_OK(Copy(window, host));
+    EXPECT_EQ(dma->stats.downloaded_bytes, 256 * 64 * 2);
+    EXPECT_EQ(Stored(host), Floats(16384, 3));
+  }
+}
+
+TEST(CopyTest, GapsTravelRatherThanThousandsOfTinyTransfers) {
+  const auto transfers = [](int64_t rows, int64_t length, int max_loops) {
+    const auto dma = std::make_shared<DmaSpace>(
+        TransferLimits{.max_loops = max_loops, .max_count = 4});
+    const Tensor to = *Tensor::Allocate(
+        dma, *Layout::Strided(DType::kU8, {rows, length}, {length + 1, 1}));
+    STRAKE_EXPECT_OK(Copy(*New(HostMemory(), "u8[]").Broadcast(to.dims()), to));
+    return dma->stats.nests;
+  };
+  EXPECT_EQ(transfers(1024, 1, 0), 1024);
+  EXPECT_EQ(transfers(1025, 1023, 0), 2);
+  EXPECT_EQ(transfers(1025, 1024, 0), 1025);
+  EXPECT_EQ(transfers(8000, 15, 1), 2);
+  EXPECT_EQ(transfers(8000, 16, 1), 2000);
+}
+
+TEST(CopyTest, LayoutsOfOneTypeChangeOnTheDevice) {
+  const auto dma = std::make_shared<DmaSpace>(TransferLimits{.max_loops = 2});
+  const Tensor planes = Holding(dma, "f32[2x19x8x8]", Iota(2432));
+  const Tensor tiled = Holding(dma, "f32[2x19x8x8] nChw16c", Floats(4096, -1));
+  const Tensor expected = New(HostMemory(), "f32[2x19x8x8] nChw16c");
+  STRAKE_ASSERT_OK(Copy(planes, expected));
+  dma->stats = {};
+  STRAKE_ASSERT_OK(Copy(planes, tiled));
+  STRAKE_ASSERT_OK(Copy(*planes.Permute({0, 1, 3, 2}), planes));
+  EXPECT_EQ(dma->stats.downloaded_bytes, 0);
+  EXPECT_EQ(dma->stats.copied_bytes, 3 * planes.layout().byte_size());
+  EXPECT_EQ(Stored(tiled), Stored(expected));
+  EXPECT_EQ(Stored(planes)[1], 8);
+}
+
+TEST(CopyTest, LongRunsNeedNoStaging) {
+  const auto dma = std::make_shared<DmaSpace>(TransferLimits{.max_loops = 1});
+  dma->staging = nullptr;
+  const Tensor host = Holding(HostMemory(), "f32[4x1024]", Iota(4096));
+  const Tensor window = New(dma, "f32[4x1024] strides:2000,1");
+  STRAKE_EXPECT_OK(Copy(host, window));
+  STRAKE_EXPECT_OK(Copy(window, host));
+  EXPECT_EQ(dma->stats.nests, 2);
+  EXPECT_THAT(Copy(*host.Slice(1, 0, 1023), *window.Slice(1, 0, 1023)),
+              StatusIs(kInvalidArgument, HasSubstr("space is null")));
+}
+
+TEST(CopyTest, ConvertsOnePieceWhileAnotherTravels) {
+  const auto dma = std::make_shared<DmaSpace>(TransferLimits{}, true);
+  const Tensor host = Holding(HostMemory(), "f32[1024x1024]", Iota(1 << 20));
+  const Tensor device = New(dma, "s32[1024x1024]");
+  const Tensor back = New(HostMemory(), "f32[1024x1024]");
+  STRAKE_ASSERT_OK(Copy(host, device));
+  STRAKE_ASSERT_OK(Copy(device, back));
+  EXPECT_EQ(dma->stats.transfers, 16);
+  EXPECT_EQ(dma->stats.overlapped, 14);
+  EXPECT_TRUE(Stored(back) == Iota(1 << 20));
+}
+
+TEST(CopyTest, AFailedTransferLeavesNoneInFlight) {
+  const auto dma = std::make_shared<DmaSpace>(TransferLimits{}, true);
+  const Tensor from = New(dma, "f32[64]");
+  const Tensor to = New(dma, "s32[64]");
+  for (int failing = 0; failing < 8; ++failing) {
+    dma->failing_transfer = dma->stats.transfers + failing;
+    EXPECT_THAT(Copy(from, to, {}, {.staging_bytes = 256}),
+                StatusIs(kInternal, HasSubstr("device lost")));
+    EXPECT_EQ(dma->stats.in_flight, 0);
+  }
+}
+
 // Such blocks merge into one that is as long as the axis.
 TEST(CopyTest, StagingIsBoundedWhereBlocksFollowEachOther) {
   constexpr int64_t kStagingBytes = 4096;
@@ -396,4 +446,4 @@ TEST(CopyTest, EachFailingPrimitiveIsReportedAndTheNextAttemptWorks) {
 }
 
 }  // namespace
-}  // namespace strake
+}  // namespace strake::float_tensors

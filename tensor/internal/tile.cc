@@ -4,14 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
-#include "strake/platform/status_macros.h"
+#include "strake/tensor/copy_nest.h"
+#include "strake/tensor/internal/copy_access.h"
 #include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake::memory_internal {
@@ -57,7 +61,7 @@ void Tile::Pack(int64_t min_gap_bytes) {
     span += (digits_[i].count - 1) * digits_[i].stride;
   }
 
-  has_gaps_ = four_bit;
+  const bool splits_bytes = starts_mid_byte() || !is_one_nest();
   for (size_t i = 0; i < digits_.size(); ++i) {
     Digit& digit = digits_[i];
     if (i < run_digits_) {
@@ -66,13 +70,14 @@ void Tile::Pack(int64_t min_gap_bytes) {
     } else {
       run_count_ *= digit.count;
       digit.packed_stride = packed_span_;
-      if (four_bit) {
+      if (splits_bytes || (four_bit && run_span_ % 2 != 0)) {
         // Each run gets bytes of its own, and keeps its half of the first.
         digit.packed_stride += 1 + ((packed_span_ + 1 + digit.stride) & 1);
       }
     }
     packed_span_ += (digit.count - 1) * digit.packed_stride;
   }
+  has_gaps_ = has_gaps_ || splits_bytes || run_span_ * bit_width_ % 8 != 0;
 }
 
 absl::StatusOr<Layout> Tile::PackedLayout() const {
@@ -92,24 +97,41 @@ int64_t Tile::packed_bytes() const {
   return CeilDiv(first_bit_ % 8 + packed_span_ * bit_width_, 8);
 }
 
-absl::Status Tile::ForEachRun(size_t digit_count, int64_t bit,
-                              int64_t packed_bit, RunFunction move) const {
-  if (digit_count == run_digits_) {
-    return move({bit / 8, CeilDiv(bit % 8 + run_span_ * bit_width_, 8)},
-                packed_bit / 8);
-  }
-  const Digit& digit = digits_[digit_count - 1];
-  for (int64_t i = 0; i < digit.count; ++i) {
-    STRAKE_RETURN_IF_ERROR(
-        ForEachRun(digit_count - 1, bit + i * digit.stride * bit_width_,
-                   packed_bit + i * digit.packed_stride * bit_width_, move));
-  }
-  return absl::OkStatus();
+bool Tile::is_one_nest() const {
+  return std::all_of(
+      digits_.begin() + run_digits_, digits_.end(),
+      [&](const Digit& digit) { return digit.stride * bit_width_ % 8 == 0; });
 }
 
-bool SpanStartsMidByte(const Tensor& tensor) {
-  return BitWidth(tensor.dtype()) < 8 &&
-         tensor.starts_mid_byte() != (tensor.layout().min_offset() % 2 != 0);
+std::vector<CopyNest> Tile::Nests(Transfer::Kind direction) const {
+  // An upload, which counts bits.
+  CopyNest bits = {first_bit_ % 8, first_bit_ % 8, run_span_ * bit_width_};
+  for (size_t i = run_digits_; i < digits_.size(); ++i) {
+    const CopyLoop loop = {digits_[i].count,
+                           digits_[i].packed_stride * bit_width_,
+                           digits_[i].stride * bit_width_};
+    CopyLoop* const inner = bits.loops.empty() ? nullptr : &bits.loops.front();
+    if (inner != nullptr && loop.to_stride == inner->to_stride * inner->count &&
+        loop.from_stride == inner->from_stride * inner->count) {
+      inner->count *= loop.count;
+    } else {
+      bits.loops.insert(bits.loops.begin(), loop);
+    }
+  }
+  CopyNest nest;
+  if (is_one_nest()) std::swap(nest.loops, bits.loops);
+  const bool is_download = direction == Transfer::Kind::kDownload;
+  for (CopyLoop& loop : nest.loops) {
+    loop = {loop.count, loop.from_stride / 8, loop.to_stride / 8};
+    if (is_download) std::swap(loop.from_stride, loop.to_stride);
+  }
+  std::vector<CopyNest> nests;
+  ForEachRun(bits, [&](int64_t from, int64_t to, int64_t size) {
+    if (is_download) std::swap(from, to);
+    nests.push_back({from / 8, to / 8, CeilDiv(to % 8 + size, 8), nest.loops});
+    return absl::OkStatus();
+  }).IgnoreError();
+  return nests;
 }
 
 }  // namespace strake::memory_internal

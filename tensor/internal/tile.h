@@ -6,11 +6,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "strake/tensor/copy_nest.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
@@ -41,12 +41,10 @@ class Tile {
   // Whether the runs may hold bits that are not the tile's.
   bool has_gaps() const { return has_gaps_; }
 
-  // Calls `move(bytes of the buffer, offset in the packed form)` for each run,
-  // until one fails.
-  using RunFunction = absl::FunctionRef<absl::Status(ByteRange, int64_t)>;
-  absl::Status ForEachRun(RunFunction move) const {
-    return ForEachRun(digits_.size(), first_bit_, first_bit_ % 8, move);
-  }
+  // The runs, between the packed form and the tile's lowest byte on. They are
+  // one nest, unless they start in different halves of a byte.
+  bool is_one_nest() const;
+  std::vector<CopyNest> Nests(Transfer::Kind direction) const;
 
  private:
   // An axis, counted in whole blocks, or one of its blocks. Strides count
@@ -59,8 +57,6 @@ class Tile {
   };
 
   void Pack(int64_t min_gap_bytes);
-  absl::Status ForEachRun(size_t digit_count, int64_t bit, int64_t packed_bit,
-                          RunFunction move) const;
 
   Layout layout_;
   int bit_width_;
@@ -75,9 +71,6 @@ class Tile {
   int64_t run_count_ = 1;
   bool has_gaps_ = false;
 };
-
-// Whether the tensor's lowest element is the high half of a byte.
-bool SpanStartsMidByte(const Tensor& tensor);
 
 }  // namespace strake::memory_internal
 

@@ -28,6 +28,18 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "float_tensors",
+    hdrs = ["float_tensors.h"],
+    deps = [
+        "//platform/testing:status",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:sim_memory",
+    ],
+)
+
+strake_cc_library(
     name = "random_layouts",
     hdrs = ["random_layouts.h"],
     deps = [
