@@ -73,6 +73,27 @@ strake_cc_binary(
 )
 
 strake_cc_binary(
+    name = "paged",
+    testonly = True,
+    srcs = ["paged.cc"],
+    deps = [
+        ":comparison",
+        "//platform:dtype",
+        "//platform/testing:heap_counter",
+        "//tensor",
+        "//tensor:bound_copy",
+        "//tensor:copy",
+        "//tensor:copy_plan",
+        "//tensor:indexed_copy_plan",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+strake_cc_binary(
     name = "memory",
     srcs = ["memory.cc"],
     deps = [

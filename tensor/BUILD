@@ -472,13 +472,10 @@ strake_cc_library(
     srcs = ["copy.cc"],
     hdrs = ["copy.h"],
     implementation_deps = [
-        ":layout",
         ":memory",
-        "//platform:dtype",
         "//platform:status_macros",
         "//tensor/internal:copy_access",
-        "//tensor/internal:staged_copy",
-        "//tensor/internal:tile",
+        "//tensor/internal:device_copy",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
     ],
@@ -486,6 +483,7 @@ strake_cc_library(
     deps = [
         ":copy_plan",
         ":tensor",
+        "//platform:observer",
         "//platform:parallel_for",
         "@abseil-cpp//absl/status",
     ],
@@ -506,10 +504,100 @@ strake_cc_test(
         ":tensor",
         "//platform:dtype",
         "//platform:parallel_for",
+        "//tensor/testing:dma_space",
+        "//tensor/testing:float_tensors",
         "//tensor/testing:intercepted_space",
+        "//tensor/testing:random_layouts",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "copy_indices",
+    hdrs = ["copy_indices.h"],
+    visibility = PUBLIC,
+    deps = ["@abseil-cpp//absl/base:core_headers"],
+)
+
+strake_cc_library(
+    name = "indexed_copy_plan",
+    srcs = ["indexed_copy_plan.cc"],
+    hdrs = ["indexed_copy_plan.h"],
+    implementation_deps = [
+        "//platform:status_macros",
+        "//tensor/internal:slices",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":copy_indices",
+        ":copy_plan",
+        ":layout",
+        "//platform:parallel_for",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "indexed_copy_plan_test",
+    srcs = ["indexed_copy_plan_test.cc"],
+    deps = [
+        ":copy_plan",
+        ":indexed_copy_plan",
+        "//platform:thread_pool",
+        "//platform/testing:heap_counter",
+        "//tensor/testing:float_tensors",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
+    name = "bound_copy",
+    srcs = ["bound_copy.cc"],
+    hdrs = ["bound_copy.h"],
+    implementation_deps = [
+        "//platform:status_macros",
+        "//tensor/internal:copy_access",
+        "//tensor/internal:mover",
+        "//tensor/internal:slices",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":copy",
+        ":copy_indices",
+        ":copy_plan",
+        ":tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "bound_copy_test",
+    srcs = [
+        "bound_copy_property_test.cc",
+        "bound_copy_test.cc",
+    ],
+    deps = [
+        ":bound_copy",
+        ":indexed_copy_plan",
+        ":layout",
+        ":memory",
+        ":sim_memory",
+        ":tensor",
+        "//platform:dtype",
+        "//platform:number",
+        "//platform:observer",
+        "//platform:thread_pool",
+        "//platform/testing:heap_counter",
+        "//tensor/testing:dma_space",
+        "//tensor/testing:float_tensors",
+        "//tensor/testing:random_layouts",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
     ],
 )
 

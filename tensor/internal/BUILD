@@ -192,13 +192,130 @@ strake_cc_library(
 )
 
 strake_cc_library(
-    name = "copy_access",
-    hdrs = ["copy_access.h"],
+    name = "device_copy",
+    srcs = ["device_copy.cc"],
+    hdrs = ["device_copy.h"],
+    implementation_deps = [
+        "//platform:number",
+        "//platform:status_macros",
+        "//tensor:copy_nest",
+        "//tensor:copy_nest_plan",
+        "//tensor:layout",
+        "//tensor:memory",
+    ],
     visibility = ["//tensor:__pkg__"],
     deps = [
+        ":copy_access",
+        ":planned_transfer",
+        ":staged_copy",
+        "//tensor",
+        "//tensor:copy_plan",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "slices",
+    srcs = ["slices.cc"],
+    hdrs = ["slices.h"],
+    implementation_deps = [
+        "//platform:dtype",
         "//platform:status_macros",
+        "//platform/internal:checked_math",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        "//platform:parallel_for",
+        "//tensor:copy_indices",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "sliced_tensor",
+    srcs = ["sliced_tensor.cc"],
+    hdrs = ["sliced_tensor.h"],
+    deps = [
+        ":copy_access",
+        ":slices",
         "//tensor",
         "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "mover",
+    srcs = ["mover.cc"],
+    hdrs = ["mover.h"],
+    implementation_deps = [
+        ":copy_access",
+        ":device_copy",
+        ":sliced_tensor",
+        "//platform:parallel_for",
+        "//platform:status_macros",
+        "//tensor:layout",
+        "//tensor:memory",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        ":slices",
+        "//platform:observer",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:copy_indices",
+        "//tensor:copy_plan",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "kept_copy",
+    srcs = ["kept_copy.cc"],
+    hdrs = ["kept_copy.h"],
+    implementation_deps = [
+        ":copy_access",
+        "//platform:status_macros",
+        "//tensor:memory",
+    ],
+    visibility = INTERNAL,
+    deps = [
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
+    name = "copy_access",
+    srcs = ["copy_access.cc"],
+    hdrs = ["copy_access.h"],
+    implementation_deps = [
+        ":stripes",
+        "//platform:dtype",
+        "//platform:status_macros",
+        "//platform/internal:checked_math",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        "//tensor",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],
 )
@@ -208,19 +325,53 @@ strake_cc_library(
     srcs = ["tile.cc"],
     hdrs = ["tile.h"],
     implementation_deps = [
+        ":copy_access",
         "//platform:dtype",
-        "//platform:status_macros",
         "//platform/internal:checked_math",
+        "@abseil-cpp//absl/status",
     ],
     visibility = ["//tensor:__pkg__"],
     deps = [
         "//tensor",
+        "//tensor:copy_nest",
         "//tensor:layout",
         "//tensor:memory",
         "@abseil-cpp//absl/container:inlined_vector",
-        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "planned_transfer",
+    srcs = ["planned_transfer.cc"],
+    hdrs = ["planned_transfer.h"],
+    implementation_deps = [
+        "//platform:status_macros",
+        "@abseil-cpp//absl/types:span",
+    ],
+    deps = [
+        "//tensor:copy_nest",
+        "//tensor:memory_space",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "staged_tiling",
+    srcs = ["staged_tiling.cc"],
+    hdrs = ["staged_tiling.h"],
+    implementation_deps = [
+        ":copy_access",
+        ":layout_digits",
+        ":planned_transfer",
+        "//platform/internal:checked_math",
+    ],
+    deps = [
+        ":tile",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
     ],
 )
 
@@ -230,13 +381,13 @@ strake_cc_library(
     hdrs = ["staged_copy.h"],
     implementation_deps = [
         ":copy_access",
-        ":layout_digits",
+        ":planned_transfer",
+        ":staged_tiling",
         ":tile",
         "//platform:status_macros",
         "//platform/internal:checked_math",
         "//tensor:layout",
         "//tensor:memory",
-        "@abseil-cpp//absl/status:statusor",
     ],
     visibility = ["//tensor:__pkg__"],
     deps = [
@@ -244,5 +395,6 @@ strake_cc_library(
         "//tensor",
         "//tensor:copy_plan",
         "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )
