@@ -208,6 +208,7 @@ strake_cc_test(
         ":layout_manager",
         "//platform:dtype",
         "//platform/testing:heap_counter",
+        "//platform/testing:heap_failure",
         "//tensor/internal:layout_digest",
         "@abseil-cpp//absl/hash",
         "@abseil-cpp//absl/status",

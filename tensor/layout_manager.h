@@ -24,6 +24,8 @@
 
 namespace strake {
 
+class LayoutDigest;
+
 // Two ids from one manager are equal exactly when their layouts are. The top
 // four bits of an id's integer are zero, so a caller may shift in a tag of its
 // own, as oneDNN's graph API does.
@@ -53,8 +55,9 @@ class LayoutId {
 };
 
 struct LayoutManagerOptions {
-  // A manager forgets nothing, so this bounds its memory. A value above
-  // LayoutManager::kMaxLayouts means that, and a negative one means 0.
+  // A manager forgets nothing, so this bounds its memory, which comes to about
+  // 380 bytes for each layout. A value above LayoutManager::kMaxLayouts means
+  // that, and a negative one means 0.
   int64_t max_layouts = int64_t{1} << 20;
 };
 
@@ -80,36 +83,43 @@ class LayoutManager {
   // an invented id, and for another manager's id of a different layout (but for
   // a chance of 1 in 2^36).
   const Layout* Resolve(LayoutId id) const {
-    // In this order, the array is at least as long as the mask says.
-    const uint64_t mask = index_mask_.load(std::memory_order_acquire);
-    const Slot& slot =
-        by_index_.load(std::memory_order_acquire)[id.ToInteger() & mask];
-    if (slot.id.load(std::memory_order_acquire) != id.ToInteger()) {
-      return nullptr;
-    }
-    return slot.layout;
+    const uint64_t index = id.ToInteger() & kMaxLayouts;
+    if (index - 1 >= size_.load(std::memory_order_acquire)) return nullptr;
+    const Layout& layout = At(layouts_, index);
+    return IdOf(layout, index) == id.ToInteger() ? &layout : nullptr;
   }
 
   // How many layouts have been interned.
   int64_t size() const;
 
  private:
-  // Written once: `layout`, then `id`. Empty while `id` is 0.
-  struct Slot {
-    std::atomic<uint64_t> id = 0;
-    const Layout* layout = nullptr;
-  };
-  struct Arrays;
+  struct Table;
   struct Storage;
 
-  absl::StatusOr<LayoutId> FindOrInsert(const Layout& layout);
-  void Grow(uint64_t capacity);
+  static constexpr int kIndexBits = 24;
+  static constexpr uint64_t kChunkLayouts = 256;
 
-  // The first two repeat what is in `arrays_`, to save Resolve() a load.
-  std::atomic<uint64_t> index_mask_ = 0;
-  std::atomic<const Slot*> by_index_ = nullptr;
-  std::atomic<Arrays*> arrays_ = nullptr;
-  std::unique_ptr<Storage> storage_;
+  // Of an id or a fingerprint.
+  static constexpr uint64_t CheckBits(uint64_t value) {
+    return value << 4 >> (4 + kIndexBits);
+  }
+  static uint64_t IdOf(const Layout& layout, uint64_t index) {
+    return CheckBits(layout.fingerprint()) << kIndexBits | index;
+  }
+  template <typename T>
+  static T& At(T* const* chunks, uint64_t index) {
+    return chunks[(index - 1) / kChunkLayouts][(index - 1) % kChunkLayouts];
+  }
+
+  absl::StatusOr<LayoutId> FindOrInsert(const Layout& layout);
+  void BuildNextTable();
+
+  const std::unique_ptr<Storage> storage_;
+  // These two repeat what is in `storage_`, to save readers a load.
+  Layout** const layouts_;
+  LayoutDigest** const digests_;
+  std::atomic<uint64_t> size_ = 0;
+  std::atomic<Table*> table_ = nullptr;
 };
 
 }  // namespace strake

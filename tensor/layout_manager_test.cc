@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/heap_counter.h"
+#include "strake/platform/testing/heap_failure.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/internal/layout_digest.h"
 #include "strake/tensor/layout.h"
@@ -173,6 +174,33 @@ TEST(LayoutManagerTest, AKnownLayoutCostsNoAllocation) {
   const Layout* resolved = manager.Resolve(*manager.Intern(layout));
   EXPECT_EQ(CountHeap().allocations, before);
   EXPECT_THAT(resolved, Pointee(layout));
+}
+
+TEST(LayoutManagerTest, TakesLittleMoreThanItsLayouts) {
+  constexpr int kLayouts = 1 << 16;
+  const int64_t before = CountHeap().live_bytes;
+  LayoutManager manager({.max_layouts = kLayouts});
+  for (int i = 0; i < kLayouts; ++i)
+    ASSERT_TRUE(manager.Intern(Vector(i)).ok());
+  EXPECT_LT((CountHeap().live_bytes - before) / kLayouts, sizeof(Layout) + 112);
+}
+
+TEST(LayoutManagerTest, AFailedAllocationLosesNothing) {
+  std::vector<Layout> layouts = EveryKindOfLayout();
+  for (int i = 1; i < 300; ++i) layouts.push_back(Vector(i));
+  FailEachAllocation([&](HeapTrial& trial) {
+    LayoutManager manager;
+    int64_t interned = 0;
+    trial.Run([&] {
+      for (const Layout& layout : layouts)
+        interned += manager.Intern(layout).ok();
+    });
+    EXPECT_EQ(manager.size(), interned);
+    for (const Layout& layout : layouts) {
+      ASSERT_THAT(manager.Resolve(*manager.Intern(layout)), Pointee(layout));
+    }
+    EXPECT_EQ(manager.size(), std::ssize(layouts));
+  });
 }
 
 TEST(LayoutManagerTest, AFullManagerRefusesOnlyNewLayouts) {
