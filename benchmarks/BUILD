@@ -73,6 +73,17 @@ strake_cc_binary(
 )
 
 strake_cc_binary(
+    name = "kernel_cache",
+    srcs = ["kernel_cache.cc"],
+    deps = [
+        ":comparison",
+        "//runtime:kernel_cache",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+strake_cc_binary(
     name = "paged",
     testonly = True,
     srcs = ["paged.cc"],

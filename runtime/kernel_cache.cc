@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -29,12 +30,15 @@ namespace {
 namespace fs = std::filesystem;
 
 using cache_internal::CacheFolder;
+using cache_internal::DiskBytes;
+
+constexpr int kMaxWriteAttempts = 8;
 
 absl::Status CheckEntrySize(const fs::path& path, int64_t bytes,
                             int64_t max_bytes) {
   if (bytes <= max_bytes) return absl::OkStatus();
   return absl::ResourceExhaustedError(
-      absl::StrCat(path.string(), ": the entry has ", bytes,
+      absl::StrCat(path.string(), ": the entry takes ", bytes,
                    " bytes, and the kernel cache's limit is ", max_bytes));
 }
 
@@ -55,6 +59,23 @@ absl::StatusOr<std::vector<std::byte>> ReadBinary(const fs::path& path,
   }
   bytes.erase(bytes.begin(), bytes.end() - std::ssize(entry->binary));
   return bytes;
+}
+
+// Tries again if the temporary file vanishes: another store may evict it from a
+// crowded folder, and people clear a cache by deleting its folder.
+absl::Status WriteEntry(
+    const fs::path& path,
+    std::initializer_list<std::span<const std::byte>> pieces) {
+  const fs::path folder = path.parent_path();
+  for (int attempt = 1;; ++attempt) {
+    std::error_code error;
+    fs::create_directories(folder, error);
+    if (error) return absl::ErrnoToStatus(error.value(), folder.string());
+    absl::Status status = WriteFileAtomically(
+        path, pieces, {.durable = false, .follow_existing = false});
+    if (!absl::IsNotFound(status) || attempt == kMaxWriteAttempts)
+      return status;
+  }
 }
 
 }  // namespace
@@ -98,23 +119,27 @@ absl::Status KernelCache::Store(std::string_view key,
       std::ssize(header) + std::ssize(key) + std::ssize(binary);
   STRAKE_RETURN_IF_ERROR(CheckEntrySize(path, bytes, folder_->max_bytes()));
 
-  // Every time, because people clear a cache by deleting its folder.
-  std::error_code error;
-  fs::create_directories(folder_->path(), error);
-  if (error) {
-    return absl::ErrnoToStatus(error.value(), folder_->path().string());
-  }
+  const int64_t replaced_bytes = DiskBytes(path);
   STRAKE_RETURN_IF_ERROR(
-      WriteFileAtomically(path, {header, std::as_bytes(std::span(key)), binary},
-                          {.durable = false, .follow_existing = false}));
+      WriteEntry(path, {header, std::as_bytes(std::span(key)), binary}));
   CacheFolder::MarkUsed(path);
-  return folder_->MakeRoomFor(path, bytes);
+  const int64_t disk_bytes = DiskBytes(path);
+  if (absl::Status fits =
+          CheckEntrySize(path, disk_bytes, folder_->max_bytes());
+      !fits.ok()) {
+    std::error_code ignored;  // The next scan tries again.
+    fs::remove(path, ignored);
+    folder_->CountRemoved(replaced_bytes);
+    return fits;
+  }
+  return folder_->MakeRoomFor(path, disk_bytes - replaced_bytes);
 }
 
 absl::Status KernelCache::Remove(std::string_view key) {
   const fs::path path = folder_->EntryPath(key);
+  const int64_t disk_bytes = DiskBytes(path);
   std::error_code error;
-  fs::remove(path, error);
+  if (fs::remove(path, error)) folder_->CountRemoved(disk_bytes);
   if (error) return absl::ErrnoToStatus(error.value(), path.string());
   return absl::OkStatus();
 }

@@ -33,8 +33,9 @@ class CacheFolder;
 }  // namespace cache_internal
 
 struct KernelCacheOptions {
-  // The limit on the sum of the entries' file sizes. A store that passes it
-  // deletes the entries that were used longest ago, and no other files.
+  // The limit on what the cache takes of the disk: whole blocks, of entries and
+  // of unfinished ones. A store that passes it deletes the entries that were
+  // used longest ago, and never a file that is not the cache's.
   int64_t max_bytes = int64_t{1} << 30;
 };
 

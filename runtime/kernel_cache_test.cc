@@ -14,6 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
+#include "strake/platform/testing/heap_failure.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/testing/temp_dir.h"
 #include "strake/runtime/internal/cache_entry.h"
@@ -56,11 +57,26 @@ std::string GoldenEntry() {
 
 class KernelCacheTest : public ::testing::Test {
  protected:
-  // An entry with a key of one byte has a file of 100.
   static std::vector<std::byte> Filler() { return Bytes(std::string(59, 'x')); }
 
   KernelCache Limited(int64_t max_bytes) {
     return KernelCache::Open(dir_.path(), {.max_bytes = max_bytes}).value();
+  }
+
+  // Of a file of a few bytes.
+  static int64_t BlockBytes() {
+    const TempDir probe;
+    return DiskBytes(probe.Write("probe", "x"));
+  }
+  static int64_t DiskBytes(const fs::path& path) {
+    struct stat info = {};
+    EXPECT_EQ(stat(path.c_str(), &info), 0);
+    return info.st_blocks * 512;
+  }
+  int64_t FileDiskBytes() {
+    int64_t bytes = 0;
+    for (const auto& name : dir_.List()) bytes += DiskBytes(dir_.path() / name);
+    return bytes;
   }
 
   // The one-letter keys that are present. This uses them, in order.
@@ -202,7 +218,7 @@ TEST_F(KernelCacheTest, StoresNothingForAFailedBuild) {
 }
 
 TEST_F(KernelCacheTest, EvictsTheOldestUseFirst) {
-  KernelCache cache = Limited(300);
+  KernelCache cache = Limited(3 * BlockBytes());
   for (const char* key : {"a", "b", "c"}) {
     STRAKE_ASSERT_OK(cache.Store(key, Filler()));
   }
@@ -220,31 +236,86 @@ TEST_F(KernelCacheTest, KeepsANewEntryAmongOthersFromTheFuture) {
   STRAKE_ASSERT_OK(cache_.Store("a", Filler()));
   fs::last_write_time(dir_.path() / dir_.List().at(0),
                       fs::file_time_type::clock::now() + std::chrono::hours(9));
-  STRAKE_ASSERT_OK(Limited(100).Store("b", Filler()));
+  STRAKE_ASSERT_OK(Limited(BlockBytes()).Store("b", Filler()));
   EXPECT_EQ(Present(), "b");
 }
 
-TEST_F(KernelCacheTest, ALargeFolderStaysWithinItsLimit) {
-  constexpr int kRoom = 260;
-  KernelCache cache = Limited(int64_t{kRoom} * 44);
-  for (int i = 0; i < kRoom + 30; ++i) {
-    STRAKE_ASSERT_OK(cache.Store(std::to_string(1000 + i), {}));
-    if (i < kRoom) continue;
-    EXPECT_NEAR(static_cast<double>(dir_.List().size()), kRoom - 1, 1);
+TEST_F(KernelCacheTest, ALargeFolderStaysWithinItsLimitOnTheDisk) {
+  const int64_t limit = 300 * BlockBytes();
+  KernelCache cache = Limited(limit);
+  for (int i = 0; i < 400; ++i) {
+    const std::vector<std::byte> binary(i % 50 == 49 ? 9 * BlockBytes() : 1);
+    STRAKE_ASSERT_OK(cache.Store(std::to_string(i), binary));
+    STRAKE_ASSERT_OK(cache.Find("0"));  // A use between scans counts.
+    if (i < 260) continue;
+    ASSERT_LE(FileDiskBytes() + DiskBytes(dir_.path()), limit);
+    ASSERT_GE(FileDiskBytes(), limit * 9 / 10);
   }
-  EXPECT_FALSE(cache.Find("1029").ok());
-  EXPECT_TRUE(cache.Find("1032").ok());
+  EXPECT_FALSE(cache.Find("100").ok());
+  EXPECT_TRUE(cache.Find("200").ok());
+
+  const std::vector<std::string> files = dir_.List();
+  for (int i = 0; i < 10; ++i) STRAKE_ASSERT_OK(cache.Store("0", {}));
+  EXPECT_EQ(dir_.List(), files);
+}
+
+TEST_F(KernelCacheTest, WritersThatShareAFullFolderDoNotGrowIt) {
+  const int64_t limit = 200 * BlockBytes();
+  KernelCache caches[] = {Limited(limit), Limited(limit), Limited(limit)};
+  for (int i = 0; i < 450; ++i) {
+    STRAKE_ASSERT_OK(caches[i % 3].Store(std::to_string(i), {}));
+    if (i > 150) {
+      ASSERT_LE(FileDiskBytes(), i < 300 ? limit + 2 * limit / 32 : limit);
+    }
+  }
+}
+
+TEST_F(KernelCacheTest, KilledWritersFilesCount) {
+  KernelCache cache = Limited(3 * BlockBytes());
+  STRAKE_ASSERT_OK(cache.Store("a", Filler()));
+  STRAKE_ASSERT_OK(cache.Store("b", Filler()));
+  dir_.Write(".strake-tmp-0", GoldenEntry());
+  STRAKE_ASSERT_OK(cache.Store("c", Filler()));
+  EXPECT_EQ(Present(), "bc");
+
+  for (const char* name : {".strake-tmp-1", ".strake-tmp-2", ".strake-tmp-3"}) {
+    dir_.Write(name, GoldenEntry());
+  }
+  STRAKE_ASSERT_OK(cache.Store("d", Filler()));
+  EXPECT_EQ(Present(), "d");
+  EXPECT_EQ(FileDiskBytes(), 3 * BlockBytes());
 }
 
 TEST_F(KernelCacheTest, AnEntryOverTheLimitIsReportedAndEvictsNothing) {
-  KernelCache cache = Limited(99);
-  STRAKE_ASSERT_OK(cache.Store("a", {}));
-  STRAKE_ASSERT_OK_AND_ASSIGN(const CachedBinary built,
-                              cache.GetOrBuild("b", [] { return Filler(); }));
-  EXPECT_EQ(built.binary, Filler());
-  EXPECT_THAT(built.store_status, StatusIs(StatusCode::kResourceExhausted,
-                                           HasSubstr("limit is 99")));
-  EXPECT_EQ(Present(), "a");
+  // The second limit holds the entry's bytes, but not its blocks.
+  for (const int64_t limit : {BlockBytes(), 2 * BlockBytes() - 1}) {
+    KernelCache cache = Limited(limit);
+    STRAKE_ASSERT_OK(cache.Store("a", {}));
+    const std::vector<std::byte> large(BlockBytes());
+    STRAKE_ASSERT_OK_AND_ASSIGN(const CachedBinary built,
+                                cache.GetOrBuild("b", [&] { return large; }));
+    EXPECT_EQ(built.binary, large);
+    EXPECT_THAT(built.store_status,
+                StatusIs(StatusCode::kResourceExhausted,
+                         HasSubstr("limit is " + std::to_string(limit))));
+    EXPECT_EQ(Present(), "a");
+  }
+}
+
+TEST_F(KernelCacheTest, AFailedAllocationLeavesItWorking) {
+  FailEachAllocation([&](HeapTrial& trial) {
+    KernelCache cache = Limited(2 * BlockBytes());
+    STRAKE_ASSERT_OK(cache.Store("a", Filler()));
+    STRAKE_ASSERT_OK(cache.Store("b", Filler()));
+    trial.Run([&] {
+      cache.GetOrBuild("c", [] { return Filler(); }).IgnoreError();
+      cache.Find("c").IgnoreError();
+    });
+    STRAKE_ASSERT_OK(cache.Store("d", Filler()));
+    STRAKE_ASSERT_OK(cache.Store("e", Filler()));
+    EXPECT_EQ(Present(), "de");
+    EXPECT_THAT(dir_.List(), SizeIs(2));
+  });
 }
 
 TEST_F(KernelCacheTest, DeletesOnlyItsOwnFiles) {
@@ -264,7 +335,7 @@ TEST_F(KernelCacheTest, DeletesOnlyItsOwnFiles) {
   dir_.Write(".strake-tmp-abandoned", GoldenEntry());
   Age(".strake-tmp-abandoned");
 
-  KernelCache cache = Limited(100);
+  KernelCache cache = Limited(BlockBytes());
   STRAKE_ASSERT_OK(cache.Store("a", Filler()));
   STRAKE_ASSERT_OK(cache.Store("b", Filler()));
   EXPECT_EQ(Present(), "b");
