@@ -20,7 +20,6 @@ strake_cc_library(
         "//runtime/internal:kernel_table",
         "//runtime/internal:pending_loads",
         "@abseil-cpp//absl/cleanup",
-        "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/strings",
     ],
     visibility = PUBLIC,
@@ -41,6 +40,7 @@ strake_cc_test(
     deps = [
         ":kernel_registry",
         "//platform/testing:heap_counter",
+        "//platform/testing:heap_failure",
         "//runtime/testing:checking_driver",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
@@ -88,6 +88,7 @@ strake_cc_test(
     deps = [
         ":kernel_cache",
         "//platform/testing:file_size_limit",
+        "//platform/testing:heap_failure",
         "//platform/testing:temp_dir",
         "//runtime/internal:cache_entry",
         "@abseil-cpp//absl/status",

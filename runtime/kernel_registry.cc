@@ -4,9 +4,9 @@
 
 #include "strake/runtime/kernel_registry.h"
 
+#include <cstdint>
 #include <functional>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -26,16 +26,6 @@ using registry_internal::KernelEntry;
 using registry_internal::KernelTable;
 using registry_internal::PendingLoads;
 
-absl::StatusOr<const KernelEntry*> AdoptOne(KernelTable& table,
-                                            std::string_view name,
-                                            LoadedKernel kernel,
-                                            KernelTable::OnClash on_clash) {
-  NamedKernel named = {std::string(name), std::move(kernel)};
-  STRAKE_ASSIGN_OR_RETURN(const std::vector<const KernelEntry*> entries,
-                          table.Adopt({&named, 1}, on_clash));
-  return entries.front();
-}
-
 absl::StatusOr<const KernelEntry*> LoadUnlessLive(
     KernelTable& table, std::string_view name,
     absl::FunctionRef<absl::StatusOr<LoadedKernel>()> load) {
@@ -47,8 +37,8 @@ absl::StatusOr<const KernelEntry*> LoadUnlessLive(
   absl::Cleanup on_failure = [&] { table.CountFailedLoad(); };
   STRAKE_ASSIGN_OR_RETURN(LoadedKernel kernel, load());
   std::move(on_failure).Cancel();
-  return AdoptOne(table, name, std::move(kernel),
-                  KernelTable::OnClash::kUseLiveKernel);
+  return table.Adopt(name, std::move(kernel),
+                     KernelTable::OnClash::kUseLiveKernel);
 }
 
 }  // namespace
@@ -73,23 +63,24 @@ absl::StatusOr<KernelRef> KernelRegistry::Store(std::string_view name,
                                                 LoadedKernel kernel) {
   STRAKE_ASSIGN_OR_RETURN(
       const KernelEntry* entry,
-      AdoptOne(*table_, name, std::move(kernel), KernelTable::OnClash::kFail));
+      table_->Adopt(name, std::move(kernel), KernelTable::OnClash::kFail));
   return KernelRef(entry);
 }
 
 absl::StatusOr<std::vector<KernelRef>> KernelRegistry::StoreAll(
     std::vector<NamedKernel> kernels) {
-  STRAKE_ASSIGN_OR_RETURN(const std::vector<const KernelEntry*> entries,
-                          table_->Adopt(kernels, KernelTable::OnClash::kFail));
   std::vector<KernelRef> references;
-  references.reserve(entries.size());
+  STRAKE_ASSIGN_OR_RETURN(
+      const std::vector<const KernelEntry*> entries,
+      table_->AdoptAll(kernels, [&] { references.reserve(kernels.size()); }));
   for (const KernelEntry* entry : entries) {
     references.push_back(KernelRef(entry));
   }
   return references;
 }
 
-KernelRef KernelRegistry::Find(std::string_view name) const {
+// The hot path, so the table's probe, the hash and the comparison are inlined.
+[[gnu::flatten]] KernelRef KernelRegistry::Find(std::string_view name) const {
   return KernelRef(table_->Acquire(name, KernelTable::Tally::kHitOrMiss));
 }
 
@@ -102,6 +93,10 @@ absl::StatusOr<KernelRef> KernelRegistry::GetOrLoad(
                             return LoadUnlessLive(*table_, name, load);
                           }));
   return KernelRef(entry);
+}
+
+int64_t KernelRegistry::UseCount(std::string_view name) const {
+  return table_->UseCount(name);
 }
 
 std::vector<KernelInfo> KernelRegistry::List() const {

@@ -13,7 +13,9 @@
 //   driver.Launch(model.Find("conv_3x3")->handle);
 //
 // A kernel stays loaded exactly as long as a KernelRef or a KernelScope holds
-// it. The registry itself holds nothing, and both may outlive it.
+// it. The registry itself holds nothing, and both may outlive it. Letting go
+// never allocates, and a call that std::bad_alloc ends unloads what it was
+// given.
 
 #ifndef STRAKE_RUNTIME_KERNEL_REGISTRY_H_
 #define STRAKE_RUNTIME_KERNEL_REGISTRY_H_
@@ -112,6 +114,10 @@ class KernelRegistry {
   absl::StatusOr<KernelRef> GetOrLoad(
       std::string_view name,
       absl::FunctionRef<absl::StatusOr<LoadedKernel>()> load);
+
+  // How many references there are to the name, scopes' included, at some moment
+  // during the call. 0 unless it is live. Not counted as a lookup.
+  int64_t UseCount(std::string_view name) const;
 
   // The live kernels, sorted by name.
   std::vector<KernelInfo> List() const;

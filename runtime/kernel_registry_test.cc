@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/platform/testing/heap_counter.h"
+#include "strake/platform/testing/heap_failure.h"
 #include "strake/platform/testing/status.h"
 #include "strake/runtime/testing/checking_driver.h"
 
@@ -254,6 +255,86 @@ TEST(KernelLifetimeTest, MemoryStaysFlatOverAMillionFreshNames) {
   }
   EXPECT_LT(CountHeap().live_bytes - before, 4096);
   EXPECT_EQ(registry.counters().unloads, 1'000'000);
+}
+
+TEST(KernelLifetimeTest, CountsTheUsesOfOneName) {
+  KernelRegistry registry(nullptr);
+  KernelRef conv = *registry.Store("conv", {});
+  {
+    KernelScope scope(registry);
+    STRAKE_ASSERT_OK(scope.Take(conv, 3));
+    EXPECT_EQ(registry.UseCount("conv"), 4);
+  }
+  EXPECT_EQ(registry.UseCount("conv"), 1);
+  conv.Reset();
+  EXPECT_EQ(registry.UseCount("conv"), 0);
+  EXPECT_EQ(registry.counters(), (KernelCounters{.loads = 1, .unloads = 1}));
+}
+
+TEST(KernelLifetimeTest, RegistriesShareABinaryUntilTheLastUnload) {
+  auto file = std::make_shared<std::vector<std::byte>>(8, std::byte{1});
+  const std::weak_ptr<void> alive = file;
+  const auto unload = [&](void*) { EXPECT_FALSE(alive.expired()); };
+  KernelRegistry first(unload);
+  KernelRegistry second(unload);
+  KernelRef a = *first.Store("k", {.shared_binary = {file, *file}});
+  KernelRef b = *second.Store("k", {.shared_binary = {file, *file}});
+  EXPECT_EQ(a->binary.data(), file->data());
+  EXPECT_EQ(b->binary.data(), file->data());
+  EXPECT_EQ(first.Store("k", {.binary = *file})->get(), a.get());
+  EXPECT_FALSE(first.Store("k", {}).ok());
+  file.reset();
+  a.Reset();
+  b.Reset();
+  EXPECT_TRUE(alive.expired());
+}
+
+TEST(KernelLifetimeTest, AFailedAllocationLosesNoHandle) {
+  FailEachAllocation([](HeapTrial& trial) {
+    CheckingDriver driver;
+    KernelRegistry registry(driver.Unloader());
+    const auto name = [](int i) { return std::string(40, 'a' + i); };
+    trial.Run([&] {
+      KernelScope scope(registry);
+      for (int i = 0; i < 10; ++i) {
+        const std::string own = name(i);
+        scope.Take(*registry.Store(own, driver.Load(""))).IgnoreError();
+      }
+      registry.GetOrLoad(name(10), [&] { return driver.Load(""); })
+          .IgnoreError();
+      registry.GetOrLoad(name(11), [] { return absl::InternalError("no"); })
+          .IgnoreError();
+      for (const bool clashes : {true, false}) {
+        std::vector<NamedKernel> batch;
+        for (int i = 20; i >= 9; --i) batch.push_back({name(i)});
+        if (clashes) batch.back().kernel.binary.resize(1);
+        for (NamedKernel& each : batch)
+          each.kernel.handle = driver.Load("").handle;
+        registry.StoreAll(std::move(batch)).IgnoreError();
+      }
+    });
+    EXPECT_EQ(driver.live(), 0);
+    EXPECT_TRUE(registry.List().empty());
+    EXPECT_EQ(registry.counters().loads, registry.counters().unloads);
+    for (const int i : {10, 11}) {
+      STRAKE_EXPECT_OK(
+          registry.GetOrLoad(name(i), [&] { return driver.Load(""); }));
+    }
+  });
+}
+
+TEST(KernelLifetimeTest, ReleasingNeverAllocates) {
+  KernelRegistry registry(nullptr);
+  auto scope = std::make_unique<KernelScope>(registry);
+  for (int i = 0; i < 1000; ++i) {
+    STRAKE_ASSERT_OK(scope->Take(*registry.Store(std::to_string(i), {})));
+  }
+  ExpectNoAllocation([&] {
+    for (int i = 0; i < 950; ++i)
+      scope->Release(std::to_string(i)).IgnoreError();
+    scope.reset();
+  });
+  EXPECT_EQ(registry.counters().unloads, 1000);
 }
 
 TEST(KernelLifetimeTest, MemoryReturnsAfterAPeak) {

@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/status_macros.h"
@@ -55,6 +54,7 @@ struct KernelScope::State {
 
   // Requires: count > 0.
   void Add(const KernelEntry* entry, int64_t count) {
+    index.Reserve(1);
     int64_t& held = counts[entry];
     if (held == 0) index.Insert(entry);
     held += count;
@@ -70,14 +70,13 @@ struct KernelScope::State {
     if (held == 0) {
       index.Erase(entry);
       counts.erase(entry);
-      // Abseil's tables never shrink by themselves.
-      if (counts.size() < counts.capacity() / 16) counts.rehash(0);
     }
     KernelTable::Release(entry, count);
   }
 
   registry_internal::KernelIndex index;
-  absl::flat_hash_map<const KernelEntry*, int64_t> counts;
+  // A tree, since a hash table would have to allocate to shrink.
+  std::map<const KernelEntry*, int64_t> counts;
   std::shared_ptr<KernelTable> table;
 };
 

@@ -6,12 +6,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace strake {
+
+// Bytes that stay valid and unchanged while `owner` lives.
+struct SharedBinary {
+  std::shared_ptr<const void> owner;
+  std::span<const std::byte> bytes;
+};
 
 // What a driver's load produced, on its way into a registry.
 struct LoadedKernel {
@@ -22,6 +29,11 @@ struct LoadedKernel {
   // May be empty. The bytes keep their address until the handle has been
   // unloaded, so the driver may point into them.
   std::vector<std::byte> binary;
+
+  // Takes the place of `binary` if it has an owner. Its bytes are never copied,
+  // so the registries of several devices, or the kernels of one mapped file,
+  // can share them.
+  SharedBinary shared_binary = {};
 };
 
 struct NamedKernel {

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/strings/escaping.h"
@@ -30,25 +31,32 @@ struct KernelOwnership {
   mutable std::atomic<int64_t> references = 1;
   mutable std::atomic<int64_t> revivals = 0;
   std::shared_ptr<KernelTable> table;
-  std::vector<std::byte> binary_storage;
-  std::byte padding[8] = {};
+  std::variant<std::vector<std::byte>, std::shared_ptr<const void>>
+      binary_owner;
 };
 
 // One allocation: the ownership, the public view, and then the name's bytes. So
 // a lookup gets from a table's slot to the name and the handle in one step.
 class KernelEntry : public KernelOwnership, public RegisteredKernel {
  public:
+  // Leaves `kernel` as it is if the allocation fails.
   static const KernelEntry* Create(std::shared_ptr<KernelTable> table,
-                                   std::string_view name, LoadedKernel kernel) {
+                                   std::string_view name,
+                                   LoadedKernel&& kernel) {
     char* memory = static_cast<char*>(
         ::operator new(sizeof(KernelEntry) + name.size(), kAlignment));
     std::copy(name.begin(), name.end(), memory + sizeof(KernelEntry));
     auto* entry = new (memory) KernelEntry();
     entry->table = std::move(table);
-    entry->binary_storage = std::move(kernel.binary);
     entry->name = {memory + sizeof(KernelEntry), name.size()};
     entry->handle = kernel.handle;
-    entry->binary = entry->binary_storage;
+    if (kernel.shared_binary.owner.use_count() > 0) {
+      entry->binary = kernel.shared_binary.bytes;
+      entry->binary_owner = std::move(kernel.shared_binary.owner);
+    } else {
+      entry->binary = kernel.binary;
+      entry->binary_owner = std::move(kernel.binary);
+    }
     return entry;
   }
 

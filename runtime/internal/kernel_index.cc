@@ -9,8 +9,15 @@
 
 namespace strake::registry_internal {
 
+void KernelIndex::Reserve(size_t count) {
+  while (2 * (size_ + count) > slots_.size()) {
+    outgrown_.reserve(outgrown_.size() + 1);
+    outgrown_.push_back(MoveTo(std::vector<Slot>(2 * slots_.size())));
+  }
+}
+
 void KernelIndex::Insert(const KernelEntry* entry) {
-  if (2 * (size_ + 1) > slots_.size()) Resize(2 * slots_.size());
+  Reserve(1);
   Place(entry);
   ++size_;
 }
@@ -29,8 +36,9 @@ void KernelIndex::Erase(const KernelEntry* entry) {
   }
   slots_[gap] = kEmpty;
   --size_;
-  if (slots_.size() > kMinSlots && 16 * size_ < slots_.size()) {
-    Resize(slots_.size() / 2);
+  while (!outgrown_.empty() && 16 * size_ < slots_.size()) {
+    MoveTo(std::move(outgrown_.back()));
+    outgrown_.pop_back();
   }
 }
 
@@ -50,13 +58,13 @@ void KernelIndex::Place(const KernelEntry* entry) {
   slots_[position] = reinterpret_cast<Slot>(entry) + Tag(hash);
 }
 
-void KernelIndex::Resize(size_t slot_count) {
-  const std::vector<Slot> old =
-      std::exchange(slots_, std::vector<Slot>(slot_count));
-  mask_ = slot_count - 1;
-  for (const Slot slot : old) {
-    if (slot != kEmpty) Place(EntryOf(slot));
+std::vector<KernelIndex::Slot> KernelIndex::MoveTo(std::vector<Slot> slots) {
+  slots_.swap(slots);
+  mask_ = slots_.size() - 1;
+  for (Slot& slot : slots) {
+    if (slot != kEmpty) Place(EntryOf(std::exchange(slot, kEmpty)));
   }
+  return slots;
 }
 
 }  // namespace strake::registry_internal

@@ -35,10 +35,13 @@ class KernelIndex {
     }
   }
 
+  // Makes room for that many calls of Insert(). Erase() may take it away again.
+  void Reserve(size_t count);
+
   // Requires: no entry has its name.
   void Insert(const KernelEntry* entry);
 
-  // Requires: it is in the set.
+  // Never allocates. Requires: it is in the set.
   void Erase(const KernelEntry* entry);
 
   // In no order.
@@ -59,12 +62,16 @@ class KernelIndex {
   size_t Next(size_t position) const { return (position + 1) & mask_; }
 
   void Place(const KernelEntry* entry);
-  void Resize(size_t slot_count);
+  // Returns the old slots, emptied. Requires: the new ones are empty.
+  std::vector<Slot> MoveTo(std::vector<Slot> slots);
 
   // A power of two of them. None is empty between an entry's home and its slot.
   std::vector<Slot> slots_ = std::vector<Slot>(kMinSlots);
   size_t mask_ = kMinSlots - 1;
   size_t size_ = 0;
+
+  // The arrays that were outgrown, smallest first, to shrink back into.
+  std::vector<std::vector<Slot>> outgrown_;
 };
 
 }  // namespace strake::registry_internal

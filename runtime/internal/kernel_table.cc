@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -14,10 +15,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "strake/platform/internal/system.h"
+#include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/kernel_entry.h"
 #include "strake/runtime/registered_kernel.h"
 
@@ -27,11 +30,10 @@ namespace {
 // Each stripe adds to the cost of every load and unload.
 constexpr unsigned kMaxStripes = 32;
 
-// Requires: the entry is in the table, and the caller holds one of its locks.
-void RetainOrRevive(const KernelEntry* entry) {
-  if (entry->references.fetch_add(1, std::memory_order_relaxed) == 0) {
-    entry->revivals.fetch_add(1, std::memory_order_relaxed);
-  }
+bool SameBinary(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return a.size() == b.size() &&
+         (a.empty() || a.data() == b.data() ||
+          std::memcmp(a.data(), b.data(), a.size()) == 0);
 }
 
 absl::Status ClashError(const KernelEntry& stored, const KernelEntry& given) {
@@ -46,12 +48,12 @@ absl::Status ClashError(const KernelEntry& stored, const KernelEntry& given) {
 class KernelTable::WriterLock {
  public:
   explicit WriterLock(KernelTable& table) : stripes_(table.stripes_) {
-    for (Stripe& stripe : stripes_) stripe.mutex.lock();
+    for (Stripe& stripe : stripes_) stripe.lock.lock();
   }
   WriterLock(const WriterLock&) = delete;
   WriterLock& operator=(const WriterLock&) = delete;
   ~WriterLock() {
-    for (Stripe& stripe : stripes_) stripe.mutex.unlock();
+    for (Stripe& stripe : stripes_) stripe.lock.unlock();
   }
 
  private:
@@ -63,62 +65,77 @@ KernelTable::KernelTable(std::function<void(void*)> unload)
           std::min(std::thread::hardware_concurrency(), kMaxStripes))),
       unload_(std::move(unload)) {}
 
-KernelTable::Stripe& KernelTable::StripeOfThisCpu() {
-  // Any stripe is correct, so a failure or a move to another CPU is harmless.
-  return stripes_[ConcurrencySlot() & (stripes_.size() - 1)];
-}
-
-const KernelEntry* KernelTable::Acquire(std::string_view name, Tally tally) {
-  Stripe& stripe = StripeOfThisCpu();
-  const std::lock_guard lock(stripe.mutex);
+int64_t KernelTable::UseCount(std::string_view name) {
+  const std::lock_guard lock(StripeOfThisCpu().lock);
   const KernelEntry* entry = entries_.Find(name);
-  const bool hit = entry != nullptr;
-  if (tally == Tally::kHitOrMiss) ++(hit ? stripe.hits : stripe.misses);
-  if (hit) RetainOrRevive(entry);
-  return entry;
+  return entry == nullptr ? 0 : entry->references.load();
 }
 
-absl::StatusOr<std::vector<const KernelEntry*>> KernelTable::Adopt(
-    std::span<NamedKernel> kernels, OnClash on_clash) {
+absl::StatusOr<const KernelEntry*> KernelTable::Adopt(std::string_view name,
+                                                      LoadedKernel kernel,
+                                                      OnClash on_clash) {
+  ++loads_;
+  absl::Cleanup unload_handle = [&, handle = kernel.handle] { Unload(handle); };
+  const KernelEntry* candidate =
+      KernelEntry::Create(shared_from_this(), name, std::move(kernel));
+  std::move(unload_handle).Cancel();
+  const absl::Cleanup unload_unless_added = [&] {
+    if (candidate != nullptr) Unload(candidate);
+  };
+  const KernelEntry* live = nullptr;
+  STRAKE_RETURN_IF_ERROR(Insert({&candidate, 1}, {&live, 1}, on_clash));
+  return live;
+}
+
+absl::StatusOr<std::vector<const KernelEntry*>> KernelTable::AdoptAll(
+    std::span<NamedKernel> kernels, absl::FunctionRef<void()> prepare) {
   loads_ += std::ssize(kernels);
   std::vector<const KernelEntry*> candidates;
+  const absl::Cleanup unload_the_rest = [&] {
+    for (const KernelEntry* candidate : candidates) {
+      if (candidate != nullptr) Unload(candidate);
+    }
+    for (const NamedKernel& named : kernels.subspan(candidates.size())) {
+      Unload(named.kernel.handle);
+    }
+  };
+  prepare();
   candidates.reserve(kernels.size());
   for (NamedKernel& named : kernels) {
     candidates.push_back(KernelEntry::Create(shared_from_this(), named.name,
                                              std::move(named.kernel)));
   }
-  absl::StatusOr<std::vector<const KernelEntry*>> live =
-      Insert(candidates, on_clash);
-  for (size_t i = 0; i < candidates.size(); ++i) {
-    if (!live.ok() || (*live)[i] != candidates[i]) Unload(candidates[i]);
-  }
+  std::vector<const KernelEntry*> live(kernels.size());
+  STRAKE_RETURN_IF_ERROR(Insert(candidates, live, OnClash::kFail));
   return live;
 }
 
-absl::StatusOr<std::vector<const KernelEntry*>> KernelTable::Insert(
-    std::span<const KernelEntry* const> candidates, OnClash on_clash) {
-  std::vector<const KernelEntry*> live;
-  live.reserve(candidates.size());
+absl::Status KernelTable::Insert(std::span<const KernelEntry*> candidates,
+                                 std::span<const KernelEntry*> live,
+                                 OnClash on_clash) {
   const WriterLock lock(*this);
-  for (const KernelEntry* candidate : candidates) {
-    const KernelEntry* entry = entries_.Find(candidate->name);
-    if (entry == nullptr) {
-      entry = candidate;
-      entries_.Insert(entry);
+  entries_.Reserve(candidates.size());
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    live[i] = entries_.Find(candidates[i]->name);
+    if (live[i] == nullptr) {
+      live[i] = candidates[i];
+      entries_.Insert(live[i]);
     } else if (on_clash == OnClash::kFail &&
-               entry->binary_storage != candidate->binary_storage) {
-      for (size_t i = 0; i < live.size(); ++i) {
-        if (live[i] == candidates[i]) entries_.Erase(live[i]);
+               !SameBinary(live[i]->binary, candidates[i]->binary)) {
+      for (size_t added = 0; added < i; ++added) {
+        if (live[added] == candidates[added]) entries_.Erase(live[added]);
       }
-      return ClashError(*entry, *candidate);
+      return ClashError(*live[i], *candidates[i]);
     }
-    live.push_back(entry);
   }
-  // A candidate was born with its reference.
-  for (size_t i = 0; i < live.size(); ++i) {
-    if (live[i] != candidates[i]) RetainOrRevive(live[i]);
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (live[i] == candidates[i]) {
+      candidates[i] = nullptr;  // It was born with its reference.
+    } else {
+      RetainOrRevive(live[i]);
+    }
   }
-  return live;
+  return absl::OkStatus();
 }
 
 void KernelTable::Retire(const KernelEntry* entry) {
@@ -135,15 +152,19 @@ void KernelTable::Retire(const KernelEntry* entry) {
   table->Unload(entry);
 }
 
-void KernelTable::Unload(const KernelEntry* entry) {
-  if (unload_) unload_(entry->handle);
+void KernelTable::Unload(void* handle) {
+  if (unload_) unload_(handle);
   ++unloads_;
+}
+
+void KernelTable::Unload(const KernelEntry* entry) {
+  Unload(entry->handle);
   KernelEntry::Destroy(entry);
 }
 
 std::vector<KernelInfo> KernelTable::List() {
   std::vector<KernelInfo> kernels;
-  const std::lock_guard lock(StripeOfThisCpu().mutex);
+  const std::lock_guard lock(StripeOfThisCpu().lock);
   for (const KernelEntry* entry : entries_.Entries()) {
     const int64_t count = entry->references.load(std::memory_order_relaxed);
     if (count > 0) kernels.push_back(entry->Describe(count));
@@ -157,7 +178,7 @@ KernelCounters KernelTable::counters() {
                              .unloads = unloads_};
   counters.loads = loads_;
   for (Stripe& stripe : stripes_) {
-    const std::lock_guard lock(stripe.mutex);
+    const std::lock_guard lock(stripe.lock);
     counters.hits += stripe.hits;
     counters.misses += stripe.misses;
   }

@@ -27,7 +27,11 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "strake/platform/internal/spin_lock.h"
+#include "strake/platform/internal/system.h"
 #include "strake/runtime/internal/kernel_entry.h"
 #include "strake/runtime/internal/kernel_index.h"
 #include "strake/runtime/registered_kernel.h"
@@ -44,12 +48,26 @@ class KernelTable : public std::enable_shared_from_this<KernelTable> {
   explicit KernelTable(std::function<void(void*)> unload);
 
   // Null unless the name is live.
-  const KernelEntry* Acquire(std::string_view name, Tally tally);
+  const KernelEntry* Acquire(std::string_view name, Tally tally) {
+    Stripe& stripe = StripeOfThisCpu();
+    const std::lock_guard lock(stripe.lock);
+    const KernelEntry* entry = entries_.Find(name);
+    const bool hit = entry != nullptr;
+    if (tally == Tally::kHitOrMiss) ++(hit ? stripe.hits : stripe.misses);
+    if (hit) RetainOrRevive(entry);
+    return entry;
+  }
 
-  // Adds all the kernels or none, and unloads each handle that it does not add.
-  // A clash is a live kernel of the same name with another binary.
-  absl::StatusOr<std::vector<const KernelEntry*>> Adopt(
-      std::span<NamedKernel> kernels, OnClash on_clash);
+  int64_t UseCount(std::string_view name);
+
+  // Add all the kernels or none. They unload each handle that they do not add,
+  // also if an allocation fails. A clash is a live kernel of the same name with
+  // another binary. `prepare` is for the caller's own allocations.
+  absl::StatusOr<const KernelEntry*> Adopt(std::string_view name,
+                                           LoadedKernel kernel,
+                                           OnClash on_clash);
+  absl::StatusOr<std::vector<const KernelEntry*>> AdoptAll(
+      std::span<NamedKernel> kernels, absl::FunctionRef<void()> prepare);
 
   // Requires: the caller holds a reference.
   static void Retain(const KernelEntry* entry, int64_t count) {
@@ -72,7 +90,7 @@ class KernelTable : public std::enable_shared_from_this<KernelTable> {
 
  private:
   struct alignas(kCacheLineBytes) Stripe {
-    std::mutex mutex;
+    SpinLock lock;
     int64_t hits = 0;
     int64_t misses = 0;
   };
@@ -80,9 +98,22 @@ class KernelTable : public std::enable_shared_from_this<KernelTable> {
 
   static void Retire(const KernelEntry* entry);
 
-  Stripe& StripeOfThisCpu();
-  absl::StatusOr<std::vector<const KernelEntry*>> Insert(
-      std::span<const KernelEntry* const> candidates, OnClash on_clash);
+  // Requires: the entry is in the table, and the caller holds one of its locks.
+  static void RetainOrRevive(const KernelEntry* entry) {
+    if (entry->references.fetch_add(1, std::memory_order_relaxed) == 0) {
+      entry->revivals.fetch_add(1, std::memory_order_relaxed);
+    }
+  }
+
+  // Any stripe is correct, so a failure or a move to another CPU is harmless.
+  Stripe& StripeOfThisCpu() {
+    return stripes_[ConcurrencySlot() & (stripes_.size() - 1)];
+  }
+
+  // Fills `live`, and sets to null each candidate that joins the table.
+  absl::Status Insert(std::span<const KernelEntry*> candidates,
+                      std::span<const KernelEntry*> live, OnClash on_clash);
+  void Unload(void* handle);
   void Unload(const KernelEntry* entry);
 
   std::vector<Stripe> stripes_;  // A power of two of them.

@@ -20,11 +20,11 @@ namespace strake::registry_internal {
 
 // Guarded by the mutex of its PendingLoads.
 struct PendingLoads::Load {
-  std::string_view name;  // Valid until there is a result.
   std::thread::id loader = std::this_thread::get_id();
   int64_t waiter_count = 0;
-  std::optional<Result> result;
-  std::condition_variable finished;
+  bool finished = false;
+  std::optional<Result> result;  // Empty if the load threw.
+  std::condition_variable changed;
 };
 
 PendingLoads::Result PendingLoads::RunOrJoin(std::string_view name,
@@ -33,40 +33,36 @@ PendingLoads::Result PendingLoads::RunOrJoin(std::string_view name,
   if (const auto found = by_name_.find(name); found != by_name_.end()) {
     // Keeps the load alive once it has finished and left the map.
     const std::shared_ptr<Load> joined = found->second;
-    return Join(*joined, lock);
+    return Join(name, *joined, lock);
   }
   const auto pending = std::make_shared<Load>();
-  pending->name = name;
   by_name_.emplace(name, pending);
   lock.unlock();
 
-  absl::Cleanup on_exception = [&] {
-    Finish(*pending, absl::AbortedError(absl::StrCat(
-                         QuoteKernel(name), ": its load threw an exception")));
-  };
-  Result result = load();
-  std::move(on_exception).Cancel();
-  Finish(*pending, result);
-  return result;
+  std::optional<Result> result;
+  const absl::Cleanup finish = [&] { Finish(name, *pending, result); };
+  return result.emplace(load());
 }
 
-PendingLoads::Result PendingLoads::Join(Load& load,
+PendingLoads::Result PendingLoads::Join(std::string_view name, Load& load,
                                         std::unique_lock<std::mutex>& lock) {
   if (WaitsForThisThread(load)) {
     return absl::FailedPreconditionError(absl::StrCat(
-        QuoteKernel(load.name),
+        QuoteKernel(name),
         ": its load asks for itself, directly or through other kernels"));
   }
-  ++load.waiter_count;
   awaited_by_[std::this_thread::get_id()] = &load;
-  while (!load.result.has_value()) load.finished.wait(lock);
+  ++load.waiter_count;
+  while (!load.finished) load.changed.wait(lock);
   awaited_by_.erase(std::this_thread::get_id());
-  return *load.result;
+  if (load.result) return *load.result;
+  return absl::AbortedError(
+      absl::StrCat(QuoteKernel(name), ": its load threw an exception"));
 }
 
 bool PendingLoads::WaitsForThisThread(const Load& load) const {
   // A finished load holds nobody up, even if its waiters have yet to wake.
-  for (const Load* link = &load; !link->result.has_value();) {
+  for (const Load* link = &load; !link->finished;) {
     if (link->loader == std::this_thread::get_id()) return true;
     const auto next = awaited_by_.find(link->loader);
     if (next == awaited_by_.end()) break;
@@ -75,13 +71,15 @@ bool PendingLoads::WaitsForThisThread(const Load& load) const {
   return false;
 }
 
-void PendingLoads::Finish(Load& load, const Result& result) {
+void PendingLoads::Finish(std::string_view name, Load& load,
+                          const std::optional<Result>& result) {
   const std::lock_guard lock(mutex_);
   // Counted now, because the loader may drop its reference before they wake.
-  if (result.ok()) KernelTable::Retain(*result, load.waiter_count);
+  if (result && result->ok()) KernelTable::Retain(**result, load.waiter_count);
   load.result = result;
-  by_name_.erase(load.name);
-  load.finished.notify_all();
+  load.finished = true;
+  by_name_.erase(name);
+  load.changed.notify_all();
 }
 
 }  // namespace strake::registry_internal

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <thread>
 
@@ -29,9 +30,12 @@ class PendingLoads {
  private:
   struct Load;
 
-  Result Join(Load& load, std::unique_lock<std::mutex>& lock);
+  Result Join(std::string_view name, Load& load,
+              std::unique_lock<std::mutex>& lock);
   bool WaitsForThisThread(const Load& load) const;
-  void Finish(Load& load, const Result& result);
+  // Never allocates.
+  void Finish(std::string_view name, Load& load,
+              const std::optional<Result>& result);
 
   std::mutex mutex_;
   // A key is the loading thread's argument, which outlasts its place here.
