@@ -214,6 +214,53 @@ strake_cc_library(
     visibility = PUBLIC,
 )
 
+strake_cc_library(
+    name = "line_observer",
+    srcs = ["line_observer.cc"],
+    hdrs = ["line_observer.h"],
+    implementation_deps = [
+        "//platform/internal:printable",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":observer",
+        "@abseil-cpp//absl/base:core_headers",
+    ],
+)
+
+strake_cc_library(
+    name = "trace_observer",
+    srcs = ["trace_observer.cc"],
+    hdrs = ["trace_observer.h"],
+    implementation_deps = [
+        "//platform/internal:file",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+        "@nlohmann_json//:json",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":observer",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_test(
+    name = "observer_test",
+    srcs = ["observer_test.cc"],
+    deps = [
+        ":line_observer",
+        ":observer",
+        ":trace_observer",
+        "//platform/testing:heap_failure",
+        "//platform/testing:temp_dir",
+        "@abseil-cpp//absl/status",
+        "@nlohmann_json//:json",
+    ],
+)
+
 strake_cc_test(
     name = "dtype_test",
     srcs = ["dtype_test.cc"],

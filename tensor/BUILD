@@ -368,6 +368,18 @@ strake_cc_library(
     ],
 )
 
+strake_cc_test(
+    name = "observed_memory_test",
+    srcs = ["observed_memory_test.cc"],
+    deps = [
+        ":memory",
+        ":observed_memory",
+        ":sim_memory",
+        "//platform/testing:recording_observer",
+        "//tensor/testing:dma_space",
+    ],
+)
+
 strake_cc_library(
     name = "sim_memory",
     srcs = ["sim_memory.cc"],

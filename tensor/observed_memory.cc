@@ -1,5 +1,6 @@
 #include "strake/tensor/observed_memory.h"
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -73,8 +74,44 @@ class ObservedSpace final : public MemorySpace {
         [&] { return inner_->CopyOnDevice(from, from_range, to, to_offset); });
   }
 
+  // Its end is known only when it is waited for.
+  absl::StatusOr<TransferWait> StartTransfer(
+      const Transfer& transfer) override {
+    constexpr std::array kActivities = {Activity::kUpload, Activity::kDownload,
+                                        Activity::kDeviceCopy};
+    Observation what =
+        About(kActivities[static_cast<size_t>(transfer.kind)], 0);
+    for (const CopyNest& nest : transfer.nests) what.bytes += nest.byte_count();
+    what.start = Observation::Clock::now();
+
+    // Made first, so that nothing can fail while the transfer is in flight.
+    auto inner_wait = std::make_unique<TransferWait>();
+    TransferWait& slot = *inner_wait;
+    TransferWait wait = [this, what, inner = std::move(inner_wait)]() mutable {
+      what.queue = reinterpret_cast<uintptr_t>(this);
+      return Report(what, (*inner)());
+    };
+    absl::StatusOr<TransferWait> started = inner_->StartTransfer(transfer);
+    if (!started.ok() || *started == nullptr) {
+      Report(what, started.status()).IgnoreError();
+      return started;
+    }
+    slot = *std::move(started);
+    return wait;
+  }
+
+  std::shared_ptr<MemorySpace> staging_space() override {
+    return ObserveMemory(inner_->staging_space(), observer_);
+  }
+
   // These are not reported.
 
+  TransferLimits transfer_limits() const override {
+    return inner_->transfer_limits();
+  }
+  bool transfers_overlap_host() const override {
+    return inner_->transfers_overlap_host();
+  }
   bool Discard(MemoryHandle handle, ByteRange range) override {
     return inner_->Discard(handle, range);
   }
@@ -98,6 +135,13 @@ class ObservedSpace final : public MemorySpace {
             .place = name(),
             .detail = detail,
             .bytes = bytes};
+  }
+
+  absl::Status Report(Observation what, absl::Status outcome) const {
+    what.end = Observation::Clock::now();
+    what.failed = !outcome.ok();
+    observer_->Observe(what);
+    return outcome;
   }
 
   const std::shared_ptr<MemorySpace> inner_;

@@ -39,7 +39,17 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "recording_observer",
+    hdrs = ["recording_observer.h"],
+    deps = [
+        "//platform:observer",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
     name = "resident_memory",
+    testonly = False,  # Benchmarks use it.
     hdrs = ["resident_memory.h"],
 )
 
