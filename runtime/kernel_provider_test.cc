@@ -15,6 +15,7 @@
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/testing/fake_driver.h"
 #include "strake/platform/platform_info.h"
+#include "strake/platform/testing/recording_observer.h"
 #include "strake/platform/testing/status.h"
 #include "strake/platform/testing/temp_dir.h"
 #include "strake/runtime/kernel_cache.h"
@@ -25,8 +26,10 @@ namespace strake {
 namespace {
 
 using ::testing::Each;
+using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using ::testing::SizeIs;
+using ::testing::StartsWith;
 
 Layout L(const char* text) { return Layout::Parse(text).value(); }
 
@@ -174,6 +177,66 @@ TEST_F(KernelProviderTest, KeepsOffTheDiskWhatTheCompilerMarks) {
   };
   ExpectRightResult(provider_, small_);
   EXPECT_THAT(folder_.List(), IsEmpty());
+}
+
+TEST_F(KernelProviderTest, KeepsTheKernelsLastAskedForIfToldTo) {
+  {
+    KernelProvider provider(device_, nullptr, {.keep_recent = 2});
+    std::string compiled;
+    for (const char name : std::string_view("aabbacabab")) {
+      const int64_t before = provider.counters().compiles;
+      STRAKE_ASSERT_OK(provider.Get({.name = {name}}));
+      if (provider.counters().compiles > before) compiled += name;
+    }
+    EXPECT_EQ(compiled, "abcb");
+    EXPECT_EQ(driver_.live_objects(), 1 + 2);
+  }
+  EXPECT_EQ(driver_.live_objects(), 1);
+}
+
+TEST_F(KernelProviderTest, ThreadsKeepNoMoreThanTheLimit) {
+  KernelProvider provider(device_, nullptr, {.keep_recent = 3});
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int i = 0; i < 300; ++i) {
+        const std::string name = absl::StrCat("k", i * i % 11);
+        ASSERT_EQ((*provider.Get({.name = name}))->name(), name);
+      }
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(driver_.live_objects(), 1 + 3);
+  EXPECT_EQ(provider.counters().registry_hits + provider.counters().compiles,
+            1200);
+}
+
+// Abseil hashes 0 and -0 alike.
+TEST_F(KernelProviderTest, TellsSpecsWithOneHashApart) {
+  KernelSpec plus = small_;
+  KernelSpec minus = small_;
+  plus.op->op.Set("by", 0.0);
+  minus.op->op.Set("by", -0.0);
+  const auto first = *provider_.Get(plus);
+  const auto second = *provider_.Get(minus);
+  EXPECT_EQ(first->op(), plus.op);
+  EXPECT_EQ(second->op(), minus.op);
+  EXPECT_EQ(*provider_.Get(minus), second);
+  EXPECT_EQ(provider_.counters(),
+            (ProviderCounters{.registry_hits = 1, .compiles = 2}));
+}
+
+TEST_F(KernelProviderTest, TellsItsObserverOfCompilesAndHits) {
+  const auto observer = std::make_shared<RecordingObserver>();
+  KernelProvider provider(device_, cache_, {.observer = observer});
+  STRAKE_ASSERT_OK(provider.Get(small_));
+  const auto kernel = provider.Get(small_);
+  STRAKE_ASSERT_OK(provider.Get(small_));
+  driver_.FailNextCall();
+  EXPECT_FALSE(provider.Get({.name = "k"}).ok());
+  EXPECT_THAT(observer->Take(),
+              ElementsAre("compile Increment", StartsWith("disk-hit Increment"),
+                          "registry-hit Increment", "compile k failed"));
 }
 
 TEST_F(KernelProviderTest, AKernelOutlivesItsProvider) {
