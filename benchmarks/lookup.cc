@@ -1,6 +1,6 @@
-// The kernel registry and the layout manager, beside what runtimes write by
-// hand (`mutex`) and a fast map with no synchronisation at all (`unlocked`).
-// A time is that of one operation on one thread.
+// The kernel registry and provider and the layout manager, beside what runtimes
+// write by hand (`mutex`) and a fast map with no synchronisation at all
+// (`unlocked`). A time is that of one operation on one thread.
 //
 //   bazel run //benchmarks:lookup -- --benchmark_filter=find_
 
@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
   std::thread([] {}).join();
 
   strake::RegisterKernelCases();
+  strake::RegisterProviderCases();
   strake::RegisterLayoutCases();
   return strake::RunComparison(argc, argv);
 }

@@ -15,6 +15,7 @@ namespace strake {
 
 void RegisterKernelCases();
 void RegisterLayoutCases();
+void RegisterProviderCases();
 
 // Indices below `count`, drawn at random from a fixed seed. There are a power
 // of two of them, too many for a branch predictor to learn.

@@ -1,5 +1,6 @@
 // find_N         Borrows a kernel by name and reads its handle.
 // acquire_N      Takes an owning reference, reads the handle and drops it.
+//                `unlocked` has no counts, and only finds it.
 // acquire_hot    The same, with every thread on one name.
 // acquire_churn  acquire_10000 on one thread, while a second loads and releases
 //                other kernels without pause.
@@ -165,6 +166,8 @@ class UnlockedKernels {
     return found == handles_.end() ? nullptr : found->second;
   }
 
+  void* Acquire(std::string_view name) const { return Find(name); }
+
  private:
   absl::flat_hash_map<std::string, void*> handles_;
 };
@@ -175,9 +178,7 @@ struct Fixture {
   explicit Fixture(int count) : workload(count) {
     for (std::string& name : workload.names) kernels.Add(name, &name);
     for (const std::string& name : workload.names) {
-      if constexpr (requires { kernels.Acquire(name); }) {
-        correct &= kernels.Acquire(name) == &name;
-      }
+      correct &= kernels.Acquire(name) == &name;
       correct &= kernels.Find(name) == &name;
       correct &= kernels.Find(name + "x") == nullptr;
     }
@@ -241,14 +242,12 @@ void RegisterKernels(std::string_view contender) {
       add(absl::StrCat("find_", count), threads, TimeFind, fixture)
           ->Threads(threads);
     }
-  }
-  if constexpr (requires { &Kernels::Acquire; }) {
-    for (const int threads : {1, 2}) {
-      for (const auto& [count, fixture] : sizes) {
-        add(absl::StrCat("acquire_", count), threads, TimeAcquire, fixture)
-            ->Threads(threads);
-      }
+    for (const auto& [count, fixture] : sizes) {
+      add(absl::StrCat("acquire_", count), threads, TimeAcquire, fixture)
+          ->Threads(threads);
     }
+  }
+  if constexpr (requires { &Kernels::LoadAndRelease; }) {
     add("acquire_hot", 2, TimeAcquire, Lazy<Fixture<Kernels>>(1))->Threads(2);
     add("acquire_churn", 2, TimeAcquireUnderChurn,
         Lazy<Fixture<Kernels>>(10000));

@@ -1,7 +1,12 @@
 // intern_N        The id of a strided layout that is known already.
 // intern_blocked  The same among 1000 blocked layouts.
 // resolve_N       The layout of an id.
+// fill            Interns 2^20 new layouts, the default limit. The counters
+// give
+//                 the resident bytes for each, and the slowest insertion.
 
+#include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -15,6 +20,8 @@
 #include "strake/benchmarks/comparison.h"
 #include "strake/benchmarks/lookup_cases.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/internal/system.h"
+#include "strake/platform/testing/resident_memory.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/layout_manager.h"
 
@@ -157,6 +164,27 @@ void RegisterCase(std::string_view name, std::string_view contender, int count,
 }
 
 template <typename Layouts>
+void TimeFill(benchmark::State& state) {
+  using Clock = std::chrono::steady_clock;
+  TrimProcessHeap();
+  const int64_t before = ResidentBytes();
+  Layouts layouts;
+  Clock::duration slowest = {};
+  int64_t count = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    const Layout layout = Layout::RowMajor(DType::kF32, {++count, 768}).value();
+    const Clock::time_point start = Clock::now();
+    benchmark::DoNotOptimize(layouts.Intern(layout));
+    slowest = std::max(slowest, Clock::now() - start);
+  }
+  state.counters["bytes_per_layout"] =
+      static_cast<double>(ResidentBytes() - before) /
+      static_cast<double>(count);
+  state.counters["slowest_ms"] =
+      std::chrono::duration<double, std::milli>(slowest).count();
+}
+
+template <typename Layouts>
 void RegisterLayouts(std::string_view contender) {
   constexpr int kCounts[] = {10, 100, 1000, 10000};
   for (const int count : kCounts) {
@@ -177,6 +205,11 @@ void RegisterLayoutCases() {
   RegisterLayouts<StrakeLayouts>("strake");
   RegisterLayouts<UnlockedLayouts>("unlocked");
   RegisterLayouts<MutexLayouts>("mutex");
+  const int64_t limit = LayoutManagerOptions().max_layouts;
+  RegisterContender("fill", "strake", 1, TimeFill<StrakeLayouts>)
+      ->Iterations(limit);
+  RegisterContender("fill", "unlocked", 1, TimeFill<UnlockedLayouts>)
+      ->Iterations(limit);
 }
 
 }  // namespace strake
