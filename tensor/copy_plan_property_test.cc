@@ -243,10 +243,10 @@ TEST(CopyPlanPropertyTest, PixelsMatchTheReference) {
   const std::array tags = {"nhwc", "nchw", "nChw4c"};
   for (uint64_t i = 0; i < 900; ++i) {
     const DimVector dims = {1, pick({1, 2, 3, 3, 4, 5}), pick({1, 2, 19}),
-                            pick({16, 17, 23, 70})};
+                            pick({16, 17, 23, 64, 70, 131})};
     const int64_t pixel = dims[1] + pick({0, 0, 1, 4});
     int64_t across = pixel * pick({1, 1, -1, 0});
-    int64_t down = pixel * 70 * pick({1, 1, -1, 0});
+    int64_t down = pixel * std::max<int64_t>(dims[3], 70) * pick({1, 1, -1, 0});
     if (pick({0, 0, 1}) == 1) std::swap(across, down);
     const DType from = dtypes[i % dtypes.size()];
     CopyCheck check = {.from = *Layout::Strided(

@@ -95,6 +95,8 @@ _strake_find(highway PACKAGE hwy TARGETS hwy::hwy hwy HEADER hwy/highway.h LIBRA
     #if HWY_MAJOR * 100 + HWY_MINOR < 102
     #error
     #endif")
+_strake_find(nlohmann_json PACKAGE nlohmann_json TARGETS nlohmann_json::nlohmann_json
+  HEADER nlohmann/json.hpp)
 # oneDNN's own package also asks for whatever runtimes it was built with.
 _strake_find(onednn TARGETS DNNL::dnnl dnnl HEADER oneapi/dnnl/dnnl.hpp LIBRARY dnnl
   VERSION "3.x" CHECK "

@@ -18,7 +18,7 @@ _LAYERS = ["platform", "tensor", "backends", "runtime"]
 # What dependencies.cmake calls each repository or constraint.
 _NEEDS = re.compile(
     r"@(abseil)-cpp//.*|@strake_sdks//:(onednn|opencl)"
-    r"|@(cpuinfo|dlpack|highway|protozero|re2|xxhash)//.*"
+    r"|@(cpuinfo|dlpack|highway|nlohmann_json|protozero|re2|xxhash)//.*"
     r"|//tools/systems:.*_(linux|posix)"
 )
 # Where Abseil's CMake target is not called what its Bazel target is.
