@@ -54,6 +54,10 @@ _strake_library(internal_platform_printable
   COPTS -ffp-contract=off
   PRIVATE_DEPS absl::strings
   NEEDS abseil)
+_strake_library(internal_platform_spin_lock
+  SRCS platform/internal/spin_lock.cc
+  HDRS platform/internal/spin_lock.h
+  COPTS -ffp-contract=off)
 _strake_library(internal_platform_system
   SRCS platform/internal/system.cc
   HDRS platform/internal/system.h
@@ -71,6 +75,10 @@ _strake_library(fingerprint
   COPTS -ffp-contract=off
   PRIVATE_DEPS absl::strings strake_uses::xxhash
   NEEDS abseil xxhash)
+_strake_library(observer
+  SRCS platform/observer.cc
+  HDRS platform/observer.h
+  COPTS -ffp-contract=off)
 _strake_library(parallel_for
   HDRS platform/parallel_for.h
   DEPS absl::function_ref
@@ -97,9 +105,17 @@ _strake_library(internal_tensor_copy_simd_targets
   HDRS tensor/internal/copy/simd_targets.h
   DEPS strake_uses::highway
   NEEDS highway)
+_strake_library(internal_tensor_forest
+  HDRS tensor/internal/forest.h
+  DEPS absl::inlined_vector
+  NEEDS abseil)
 _strake_library(internal_tensor_layout_digits
   HDRS tensor/internal/layout_digits.h
   DEPS absl::inlined_vector
+  NEEDS abseil)
+_strake_library(copy_indices
+  HDRS tensor/copy_indices.h
+  DEPS absl::core_headers
   NEEDS abseil)
 _strake_library(internal_backends_adapter_plugin_error
   SRCS backends/internal/adapter/plugin_error.cc
@@ -153,7 +169,7 @@ _strake_library(internal_platform_file
   SRCS platform/internal/file.cc
   HDRS platform/internal/file.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_platform_byte_size strake_status_macros absl::status absl::statusor absl::strings
+  DEPS strake_internal_platform_byte_size strake_status_macros absl::cleanup absl::function_ref absl::status absl::statusor absl::strings
   NEEDS abseil posix)
 _strake_library(internal_platform_usable_cores
   SRCS platform/internal/usable_cores.cc
@@ -167,6 +183,13 @@ _strake_library(compile_options
   COPTS -ffp-contract=off
   PRIVATE_DEPS strake_fingerprint absl::strings
   NEEDS abseil xxhash)
+_strake_library(line_observer
+  SRCS platform/line_observer.cc
+  HDRS platform/line_observer.h
+  COPTS -ffp-contract=off
+  DEPS strake_observer absl::core_headers
+  PRIVATE_DEPS strake_internal_platform_printable absl::strings absl::str_format
+  NEEDS abseil)
 _strake_library(number
   SRCS platform/number.cc
   HDRS platform/number.h
@@ -206,13 +229,13 @@ _strake_library(internal_tensor_npy_header
   DEPS strake_dtype absl::statusor absl::span
   PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::status absl::strings
   NEEDS abseil)
-_strake_library(memory_space
-  SRCS tensor/memory_space.cc
-  HDRS tensor/access.h tensor/memory_space.h
+_strake_library(copy_nest
+  SRCS tensor/copy_nest.cc
+  HDRS tensor/copy_nest.h
   COPTS -ffp-contract=off
-  DEPS absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_platform_system absl::strings
-  NEEDS abseil posix)
+  DEPS absl::inlined_vector absl::function_ref absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::strings
+  NEEDS abseil)
 _strake_library(internal_backends_host_machine
   HDRS backends/internal/host/machine.h
   DEPS strake_internal_backends_host_simd strake_parallel_for strake_internal_platform_checked_math absl::function_ref
@@ -278,8 +301,15 @@ _strake_library(thread_pool
   COPTS -ffp-contract=off
   LINKOPTS -pthread
   DEPS strake_parallel_for absl::function_ref
-  PRIVATE_DEPS strake_internal_platform_usable_cores
+  PRIVATE_DEPS strake_internal_platform_spin_lock strake_internal_platform_usable_cores
   NEEDS abseil posix)
+_strake_library(trace_observer
+  SRCS platform/trace_observer.cc
+  HDRS platform/trace_observer.h
+  COPTS -ffp-contract=off
+  DEPS strake_observer absl::status
+  PRIVATE_DEPS strake_internal_platform_file absl::strings absl::str_format strake_uses::nlohmann_json
+  NEEDS abseil nlohmann_json posix)
 _strake_library(internal_runtime_cache_folder
   SRCS runtime/internal/cache_folder.cc
   HDRS runtime/internal/cache_folder.h
@@ -298,26 +328,20 @@ _strake_library(internal_tensor_copy_scalar_moves
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_copy_kernel_interface
   NEEDS abseil)
-_strake_library(internal_tensor_cached_memory
-  SRCS tensor/internal/cached_memory.cc
-  HDRS tensor/internal/cached_memory.h
-  COPTS -ffp-contract=off
-  DEPS strake_memory_space
-  NEEDS abseil posix)
-_strake_library(internal_tensor_range_set
-  SRCS tensor/internal/range_set.cc
-  HDRS tensor/internal/range_set.h
-  COPTS -ffp-contract=off
-  DEPS strake_memory_space absl::inlined_vector
-  PRIVATE_DEPS absl::strings
-  NEEDS abseil posix)
 _strake_library(layout
-  SRCS tensor/layout.cc tensor/layout_overlap.cc tensor/layout_serialize.cc tensor/layout_text.cc
+  SRCS tensor/layout.cc tensor/layout_overlap.cc tensor/layout_serialize.cc tensor/layout_text.cc tensor/layout_views.cc
   HDRS tensor/layout.h
   COPTS -ffp-contract=off
-  DEPS strake_dtype absl::inlined_vector absl::statusor absl::span
+  DEPS strake_dtype absl::core_headers absl::inlined_vector absl::statusor absl::span
   PRIVATE_DEPS strake_fingerprint strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_layout_digits strake_internal_tensor_layout_tag absl::status absl::strings
   NEEDS abseil xxhash)
+_strake_library(memory_space
+  SRCS tensor/memory_space.cc
+  HDRS tensor/access.h tensor/memory_space.h
+  COPTS -ffp-contract=off
+  DEPS strake_copy_nest absl::any_invocable absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_system absl::strings
+  NEEDS abseil posix)
 _strake_library(internal_backends_host_gemm
   SRCS backends/internal/host/gemm.cc
   HDRS backends/internal/host/gemm.h
@@ -364,8 +388,8 @@ _strake_library(internal_runtime_kernel_table
   SRCS runtime/internal/kernel_table.cc
   HDRS runtime/internal/kernel_table.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_index strake_internal_runtime_registered_kernel absl::status absl::statusor absl::strings
-  PRIVATE_DEPS strake_internal_platform_system
+  DEPS strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_index strake_internal_platform_spin_lock strake_internal_platform_system strake_internal_runtime_registered_kernel absl::function_ref absl::status absl::statusor absl::strings
+  PRIVATE_DEPS strake_status_macros absl::cleanup
   NEEDS abseil posix)
 _strake_library(kernel_cache
   SRCS runtime/kernel_cache.cc
@@ -385,16 +409,46 @@ _strake_library(internal_tensor_copy_vectors
   HDRS tensor/internal/copy/channel_kernels-inl.h tensor/internal/copy/nibble_kernels-inl.h tensor/internal/copy/ragged_kernels-inl.h tensor/internal/copy/run_kernels-inl.h tensor/internal/copy/shuffle_kernels-inl.h tensor/internal/copy/transpose_block-inl.h tensor/internal/copy/transpose_kernels-inl.h tensor/internal/copy/vector_factors-inl.h tensor/internal/copy/vector_memory-inl.h tensor/internal/copy/vector_numbers-inl.h tensor/internal/copy/wide_kernels-inl.h
   DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_scalar_moves strake_internal_tensor_copy_simd_targets strake_dtype strake_uses::highway
   NEEDS abseil highway)
+_strake_library(internal_tensor_block_heap
+  SRCS tensor/internal/block_heap.cc
+  HDRS tensor/internal/block_heap.h
+  COPTS -ffp-contract=off
+  DEPS strake_memory_space
+  NEEDS abseil posix)
+_strake_library(internal_tensor_cached_memory
+  SRCS tensor/internal/cached_memory.cc
+  HDRS tensor/internal/cached_memory.h
+  COPTS -ffp-contract=off
+  DEPS strake_memory_space
+  NEEDS abseil posix)
 _strake_library(internal_tensor_layout_digest
   HDRS tensor/internal/layout_digest.h
   DEPS strake_dtype strake_layout
   NEEDS abseil xxhash)
-_strake_library(internal_tensor_live_accesses
-  SRCS tensor/internal/live_accesses.cc
-  HDRS tensor/internal/live_accesses.h
+_strake_library(internal_tensor_planned_transfer
+  SRCS tensor/internal/planned_transfer.cc
+  HDRS tensor/internal/planned_transfer.h
   COPTS -ffp-contract=off
-  DEPS strake_memory_space absl::inlined_vector absl::status
-  PRIVATE_DEPS strake_internal_tensor_range_set absl::strings
+  DEPS strake_copy_nest strake_memory_space absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros absl::span
+  NEEDS abseil posix)
+_strake_library(internal_tensor_range_set
+  SRCS tensor/internal/range_set.cc
+  HDRS tensor/internal/range_set.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_forest strake_memory_space
+  PRIVATE_DEPS absl::strings
+  NEEDS abseil posix)
+_strake_library(internal_tensor_stripes
+  HDRS tensor/internal/stripes.h
+  DEPS strake_internal_tensor_layout_digits strake_dtype strake_layout strake_memory_space
+  NEEDS abseil posix xxhash)
+_strake_library(observed_memory
+  SRCS tensor/observed_memory.cc
+  HDRS tensor/observed_memory.h
+  COPTS -ffp-contract=off
+  DEPS strake_memory_space strake_observer
+  PRIVATE_DEPS absl::status absl::statusor
   NEEDS abseil posix)
 _strake_library(internal_backends_plugin_operation
   SRCS backends/internal/plugin/operation.cc
@@ -422,13 +476,20 @@ _strake_library(internal_tensor_copy_simd_kernels
   DEPS strake_internal_tensor_copy_kernel_interface
   PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_internal_tensor_copy_vectors strake_dtype strake_uses::highway
   NEEDS abseil highway)
-_strake_library(internal_tensor_coherence_tracker
-  SRCS tensor/internal/coherence_tracker.cc
-  HDRS tensor/internal/coherence_tracker.h
+_strake_library(internal_tensor_live_accesses
+  SRCS tensor/internal/live_accesses.cc
+  HDRS tensor/internal/live_accesses.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_tensor_live_accesses strake_internal_tensor_range_set strake_memory_space absl::status
-  PRIVATE_DEPS strake_status_macros absl::strings
+  DEPS strake_internal_tensor_forest strake_memory_space absl::status
+  PRIVATE_DEPS strake_internal_tensor_range_set absl::strings
   NEEDS abseil posix)
+_strake_library(copy_nest_plan
+  SRCS tensor/copy_nest_plan.cc
+  HDRS tensor/copy_nest_plan.h
+  COPTS -ffp-contract=off
+  DEPS strake_copy_nest strake_layout absl::statusor
+  PRIVATE_DEPS strake_dtype strake_internal_tensor_copy_nest absl::status absl::strings
+  NEEDS abseil xxhash)
 _strake_library(layout_manager
   SRCS tensor/layout_manager.cc
   HDRS tensor/layout_manager.h
@@ -455,7 +516,7 @@ _strake_library(kernel_registry
   HDRS runtime/kernel_registry.h
   COPTS -ffp-contract=off
   DEPS strake_internal_runtime_registered_kernel absl::function_ref absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_index strake_internal_runtime_kernel_table strake_internal_runtime_pending_loads absl::cleanup absl::flat_hash_map absl::strings
+  PRIVATE_DEPS strake_status_macros strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_index strake_internal_runtime_kernel_table strake_internal_runtime_pending_loads absl::cleanup absl::strings
   NEEDS abseil posix)
 _strake_library(internal_tensor_copy_program
   SRCS tensor/internal/copy/converter.cc tensor/internal/copy/moves.cc tensor/internal/copy/pass.cc tensor/internal/copy/program.cc tensor/internal/copy/route.cc tensor/internal/copy/tiling.cc
@@ -464,12 +525,12 @@ _strake_library(internal_tensor_copy_program
   DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_simd_kernels strake_dtype strake_parallel_for strake_layout absl::inlined_vector
   PRIVATE_DEPS strake_internal_tensor_copy_scalar_moves strake_number absl::strings
   NEEDS abseil highway xxhash)
-_strake_library(internal_tensor_allocation
-  SRCS tensor/internal/allocation.cc
-  HDRS tensor/internal/allocation.h
+_strake_library(internal_tensor_coherence_tracker
+  SRCS tensor/internal/coherence_tracker.cc
+  HDRS tensor/internal/coherence_tracker.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_tensor_coherence_tracker strake_internal_tensor_live_accesses strake_memory_space absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_tensor_range_set strake_status_macros strake_internal_platform_checked_math absl::strings
+  DEPS strake_internal_tensor_live_accesses strake_internal_tensor_range_set strake_memory_space absl::status
+  PRIVATE_DEPS strake_status_macros absl::strings
   NEEDS abseil posix)
 _strake_library(internal_platform_description_parser
   SRCS platform/internal/description/parser.cc
@@ -485,6 +546,13 @@ _strake_library(internal_platform_description_slips
   DEPS strake_internal_platform_description_entry_table strake_internal_platform_description_problem_log
   PRIVATE_DEPS strake_internal_platform_description_near_names strake_internal_platform_description_schema strake_internal_platform_description_type_names strake_internal_platform_description_values strake_internal_platform_platform_text absl::strings
   NEEDS abseil xxhash)
+_strake_library(internal_tensor_allocation
+  SRCS tensor/internal/allocation.cc
+  HDRS tensor/internal/allocation.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_coherence_tracker strake_internal_tensor_live_accesses strake_status_macros strake_internal_platform_spin_lock strake_memory_space absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_tensor_range_set absl::strings
+  NEEDS abseil posix)
 _strake_library(copy_plan
   SRCS tensor/copy_plan.cc
   HDRS tensor/copy_plan.h
@@ -492,12 +560,37 @@ _strake_library(copy_plan
   DEPS strake_layout strake_parallel_for absl::status absl::statusor
   PRIVATE_DEPS strake_dtype strake_number strake_status_macros strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_program absl::strings
   NEEDS abseil highway xxhash)
+_strake_library(internal_backends_host_host_kernel
+  SRCS backends/internal/host/elementwise_kernels.cc backends/internal/host/host_kernel.cc backends/internal/host/pool_kernel.cc backends/internal/host/product_kernels.cc
+  HDRS backends/internal/host/direct_kernels.h backends/internal/host/host_kernel.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_host_machine strake_op strake_internal_backends_plugin_operation strake_layout absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_internal_backends_host_gemm strake_internal_backends_host_simd strake_reference strake_dtype strake_parallel_for strake_status_macros strake_internal_platform_checked_math strake_copy_plan absl::inlined_vector absl::strings
+  NEEDS abseil highway xxhash)
+_strake_library(platform_info
+  SRCS platform/platform_info.cc platform/platform_info_queries.cc
+  HDRS platform/platform_info.h
+  COPTS -ffp-contract=off
+  DEPS strake_compile_options strake_dtype strake_internal_platform_platform_spec strake_internal_platform_platform_text absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_byte_size strake_internal_platform_file strake_internal_platform_description_entry_table strake_internal_platform_description_parser strake_internal_platform_description_problem_log strake_internal_platform_description_schema strake_internal_platform_description_slips strake_internal_platform_description_type_names strake_internal_platform_description_values absl::status absl::strings
+  NEEDS abseil posix re2 xxhash)
+_strake_library(internal_tensor_slices
+  SRCS tensor/internal/slices.cc
+  HDRS tensor/internal/slices.h
+  COPTS -ffp-contract=off
+  DEPS strake_parallel_for strake_copy_indices strake_copy_plan strake_layout absl::inlined_vector absl::function_ref absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math absl::strings
+  NEEDS abseil highway xxhash)
+_strake_library(internal_tensor_image_options
+  HDRS tensor/image_options.h
+  DEPS strake_copy_plan
+  NEEDS abseil highway xxhash)
 _strake_library(memory
   SRCS tensor/buffer.cc tensor/buffer_access.cc tensor/buffer_creation.cc tensor/memory_pool.cc
   HDRS tensor/buffer.h tensor/buffer_access.h tensor/memory.h tensor/memory_pool.h
   COPTS -ffp-contract=off
-  DEPS strake_memory_space absl::any_invocable absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_tensor_allocation strake_internal_tensor_live_accesses absl::core_headers absl::function_ref absl::strings
+  DEPS strake_memory_space absl::core_headers absl::any_invocable absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_internal_platform_spin_lock strake_internal_platform_system strake_internal_tensor_allocation strake_internal_tensor_block_heap strake_internal_tensor_live_accesses absl::core_headers absl::cleanup absl::function_ref absl::strings
   NEEDS abseil posix)
 _strake_library(sim_memory
   SRCS tensor/sim_memory.cc
@@ -506,13 +599,6 @@ _strake_library(sim_memory
   DEPS strake_memory_space absl::status absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_tensor_allocation strake_internal_tensor_cached_memory absl::strings
   NEEDS abseil posix)
-_strake_library(internal_backends_host_host_kernel
-  SRCS backends/internal/host/elementwise_kernels.cc backends/internal/host/host_kernel.cc backends/internal/host/pool_kernel.cc backends/internal/host/product_kernels.cc
-  HDRS backends/internal/host/direct_kernels.h backends/internal/host/host_kernel.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_host_machine strake_op strake_internal_backends_plugin_operation strake_layout absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_backends_host_gemm strake_internal_backends_host_simd strake_reference strake_dtype strake_parallel_for strake_status_macros strake_internal_platform_checked_math strake_copy_plan absl::inlined_vector absl::strings
-  NEEDS abseil highway xxhash)
 _strake_library(internal_backends_plugin_plugin
   SRCS backends/internal/plugin/memory_table.cc backends/internal/plugin/plugin.cc backends/internal/plugin/settings.cc
   HDRS backends/internal/plugin/device_state.h backends/internal/plugin/plugin.h backends/internal/plugin/serialized.h backends/internal/plugin/settings.h
@@ -527,13 +613,27 @@ _strake_library(internal_backends_opencl_sub_buffers
   DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_plugin_abi strake_memory absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::status absl::strings
   NEEDS abseil opencl posix)
-_strake_library(platform_info
-  SRCS platform/platform_info.cc platform/platform_info_queries.cc
-  HDRS platform/platform_info.h
+_strake_library(backend_options
+  SRCS backends/backend_options.cc
+  HDRS backends/backend_options.h
   COPTS -ffp-contract=off
-  DEPS strake_compile_options strake_dtype strake_internal_platform_platform_spec strake_internal_platform_platform_text absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_platform_byte_size strake_internal_platform_file strake_internal_platform_description_entry_table strake_internal_platform_description_parser strake_internal_platform_description_problem_log strake_internal_platform_description_schema strake_internal_platform_description_slips strake_internal_platform_description_type_names strake_internal_platform_description_values absl::status absl::strings
+  DEPS strake_platform_info absl::statusor
+  PRIVATE_DEPS strake_fingerprint strake_status_macros absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
+_strake_library(platform_catalog
+  SRCS platform/platform_catalog.cc
+  HDRS platform/platform_catalog.h
+  COPTS -ffp-contract=off
+  DEPS strake_compile_options strake_platform_info absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_file strake_internal_platform_description_folder strake_internal_platform_description_near_names strake_internal_platform_description_values absl::strings
+  NEEDS abseil posix re2 xxhash)
+_strake_library(internal_tensor_image_frame
+  SRCS tensor/internal/image/frame.cc
+  HDRS tensor/internal/image/frame.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_image_options absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::strings
+  NEEDS abseil highway xxhash)
 _strake_library(internal_tensor_npy_array
   SRCS tensor/internal/npy_array.cc
   HDRS tensor/internal/npy_array.h
@@ -546,15 +646,29 @@ _strake_library(fd_memory
   HDRS tensor/fd_memory.h
   COPTS -ffp-contract=off
   DEPS strake_memory absl::statusor
-  PRIVATE_DEPS strake_status_macros absl::status absl::strings
+  PRIVATE_DEPS strake_status_macros absl::cleanup absl::status absl::strings
   NEEDS abseil linux posix)
+_strake_library(indexed_copy_plan
+  SRCS tensor/indexed_copy_plan.cc
+  HDRS tensor/indexed_copy_plan.h
+  COPTS -ffp-contract=off
+  DEPS strake_copy_indices strake_copy_plan strake_layout strake_parallel_for absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_tensor_slices
+  NEEDS abseil highway xxhash)
 _strake_library(tensor
-  SRCS tensor/tensor.cc tensor/tensor_views.cc
+  SRCS tensor/tensor.cc
   HDRS tensor/elements.h tensor/tensor.h
   COPTS -ffp-contract=off
-  DEPS strake_layout strake_memory strake_dtype absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_layout_digits absl::inlined_vector absl::strings
+  DEPS strake_layout strake_memory strake_dtype absl::core_headers absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_layout_digits strake_internal_tensor_stripes absl::inlined_vector absl::strings
   NEEDS abseil posix xxhash)
+_strake_library(internal_backends_adapter_plugin_instance
+  SRCS backends/internal/adapter/plugin_instance.cc
+  HDRS backends/internal/adapter/plugin_instance.h
+  COPTS -ffp-contract=off
+  DEPS strake_backend_options strake_plugin_abi strake_parallel_for absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_platform_info strake_status_macros absl::strings
+  NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_host_block_sizes
   SRCS backends/internal/host/block_sizes.cc
   HDRS backends/internal/host/block_sizes.h
@@ -584,13 +698,6 @@ _strake_library(internal_backends_sim_work_queue
   DEPS strake_internal_backends_plugin_plugin absl::status
   PRIVATE_DEPS absl::statusor
   NEEDS abseil posix xxhash)
-_strake_library(backend_options
-  SRCS backends/backend_options.cc
-  HDRS backends/backend_options.h
-  COPTS -ffp-contract=off
-  DEPS strake_platform_info absl::statusor
-  PRIVATE_DEPS strake_fingerprint strake_status_macros absl::status absl::strings
-  NEEDS abseil posix re2 xxhash)
 _strake_library(device
   SRCS backends/device.cc backends/kernel.cc backends/queue.cc
   HDRS backends/argument.h backends/device.h backends/kernel.h backends/queue.h
@@ -598,13 +705,6 @@ _strake_library(device
   DEPS strake_op strake_dtype strake_tensor strake_layout strake_memory absl::status absl::statusor absl::time absl::span
   PRIVATE_DEPS strake_status_macros absl::algorithm_container absl::strings
   NEEDS abseil posix xxhash)
-_strake_library(platform_catalog
-  SRCS platform/platform_catalog.cc
-  HDRS platform/platform_catalog.h
-  COPTS -ffp-contract=off
-  DEPS strake_compile_options strake_platform_info absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_platform_file strake_internal_platform_description_folder strake_internal_platform_description_near_names strake_internal_platform_description_values absl::strings
-  NEEDS abseil posix re2 xxhash)
 _strake_library(graph
   SRCS runtime/graph.cc runtime/graph_rules.cc
   HDRS runtime/graph.h runtime/internal/graph_rules.h
@@ -612,17 +712,20 @@ _strake_library(graph
   DEPS strake_op strake_dtype strake_tensor absl::status absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_runtime_quoted strake_memory absl::algorithm_container absl::flat_hash_map absl::strings
   NEEDS abseil posix xxhash)
+_strake_library(internal_tensor_image_kernels
+  SRCS tensor/internal/image/row_kernels.cc
+  HDRS tensor/internal/image/kernels.h tensor/internal/image/sampling.h
+  COPTS -ffp-contract=off -U_FORTIFY_SOURCE "-iquote${PROJECT_SOURCE_DIR}"
+  DEPS strake_internal_tensor_image_frame
+  PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_uses::highway
+  NEEDS abseil highway xxhash)
 _strake_library(internal_tensor_copy_access
+  SRCS tensor/internal/copy_access.cc
   HDRS tensor/internal/copy_access.h
-  DEPS strake_status_macros strake_tensor strake_memory absl::statusor
-  NEEDS abseil posix xxhash)
-_strake_library(internal_tensor_tile
-  SRCS tensor/internal/tile.cc
-  HDRS tensor/internal/tile.h
   COPTS -ffp-contract=off
-  DEPS strake_tensor strake_layout strake_memory absl::inlined_vector absl::function_ref absl::status absl::statusor
-  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math
-  NEEDS abseil posix xxhash)
+  DEPS strake_tensor strake_copy_plan strake_layout strake_memory absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_tensor_stripes strake_dtype strake_status_macros strake_internal_platform_checked_math absl::strings
+  NEEDS abseil highway posix xxhash)
 _strake_library(dlpack
   SRCS tensor/dlpack.cc
   HDRS tensor/dlpack.h
@@ -643,17 +746,17 @@ _strake_library(internal_backends_adapter_abi_values
   DEPS strake_device strake_op strake_plugin_abi strake_layout absl::statusor
   PRIVATE_DEPS strake_internal_backends_adapter_plugin_table strake_dtype strake_status_macros absl::overload absl::status absl::strings absl::span
   NEEDS abseil posix xxhash)
-_strake_library(internal_backends_adapter_plugin_instance
-  SRCS backends/internal/adapter/plugin_instance.cc
-  HDRS backends/internal/adapter/plugin_instance.h
-  COPTS -ffp-contract=off
-  DEPS strake_backend_options strake_plugin_abi strake_parallel_for absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_platform_info strake_status_macros absl::strings
-  NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_adapter_plugin_kernel
   HDRS backends/internal/adapter/plugin_kernel.h
   DEPS strake_device strake_plugin_abi
   NEEDS abseil posix xxhash)
+_strake_library(internal_backends_adapter_plugin_memory
+  SRCS backends/internal/adapter/plugin_memory.cc
+  HDRS backends/internal/adapter/plugin_memory.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_adapter_plugin_instance strake_plugin_abi strake_memory absl::statusor
+  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_status_macros absl::status absl::strings
+  NEEDS abseil posix re2 xxhash)
 _strake_library(internal_backends_onednn_call
   SRCS backends/onednn/call.cc
   HDRS backends/onednn/call.h
@@ -682,12 +785,25 @@ _strake_library(internal_runtime_onnx_translator
   DEPS strake_op strake_dtype strake_graph strake_tensor absl::status absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_runtime_quoted strake_layout strake_memory absl::algorithm_container absl::flat_hash_set absl::function_ref absl::strings absl::span strake_uses::protozero
   NEEDS abseil posix protozero xxhash)
-_strake_library(internal_tensor_staged_copy
-  SRCS tensor/internal/staged_copy.cc
-  HDRS tensor/internal/staged_copy.h
+_strake_library(internal_tensor_image_program
+  SRCS tensor/internal/image/column_filter.cc tensor/internal/image/program.cc tensor/internal/image/recipe.cc tensor/internal/image/strip.cc tensor/internal/image/tiles.cc
+  HDRS tensor/internal/image/column_filter.h tensor/internal/image/program.h tensor/internal/image/recipe.h tensor/internal/image/strip.h tensor/internal/image/tiles.h
   COPTS -ffp-contract=off
-  DEPS strake_parallel_for strake_tensor strake_copy_plan absl::status
-  PRIVATE_DEPS strake_internal_tensor_copy_access strake_internal_tensor_layout_digits strake_internal_tensor_tile strake_status_macros strake_internal_platform_checked_math strake_layout strake_memory absl::statusor
+  DEPS strake_internal_tensor_image_frame strake_internal_tensor_image_kernels strake_parallel_for strake_copy_plan strake_internal_tensor_image_options strake_layout absl::statusor
+  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_layout_digits absl::status absl::strings
+  NEEDS abseil highway xxhash)
+_strake_library(internal_tensor_sliced_tensor
+  SRCS tensor/internal/sliced_tensor.cc
+  HDRS tensor/internal/sliced_tensor.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_copy_access strake_internal_tensor_slices strake_tensor strake_memory absl::status absl::statusor
+  NEEDS abseil highway posix xxhash)
+_strake_library(internal_tensor_tile
+  SRCS tensor/internal/tile.cc
+  HDRS tensor/internal/tile.h
+  COPTS -ffp-contract=off
+  DEPS strake_tensor strake_copy_nest strake_layout strake_memory absl::inlined_vector absl::statusor
+  PRIVATE_DEPS strake_internal_tensor_copy_access strake_dtype strake_internal_platform_checked_math absl::status
   NEEDS abseil highway posix xxhash)
 _strake_plugin(cpu
   NEEDS abseil highway linux posix xxhash)
@@ -704,13 +820,6 @@ _strake_library(internal_backends_adapter_layout_choice
   COPTS -ffp-contract=off
   DEPS strake_internal_backends_adapter_plugin_instance strake_device absl::statusor
   PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_plugin_error strake_plugin_abi strake_dtype strake_status_macros strake_layout absl::status absl::strings
-  NEEDS abseil posix re2 xxhash)
-_strake_library(internal_backends_adapter_plugin_memory
-  SRCS backends/internal/adapter/plugin_memory.cc
-  HDRS backends/internal/adapter/plugin_memory.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_adapter_plugin_instance strake_plugin_abi strake_memory absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_status_macros absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(onednn_static
   SRCS backends/onednn/onednn.cc
@@ -745,13 +854,20 @@ _strake_library(importer
   DEPS strake_graph strake_tensor absl::statusor
   PRIVATE_DEPS strake_internal_runtime_onnx_translator strake_status_macros strake_internal_platform_byte_size strake_internal_platform_file absl::algorithm_container absl::status absl::strings strake_uses::protozero
   NEEDS abseil posix protozero xxhash)
-_strake_library(copy
-  SRCS tensor/copy.cc
-  HDRS tensor/copy.h
+_strake_library(internal_tensor_staged_tiling
+  SRCS tensor/internal/staged_tiling.cc
+  HDRS tensor/internal/staged_tiling.h
   COPTS -ffp-contract=off
-  DEPS strake_copy_plan strake_tensor strake_parallel_for absl::status
-  PRIVATE_DEPS strake_layout strake_memory strake_dtype strake_status_macros strake_internal_tensor_copy_access strake_internal_tensor_staged_copy strake_internal_tensor_tile absl::statusor absl::strings
+  DEPS strake_internal_tensor_tile strake_tensor strake_layout strake_memory
+  PRIVATE_DEPS strake_internal_tensor_copy_access strake_internal_tensor_layout_digits strake_internal_tensor_planned_transfer strake_internal_platform_checked_math
   NEEDS abseil highway posix xxhash)
+_strake_library(image_plan
+  SRCS tensor/image_plan.cc
+  HDRS tensor/image_plan.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_image_options strake_layout strake_parallel_for absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_status_macros strake_internal_tensor_image_frame strake_internal_tensor_image_program absl::strings
+  NEEDS abseil highway xxhash)
 _strake_library(internal_backends_adapter_timeline
   SRCS backends/internal/adapter/timeline.cc
   HDRS backends/internal/adapter/timeline.h
@@ -769,12 +885,12 @@ _strake_library(opencl_static
   NEEDS abseil opencl posix xxhash)
 _strake_plugin(sim
   NEEDS abseil highway linux posix xxhash)
-_strake_library(internal_tensor_npy_tensor
-  SRCS tensor/internal/npy_tensor.cc
-  HDRS tensor/internal/npy_tensor.h
+_strake_library(internal_tensor_staged_copy
+  SRCS tensor/internal/staged_copy.cc
+  HDRS tensor/internal/staged_copy.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_dtype strake_tensor strake_layout strake_memory absl::statusor absl::span
-  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_copy absl::status absl::strings
+  DEPS strake_parallel_for strake_tensor strake_copy_plan absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_tensor_copy_access strake_internal_tensor_planned_transfer strake_internal_tensor_staged_tiling strake_internal_tensor_tile strake_status_macros strake_internal_platform_checked_math strake_layout strake_memory
   NEEDS abseil highway posix xxhash)
 _strake_library(internal_backends_adapter_plugin_queue
   SRCS backends/internal/adapter/plugin_queue.cc
@@ -785,12 +901,12 @@ _strake_library(internal_backends_adapter_plugin_queue
   NEEDS abseil posix xxhash)
 _strake_plugin(opencl
   NEEDS abseil linux opencl posix xxhash)
-_strake_library(npy
-  SRCS tensor/npy.cc
-  HDRS tensor/npy.h
+_strake_library(internal_tensor_device_copy
+  SRCS tensor/internal/device_copy.cc
+  HDRS tensor/internal/device_copy.h
   COPTS -ffp-contract=off
-  DEPS strake_tensor strake_dtype absl::status absl::statusor
-  PRIVATE_DEPS strake_layout strake_memory strake_status_macros strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_internal_tensor_npy_tensor absl::strings
+  DEPS strake_internal_tensor_copy_access strake_internal_tensor_planned_transfer strake_internal_tensor_staged_copy strake_tensor strake_copy_plan absl::status absl::statusor
+  PRIVATE_DEPS strake_number strake_status_macros strake_copy_nest strake_copy_nest_plan strake_layout strake_memory
   NEEDS abseil highway posix xxhash)
 _strake_library(internal_backends_adapter_plugin_device
   SRCS backends/internal/adapter/plugin_device.cc
@@ -799,6 +915,13 @@ _strake_library(internal_backends_adapter_plugin_device
   DEPS strake_internal_backends_adapter_plugin_instance strake_device absl::statusor
   PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_layout_choice strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_kernel strake_internal_backends_adapter_plugin_memory strake_internal_backends_adapter_plugin_queue strake_internal_backends_adapter_plugin_table strake_plugin_abi strake_status_macros strake_memory absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
+_strake_library(copy
+  SRCS tensor/copy.cc
+  HDRS tensor/copy.h
+  COPTS -ffp-contract=off
+  DEPS strake_copy_plan strake_tensor strake_observer strake_parallel_for absl::status
+  PRIVATE_DEPS strake_memory strake_status_macros strake_internal_tensor_copy_access strake_internal_tensor_device_copy absl::statusor absl::strings
+  NEEDS abseil highway posix xxhash)
 _strake_library(backend
   SRCS backends/backend.cc
   HDRS backends/backend.h
@@ -806,6 +929,20 @@ _strake_library(backend
   DEPS strake_backend_options strake_device strake_parallel_for absl::statusor
   PRIVATE_DEPS strake_plugin_abi strake_internal_backends_adapter_plugin_device strake_internal_backends_adapter_plugin_instance strake_status_macros
   NEEDS abseil posix re2 xxhash)
+_strake_library(internal_tensor_mover
+  SRCS tensor/internal/mover.cc
+  HDRS tensor/internal/mover.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_slices strake_observer strake_tensor strake_copy strake_copy_indices strake_copy_plan absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_tensor_copy_access strake_internal_tensor_device_copy strake_internal_tensor_sliced_tensor strake_parallel_for strake_status_macros strake_layout strake_memory
+  NEEDS abseil highway posix xxhash)
+_strake_library(internal_tensor_npy_tensor
+  SRCS tensor/internal/npy_tensor.cc
+  HDRS tensor/internal/npy_tensor.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_dtype strake_tensor strake_layout strake_memory absl::statusor absl::span
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_copy absl::status absl::strings
+  NEEDS abseil highway posix xxhash)
 _strake_library(builtin
   SRCS backends/builtin/builtin.cc backends/builtin/control_flow.cc
   HDRS backends/builtin/builtin.h
@@ -828,9 +965,23 @@ _strake_library(kernel_provider
   SRCS runtime/kernel_provider.cc
   HDRS runtime/kernel_provider.h
   COPTS -ffp-contract=off
-  DEPS strake_kernel_cache strake_kernel_registry strake_backend absl::status absl::statusor
-  PRIVATE_DEPS strake_fingerprint strake_status_macros strake_layout absl::strings
+  DEPS strake_kernel_cache strake_kernel_registry strake_backend strake_observer absl::status absl::statusor
+  PRIVATE_DEPS strake_fingerprint strake_status_macros strake_internal_platform_system strake_layout absl::hash absl::strings
   NEEDS abseil posix re2 xxhash)
+_strake_library(bound_copy
+  SRCS tensor/bound_copy.cc
+  HDRS tensor/bound_copy.h
+  COPTS -ffp-contract=off
+  DEPS strake_copy strake_copy_indices strake_copy_plan strake_tensor absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_tensor_copy_access strake_internal_tensor_mover strake_internal_tensor_slices absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(npy
+  SRCS tensor/npy.cc
+  HDRS tensor/npy.h
+  COPTS -ffp-contract=off
+  DEPS strake_tensor strake_dtype absl::status absl::statusor
+  PRIVATE_DEPS strake_layout strake_memory strake_status_macros strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_internal_tensor_npy_tensor absl::strings
+  NEEDS abseil highway posix xxhash)
 _strake_library(internal_backends_conformance_check
   SRCS backends/internal/conformance/check.cc
   HDRS backends/internal/conformance/check.h
