@@ -636,6 +636,190 @@ strake_cc_library(
     ],
 )
 
+strake_cc_library(
+    name = "quantized_blocks",
+    srcs = ["quantized_blocks.cc"],
+    hdrs = ["quantized_blocks.h"],
+    implementation_deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "//platform:dtype",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "quantized_layout",
+    srcs = ["quantized_layout.cc"],
+    hdrs = ["quantized_layout.h"],
+    implementation_deps = [
+        "//platform:dtype",
+        "//platform/internal:checked_math",
+        "//tensor/internal/quant:parts",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":layout",
+        ":quantized_blocks",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "quantized_formats",
+    srcs = ["quantized_formats.cc"],
+    hdrs = ["quantized_formats.h"],
+    implementation_deps = [
+        ":layout",
+        "//platform:status_macros",
+        "//platform/internal:checked_math",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":quantized_blocks",
+        ":quantized_layout",
+        "//platform:dtype",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "quantized_copy_options",
+    hdrs = ["quantized_copy_options.h"],
+    visibility = ["//tensor:__subpackages__"],
+    deps = [":copy_plan"],
+)
+
+strake_cc_library(
+    name = "quantized_copy_plan",
+    srcs = ["quantized_copy_plan.cc"],
+    hdrs = ["quantized_copy_plan.h"],
+    implementation_deps = [
+        ":copy_plan",
+        ":layout",
+        ":quantized_blocks",
+        "//platform:dtype",
+        "//platform:status_macros",
+        "//tensor/internal/quant:kernel_interface",
+        "//tensor/internal/quant:parts",
+        "//tensor/internal/quant:pipeline",
+        "//tensor/internal/quant:repack",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":quantized_copy_options",
+        ":quantized_layout",
+        "//platform:parallel_for",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "quantized_tensor",
+    srcs = [
+        "quantized_tensor.cc",
+        "quantized_tensor_copy.cc",
+    ],
+    hdrs = ["quantized_tensor.h"],
+    implementation_deps = [
+        ":quantized_blocks",
+        "//platform:dtype",
+        "//platform:status_macros",
+        "//platform/internal:checked_math",
+        "//tensor/internal:layout_digits",
+        "//tensor/internal/quant:parts",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":copy",
+        ":layout",
+        ":memory",
+        ":quantized_copy_plan",
+        ":quantized_layout",
+        ":tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "quantized_copy_plan_test",
+    srcs = [
+        "quantized_copy_plan_test.cc",
+        "quantized_formats_test.cc",
+    ],
+    deps = [
+        ":copy_plan",
+        ":layout",
+        ":quantized_blocks",
+        ":quantized_copy_plan",
+        ":quantized_formats",
+        ":quantized_layout",
+        "//platform:dtype",
+        "//platform:fingerprint",
+        "//platform:parallel_for",
+        "//platform/testing:heap_counter",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_test(
+    name = "quantized_copy_plan_property_test",
+    size = "medium",
+    srcs = ["quantized_copy_plan_property_test.cc"],
+    deps = [
+        ":copy_plan",
+        ":layout",
+        ":quantized_blocks",
+        ":quantized_copy_plan",
+        ":quantized_formats",
+        ":quantized_layout",
+        "//platform:dtype",
+        "//platform:number",
+        "//platform:thread_pool",
+        "//tensor/internal/copy:copy_checker",
+        "//tensor/internal/quant:parts",
+        "//tensor/internal/quant:random_layouts",
+        "//tensor/internal/quant:reference",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "quantized_tensor_test",
+    srcs = ["quantized_tensor_test.cc"],
+    deps = [
+        ":copy",
+        ":layout",
+        ":memory",
+        ":quantized_blocks",
+        ":quantized_copy_plan",
+        ":quantized_formats",
+        ":quantized_layout",
+        ":quantized_tensor",
+        ":sim_memory",
+        ":tensor",
+        "//platform:dtype",
+        "//platform:number",
+        "//tensor/internal/quant:parts",
+        "//tensor/internal/quant:random_layouts",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
 strake_cc_test(
     name = "copy_plan_property_test",
     size = "medium",

@@ -1,6 +1,6 @@
 load("//tools:defs.bzl", "strake_cc_library", "strake_cc_test")
 
-package(default_visibility = ["//tensor:__pkg__"])
+package(default_visibility = ["//tensor:__subpackages__"])
 
 strake_cc_library(
     name = "kernel_interface",
@@ -41,7 +41,6 @@ strake_cc_library(
         "vector_numbers-inl.h",
         "wide_kernels-inl.h",
     ],
-    visibility = ["//visibility:private"],
     deps = [
         ":kernel_interface",
         ":scalar_moves",
