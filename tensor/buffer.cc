@@ -52,6 +52,12 @@ ABSL_ATTRIBUTE_COLD absl::Status Refusal(const Buffer& buffer,
   return absl::PermissionDeniedError("the buffer is read-only");
 }
 
+ABSL_ATTRIBUTE_COLD absl::Status CannotMap(const MemorySpace& space) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("the host cannot map memory space '", space.name(),
+                   "'; upload, download or copy instead"));
+}
+
 inline absl::Status Check(const Buffer& buffer, ByteRange range,
                           Access access = Access::kRead) {
   if (buffer.space() == nullptr || !Holds(buffer, range) ||
@@ -155,32 +161,45 @@ absl::StatusOr<HostMapping> Buffer::Map(Access access, ByteRange range) const {
 
 absl::StatusOr<HostMapping> Buffer::Map(Access access, ByteRange range,
                                         const Stripes& stripes) const {
-  STRAKE_RETURN_IF_ERROR(Check(*this, range, access));
-  if (space()->kind() == MemoryKind::kDevice) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the host cannot map memory space '", space()->name(),
-                     "'; upload, download or copy instead"));
+  // A bound copy is little more than two of these, so the result is made in
+  // place, and never moved.
+  absl::StatusOr<HostMapping> result(std::in_place);
+  if (allocation_ == nullptr || !Holds(*this, range) ||
+      (Writes(access) && read_only_)) [[unlikely]] {
+    result = Refusal(*this, range);
+    return result;
   }
-  if (range.empty()) return HostMapping();
+  MemorySpace& space = *allocation_->space();
+  if (space.kind() == MemoryKind::kDevice) [[unlikely]] {
+    result = CannotMap(space);
+    return result;
+  }
+  if (range.empty()) return result;
 
   // Any other space may map by copying the range, gaps and all.
-  const bool in_place = space()->kind() == MemoryKind::kHost;
+  const bool in_place = space.kind() == MemoryKind::kHost;
   const AccessRecord record = Record(*this, Side::kHost, access, range);
-  STRAKE_ASSIGN_OR_RETURN(
-      const int32_t ticket,
-      allocation_->Begin(record, {}, in_place ? stripes : kNoStripes));
-  absl::Cleanup cancel = [&] { allocation_->Cancel(ticket); };
-  STRAKE_ASSIGN_OR_RETURN(
-      std::byte* const pointer,
-      space()->BeginHostAccess(handle(), record.range, access));
+  const absl::StatusOr<int32_t> ticket =
+      allocation_->Begin(record, {}, in_place ? stripes : kNoStripes);
+  if (!ticket.ok()) [[unlikely]] {
+    result = ticket.status();
+    return result;
+  }
+  absl::Cleanup cancel = [&] { allocation_->Cancel(*ticket); };
+  const absl::StatusOr<std::byte*> pointer =
+      space.BeginHostAccess(allocation_->handle(), record.range, access);
+  if (!pointer.ok()) [[unlikely]] {
+    result = pointer.status();
+    return result;
+  }
   std::move(cancel).Cancel();
-  HostMapping mapping;
+  HostMapping& mapping = *result;
   mapping.allocation_ = allocation_;
-  mapping.bytes_ = {pointer, static_cast<size_t>(range.size)};
+  mapping.bytes_ = {*pointer, static_cast<size_t>(range.size)};
   mapping.allocation_offset_ = record.range.offset;
-  mapping.ticket_ = ticket;
+  mapping.ticket_ = *ticket;
   mapping.access_ = access;
-  return mapping;
+  return result;
 }
 
 absl::Status Buffer::Upload(std::span<const std::byte> from,

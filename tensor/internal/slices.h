@@ -5,6 +5,7 @@
 #define STRAKE_TENSOR_INTERNAL_SLICES_H_
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -48,8 +49,13 @@ class Slices {
   int64_t OffsetOf(int64_t index) const {
     int64_t offset = 0;
     for (const Layout::Block& block : blocks_) {
-      offset += index % block.size * block.stride;
-      index /= block.size;
+      // A division would be a tenth of the time that one token takes.
+      const auto size = static_cast<uint64_t>(block.size);
+      const int64_t blocks = (size & (size - 1)) == 0
+                                 ? index >> std::countr_zero(size)
+                                 : index / block.size;
+      offset += (index - blocks * block.size) * block.stride;
+      index = blocks;
     }
     return offset + index * stride_;
   }
