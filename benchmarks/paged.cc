@@ -2,6 +2,7 @@
 //
 //   append_TYPE  One token's 8 heads of 128 f32 go to the next slot of a paged
 //                cache. The cache is small, so that the copy itself is quick.
+//                s8 has a computed scale for each head.
 //   lookup_N     N rows of 4096 f16 from an embedding table become f32.
 //
 //   strake   A BoundCopy. It fails if a run allocates.
@@ -30,8 +31,13 @@
 #include "strake/tensor/copy.h"
 #include "strake/tensor/copy_plan.h"
 #include "strake/tensor/indexed_copy_plan.h"
+#include "strake/tensor/indexed_quantized_copy_plan.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
+#include "strake/tensor/quantized_copy_plan.h"
+#include "strake/tensor/quantized_formats.h"
+#include "strake/tensor/quantized_layout.h"
+#include "strake/tensor/quantized_tensor.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake {
@@ -111,6 +117,43 @@ void RegisterAppend(DType dtype) {
   });
 }
 
+// Pages are row-major here, since GGUF blocks need whole rows.
+void RegisterQuantizedAppend(const std::string& name,
+                             const QuantizedLayout& layout, ScaleRule rule) {
+  const Tensor token = Filled("f32[1x8x128]");
+  const QuantizedTensor cache =
+      QuantizedTensor::Allocate(HostMemory(), layout).value();
+  const IndexedAxis axis = IndexedAxis::Scatter(0);
+  const QuantizedCopyOptions options = {.scales = rule};
+  const QuantizedBytes from = {BytesOf(token)};
+  const std::span<std::byte> codes = BytesOf(cache.parts().codes);
+  const std::span<std::byte> scales = BytesOf(cache.parts().scales);
+
+  const auto bound = std::make_shared<BoundCopy>(
+      BoundCopy::Create(token, cache, axis, options).value());
+  Register(name, "strake",
+           [=](int64_t slot) { return bound->Run({.to = {slot}}); });
+
+  const QuantizedCopyPlan raw =
+      QuantizedCopyPlan::Create({token.layout()},
+                                cache.Slice(0, 0, 1)->layout(), options)
+          .value();
+  Register(name, "raw", [=](int64_t slot) {
+    return raw.Run(from, {codes.subspan(codes.size() / kSlots * slot),
+                          scales.subspan(scales.size() / kSlots * slot)});
+  });
+
+  const IndexedQuantizedCopyPlan indexed =
+      IndexedQuantizedCopyPlan::Create({token.layout()}, layout, axis, options)
+          .value();
+  Register(name, "indexed", [=](int64_t slot) {
+    return indexed.Run(from, {codes, scales}, {.to = {slot}});
+  });
+  Register(name, "copy", [=](int64_t slot) {
+    return Copy(token, *cache.Slice(0, slot, slot + 1), options);
+  });
+}
+
 void RegisterLookup(int64_t count) {
   constexpr int64_t kWidth = 4096;
   const std::string name = absl::StrCat("lookup_", count);
@@ -152,6 +195,21 @@ void RegisterLookup(int64_t count) {
   });
 }
 
+void RegisterCases() {
+  for (const DType dtype : {DType::kF32, DType::kF16, DType::kF8E4M3FN}) {
+    RegisterAppend(dtype);
+  }
+  const DimVector dims = {kSlots, 8, 128};
+  RegisterQuantizedAppend("append_s8",
+                          GroupedLayout(DType::kS8, dims, {1, 1, 128}).value(),
+                          ScaleRule::kLargestMagnitude);
+  RegisterQuantizedAppend("append_q8_0",
+                          GgufLayout(GgufType::kQ8_0, dims).value(),
+                          ScaleRule::kGiven);
+  RegisterLookup(1);
+  RegisterLookup(512);
+}
+
 }  // namespace
 }  // namespace strake
 
@@ -160,10 +218,6 @@ int main(int argc, char** argv) {
   // first thread, and real programs have threads.
   std::thread([] {}).join();
 
-  strake::RegisterAppend(strake::DType::kF16);
-  strake::RegisterAppend(strake::DType::kF32);
-  strake::RegisterAppend(strake::DType::kF8E4M3FN);
-  strake::RegisterLookup(1);
-  strake::RegisterLookup(512);
+  strake::RegisterCases();
   return strake::RunComparison(argc, argv);
 }

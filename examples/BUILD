@@ -103,6 +103,29 @@ strake_cc_test(
     deps = ["//platform/testing:subprocess"],
 )
 
+strake_cc_binary(
+    name = "paged_cache",
+    srcs = ["paged_cache.cc"],
+    deps = [
+        "//platform:status_macros",
+        "//tensor",
+        "//tensor:bound_copy",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:quantized_layout",
+        "//tensor:quantized_tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "paged_cache_test",
+    srcs = ["paged_cache_test.cc"],
+    data = [":paged_cache"],
+    deps = ["//platform/testing:subprocess"],
+)
+
 strake_cc_test(
     name = "pipeline_faults_test",
     srcs = ["pipeline_faults_test.cc"],

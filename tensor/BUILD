@@ -568,12 +568,17 @@ strake_cc_test(
 
 strake_cc_library(
     name = "bound_copy",
-    srcs = ["bound_copy.cc"],
+    srcs = [
+        "bound_copy.cc",
+        "bound_copy_quantized.cc",
+    ],
     hdrs = ["bound_copy.h"],
     implementation_deps = [
         "//platform:status_macros",
         "//tensor/internal:copy_access",
         "//tensor/internal:mover",
+        "//tensor/internal:quantized_mover",
+        "//tensor/internal:quantized_slices",
         "//tensor/internal:slices",
         "@abseil-cpp//absl/strings",
     ],
@@ -582,6 +587,8 @@ strake_cc_library(
         ":copy",
         ":copy_indices",
         ":copy_plan",
+        ":quantized_copy_plan",
+        ":quantized_tensor",
         ":tensor",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
@@ -592,13 +599,17 @@ strake_cc_test(
     name = "bound_copy_test",
     srcs = [
         "bound_copy_property_test.cc",
+        "bound_copy_quantized_test.cc",
         "bound_copy_test.cc",
     ],
     deps = [
         ":bound_copy",
         ":indexed_copy_plan",
+        ":indexed_quantized_copy_plan",
         ":layout",
         ":memory",
+        ":quantized_formats",
+        ":quantized_tensor",
         ":sim_memory",
         ":tensor",
         "//platform:dtype",
@@ -611,6 +622,28 @@ strake_cc_test(
         "//tensor/testing:random_layouts",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "indexed_quantized_copy_plan",
+    srcs = ["indexed_quantized_copy_plan.cc"],
+    hdrs = ["indexed_quantized_copy_plan.h"],
+    implementation_deps = [
+        "//platform:status_macros",
+        "//tensor/internal:quantized_slices",
+        "//tensor/internal:slices",
+        "//tensor/internal/quant:parts",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":copy_indices",
+        ":quantized_copy_plan",
+        ":quantized_layout",
+        "//platform:parallel_for",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )
 

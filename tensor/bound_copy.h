@@ -18,6 +18,8 @@
 #include "strake/tensor/copy.h"
 #include "strake/tensor/copy_indices.h"  // IWYU pragma: export
 #include "strake/tensor/copy_plan.h"
+#include "strake/tensor/quantized_copy_plan.h"
+#include "strake/tensor/quantized_tensor.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake {
@@ -41,6 +43,19 @@ class BoundCopy {
                                           IndexedAxis axis,
                                           const CopyOptions& options = {},
                                           const CopyResources& resources = {});
+
+  // Either side may be quantised, and its scales go with their slices. Return
+  // what QuantizedCopyPlan::Create() does, or with an axis
+  // IndexedQuantizedCopyPlan::Create(); and InvalidArgument if the two sides
+  // overlap. A part that the host cannot map is staged a whole slice at a time.
+  static absl::StatusOr<BoundCopy> Create(
+      const QuantizedTensor& from, const QuantizedTensor& to,
+      const QuantizedCopyOptions& options = {},
+      const CopyResources& resources = {});
+  static absl::StatusOr<BoundCopy> Create(
+      const QuantizedTensor& from, const QuantizedTensor& to, IndexedAxis axis,
+      const QuantizedCopyOptions& options = {},
+      const CopyResources& resources = {});
 
   BoundCopy(BoundCopy&&) noexcept;
   BoundCopy& operator=(BoundCopy&&) noexcept;
@@ -67,6 +82,10 @@ class BoundCopy {
 absl::Status IndexedCopy(const Tensor& from, const Tensor& to, int axis,
                          const CopyIndices& indices,
                          const CopyOptions& options = {},
+                         const CopyResources& resources = {});
+absl::Status IndexedCopy(const QuantizedTensor& from, const QuantizedTensor& to,
+                         int axis, const CopyIndices& indices,
+                         const QuantizedCopyOptions& options = {},
                          const CopyResources& resources = {});
 
 }  // namespace strake

@@ -299,6 +299,57 @@ strake_cc_library(
 )
 
 strake_cc_library(
+    name = "quantized_slices",
+    srcs = ["quantized_slices.cc"],
+    hdrs = ["quantized_slices.h"],
+    implementation_deps = [
+        "//platform:status_macros",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        ":slices",
+        "//tensor:copy_indices",
+        "//tensor:layout",
+        "//tensor:quantized_copy_plan",
+        "//tensor:quantized_layout",
+        "//tensor/internal/quant:parts",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "quantized_mover",
+    srcs = ["quantized_mover.cc"],
+    hdrs = ["quantized_mover.h"],
+    implementation_deps = [
+        ":copy_access",
+        ":quantized_slices",
+        ":sliced_tensor",
+        "//platform:parallel_for",
+        "//platform:status_macros",
+        "//tensor",
+        "//tensor:copy_indices",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:quantized_layout",
+        "//tensor/internal/quant:parts",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = ["//tensor:__pkg__"],
+    deps = [
+        ":mover",
+        ":slices",
+        "//tensor:copy",
+        "//tensor:quantized_copy_plan",
+        "//tensor:quantized_tensor",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
     name = "copy_access",
     srcs = ["copy_access.cc"],
     hdrs = ["copy_access.h"],

@@ -14,6 +14,7 @@ strake_cc_library(
 strake_cc_library(
     name = "parts",
     hdrs = ["parts.h"],
+    visibility = ["//tensor:__subpackages__"],
     deps = [
         "//platform:dtype",
         "//platform:number",
