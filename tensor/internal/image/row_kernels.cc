@@ -42,6 +42,12 @@ constexpr int64_t kVectorBytes = HWY_MAX_BYTES;
 constexpr int64_t kValues = kVectorBytes / 2;
 static_assert(kVectorBytes <= kOverhang);
 
+// The place need not be in any plane.
+HWY_INLINE void Prefetch(const uint8_t* from, int64_t ahead) {
+  hwy::Prefetch(reinterpret_cast<const uint8_t*>(
+      reinterpret_cast<uintptr_t>(from) + ahead));
+}
+
 // Highway's stand-ins for the missing instruction are slower than scalar code.
 #if HWY_TARGET == HWY_SSE2 || HWY_TARGET == HWY_EMU128
 constexpr decltype(Kernels::shuffle_columns) ShuffleColumns = nullptr;
@@ -74,19 +80,18 @@ void ShuffleColumnsOf(int spacing, const ShuffleTable& table,
   const PairTag pairs;
   const int64_t windows = kWindows != 0 ? kWindows : table.window_count;
   const auto next_component = hn::Set(bytes, static_cast<uint8_t>(spacing));
-  const uintptr_t next_row = reinterpret_cast<uintptr_t>(row) + ahead;
   const int32_t* starts = table.window_starts;
   const uint8_t* vectors = table.vectors;
   const int64_t end = table.block_count * kValues;
   for (int64_t x = 0; x < end; x += kValues) {
-    const uintptr_t next_block = next_row + *starts;
+    const uint8_t* const block = row + *starts;
     auto first = hn::Zero(bytes);
     auto second = first;
     auto third = first;
 #pragma GCC unroll 6
     for (int64_t window = 0; window < windows; ++window) {
       if (const int64_t at = window * kVectorBytes; at % kLineBytes == 0) {
-        hwy::Prefetch(reinterpret_cast<const uint8_t*>(next_block + at));
+        Prefetch(block, ahead + at);
       }
       const auto samples = LoadWindows(bytes, row, starts);
       starts += kVectorBytes / kWindowBytes;
@@ -149,85 +154,127 @@ void PickColumns(const Group& group, std::span<const ColumnTap> taps,
   }
 }
 
-// The weighted sums down `count` columns of bytes. The rows between the first
-// and the last add up exactly, however many there are.
-HWY_NOINLINE void SumRows(const Cover rows, const PlaneRows plane,
-                          int64_t first_byte, int64_t count, float* sums) {
-  const uint8_t* const first = plane[rows.first] + first_byte;
-  const uint8_t* const last = plane[rows.last] + first_byte;
-  const int64_t middle_rows = rows.last - rows.first - 1;
-  const auto sum_from = [&]<class D>(D d, int64_t x) HWY_ATTR {
-    const hn::RebindToSigned<D> ints;
-    const auto load = [&](const uint8_t* at) HWY_ATTR {
-      return hn::PromoteTo(ints, hn::LoadU(hn::Rebind<uint8_t, D>(), at));
-    };
-    const auto weigh = [&](auto levels, float weight) HWY_ATTR {
-      return hn::Mul(hn::ConvertTo(d, levels), hn::Set(d, weight));
-    };
-    constexpr int64_t kLanes = HWY_MAX_LANES_D(D);
-    for (; x + kLanes <= count; x += kLanes) {
-      auto middle = hn::Zero(ints);
-      for (int64_t y = 1; y <= middle_rows; ++y) {
-        middle = hn::Add(middle, load(first + y * plane.pitch + x));
-      }
-      const auto ends = hn::Add(weigh(load(first + x), rows.first_weight),
-                                weigh(load(last + x), rows.last_weight));
-      hn::StoreU(hn::Add(ends, weigh(middle, rows.middle_weight)), d, sums + x);
-    }
-    return x;
+// The weighted sums down the columns of bytes from `x` on, `kVectors` at a
+// time, with kFractionBits. The rows between the first and the last add up
+// exactly, however many there are. Prefetches the next result's rows, and
+// returns where it stopped.
+template <int kVectors, class D>
+HWY_INLINE int64_t SumColumns(D d, const Cover rows, const uint8_t* first,
+                              int64_t pitch, int64_t x, int64_t end,
+                              float* sums) {
+  constexpr int64_t kLanes = HWY_MAX_LANES_D(D);
+  const hn::RebindToSigned<D> ints;
+  const auto load = [&](const uint8_t* row, int i) HWY_ATTR {
+    return hn::PromoteTo(
+        ints, hn::LoadU(hn::Rebind<uint8_t, D>(), row + x + i * kLanes));
   };
-  sum_from(hn::CappedTag<float, 1>(), sum_from(hn::ScalableTag<float>(), 0));
+  const auto weigh = [&](auto levels, float weight) HWY_ATTR {
+    return hn::Mul(hn::ConvertTo(d, levels),
+                   hn::Set(d, weight * (1 << kFractionBits)));
+  };
+  const int64_t span = (rows.last - rows.first) * pitch;
+  const uint8_t* const last = first + span;
+  for (; x + kVectors * kLanes <= end; x += kVectors * kLanes) {
+    hn::Vec<decltype(ints)> middle[kVectors];
+#pragma GCC unroll 4
+    for (int i = 0; i < kVectors; ++i) middle[i] = hn::Zero(ints);
+    for (int64_t y = 1; y < rows.last - rows.first; ++y) {
+      Prefetch(first + y * pitch + x, span);
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectors; ++i) {
+        middle[i] = hn::Add(middle[i], load(first + y * pitch, i));
+      }
+    }
+    Prefetch(last + x, span);
+#pragma GCC unroll 4
+    for (int i = 0; i < kVectors; ++i) {
+      const auto ends = hn::Add(weigh(load(first, i), rows.first_weight),
+                                weigh(load(last, i), rows.last_weight));
+      hn::StoreU(hn::Add(ends, weigh(middle[i], rows.middle_weight)), d,
+                 sums + x + i * kLanes);
+    }
+  }
+  return x;
 }
 
-// One vector of four lanes holds all the components of a sample.
+// Four lanes hold all the components of a sample.
+constexpr int64_t kSampleLanes = 4;
+
+HWY_NOINLINE void SumRows(const Cover& rows, const uint8_t* first,
+                          int64_t pitch, int64_t count, float* sums) {
+  const hn::ScalableTag<float> d;
+  int64_t x = SumColumns<4>(d, rows, first, pitch, 0, count, sums);
+  x = SumColumns<1>(d, rows, first, pitch, x, count, sums);
+  SumColumns<1>(hn::CappedTag<float, 1>(), rows, first, pitch, x, count, sums);
+  std::fill_n(sums + count, kSampleLanes, 0.0F);
+}
+
+void SplitSamples(const Group& group, const int16_t* samples, int64_t count,
+                  ComponentRow* to) {
+  const ValueTag d;
+  for (int64_t x = 0; x < count; x += kValues) {
+    Values lanes[kSampleLanes];
+    hn::LoadInterleaved4(d, samples + x * kSampleLanes, lanes[0], lanes[1],
+                         lanes[2], lanes[3]);
+    for (int i = 0; i < group.count; ++i) {
+      hn::Store(lanes[i * group.spacing], d, to[i].values + x);
+    }
+  }
+}
+
 void Average(const Group& group, std::span<const Cover> columns,
              const Cover& rows, const PlaneRows& plane, ComponentRow* to) {
   constexpr int64_t kChunkBytes = 2048;
-  constexpr int64_t kLanes = 4;
-  const hn::FixedTag<float, kLanes> d;
+  const hn::FixedTag<float, kSampleLanes> d;
   const int64_t step = group.step;
-  const int64_t sample_end = columns.back().last + 1;
 
-  // Holds the samples [begin, end). They are asked for in rising order.
-  alignas(64) float chunk[kChunkBytes + kLanes];
+  // The sums down the samples [begin, end).
+  alignas(64) float chunk[kChunkBytes + kSampleLanes];
   int64_t begin = 0;
   int64_t end = 0;
-  const auto sums_of = [&](int64_t sample) HWY_ATTR {
-    if (HWY_UNLIKELY(sample >= end)) {
-      begin = sample;
-      end = std::min(sample + kChunkBytes / step, sample_end);
-      const int64_t bytes = (end - begin - 1) * step + group.sample_bytes();
-      SumRows(rows, plane, group.first_byte + begin * step, bytes, chunk);
-      std::fill_n(chunk + bytes, kLanes, 0.0F);
-    }
+  const auto start_chunk = [&](int64_t sample) HWY_ATTR {
+    begin = sample;
+    end =
+        std::min<int64_t>(begin + kChunkBytes / step, columns.back().last + 1);
+    SumRows(rows, plane[rows.first] + group.first_byte + begin * step,
+            plane.pitch, (end - begin - 1) * step + group.sample_bytes(),
+            chunk);
+  };
+  const auto at = [&](int64_t sample) {
     return chunk + (sample - begin) * step;
   };
   const auto weigh = [&](auto sums, float weight)
                          HWY_ATTR { return hn::Mul(sums, hn::Set(d, weight)); };
+  const auto sum = [&](const float* from, const float* stop) HWY_ATTR {
+    auto total = hn::Zero(d);
+    for (; from < stop; from += step)
+      total = hn::Add(total, hn::LoadU(d, from));
+    return total;
+  };
 
-  for (size_t x = 0; x < columns.size(); ++x) {
-    const Cover& cover = columns[x];
-    auto mean = weigh(hn::LoadU(d, sums_of(cover.first)), cover.first_weight);
+  int16_t means[(kMaxStripWidth + kValues) * kSampleLanes];
+  int16_t* next = means;
+  for (const Cover& cover : columns) {
+    if (HWY_UNLIKELY(cover.last >= end)) start_chunk(cover.first);
+    auto mean = weigh(hn::LoadU(d, at(cover.first)), cover.first_weight);
+    const float* middle = at(cover.first) + step;
     // A sum for each chunk keeps the rounding of a long run small.
-    for (int64_t sample = cover.first + 1; sample < cover.last;) {
-      const float* sums = sums_of(sample);
-      auto middle = hn::Zero(d);
-      for (const int64_t stop = std::min<int64_t>(cover.last, end);
-           sample < stop; ++sample, sums += step) {
-        middle = hn::Add(middle, hn::LoadU(d, sums));
-      }
-      mean = hn::Add(mean, weigh(middle, cover.middle_weight));
+    while (HWY_UNLIKELY(cover.last >= end)) {
+      mean = hn::Add(mean, weigh(sum(middle, at(end)), cover.middle_weight));
+      start_chunk(end);
+      middle = chunk;
     }
-    mean = hn::Add(mean,
-                   weigh(hn::LoadU(d, sums_of(cover.last)), cover.last_weight));
+    const float* const last = at(cover.last);
+    mean = hn::Add(mean, weigh(sum(middle, last), cover.middle_weight));
+    mean = hn::Add(mean, weigh(hn::LoadU(d, last), cover.last_weight));
+    const hn::FixedTag<int16_t, kSampleLanes> values;
     const hn::RebindToSigned<decltype(d)> ints;
-    int32_t values[kLanes];
-    hn::StoreU(hn::ConvertTo(ints, weigh(mean, 1 << kFractionBits)), ints,
-               values);
-    for (int i = 0; i < group.count; ++i) {
-      to[i].values[x] = static_cast<int16_t>(values[i * group.spacing]);
-    }
+    hn::StoreU(hn::DemoteTo(values, hn::ConvertInRangeTo(ints, mean)), values,
+               next);
+    next += kSampleLanes;
   }
+  std::fill_n(next, kValues * kSampleLanes, 0);
+  SplitSamples(group, means, std::ssize(columns), to);
 }
 
 template <bool kBlends>
