@@ -22,8 +22,10 @@ strake_cc_library(
     name = "kernels",
     srcs = ["row_kernels.cc"],
     hdrs = [
+        "area_kernel-inl.h",
         "kernels.h",
         "sampling.h",
+        "vectors-inl.h",
     ],
     # Makes g++ pass over the precompiled header, which lets it fuse again.
     copts = ["-U_FORTIFY_SOURCE"],
