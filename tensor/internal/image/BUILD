@@ -27,9 +27,9 @@ strake_cc_library(
         "sampling.h",
         "vectors-inl.h",
     ],
-    # Makes g++ pass over the precompiled header, which lets it fuse again.
-    copts = ["-U_FORTIFY_SOURCE"],
     implementation_deps = [
+        "//tensor/internal/copy:kernel_interface",
+        "//tensor/internal/copy:simd_kernels",
         "//tensor/internal/copy:simd_targets",
         "@highway//:hwy",
     ],

@@ -5,6 +5,7 @@
 // Each lane does the same integer or unfused f32 steps in the same order, so
 // the bits do not depend on the target.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -12,6 +13,7 @@
 #include <utility>
 
 #define STRAKE_SIMD_WITH_AVX512
+#include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/simd_targets.h"
 #include "strake/tensor/internal/image/frame.h"
 #include "strake/tensor/internal/image/kernels.h"
@@ -246,11 +248,10 @@ namespace strake::image_internal {
 HWY_EXPORT(OwnKernels);
 
 Kernels KernelsFor(std::string_view target) {
-  int64_t chosen = HWY_STATIC_TARGET;
-  for (int64_t rest = HWY_TARGETS; rest != 0; rest &= rest - 1) {
-    if (target == hwy::TargetName(rest & -rest)) chosen = rest & -rest;
-  }
-  return ForTarget(HWY_DISPATCH_TABLE(OwnKernels), chosen)();
+  const auto supported = copy_internal::SupportedKernels();
+  const auto chosen =
+      std::ranges::find(supported, target, &copy_internal::Kernels::target);
+  return ForTarget(HWY_DISPATCH_TABLE(OwnKernels), chosen->highway_target)();
 }
 
 }  // namespace strake::image_internal
