@@ -272,6 +272,7 @@ Layout RandomDestination(int64_t width, int64_t height, ImageOptions& options,
         random_list(axis, 9.7F, 20),
         random_list(axis, int32_t{0}, IsInteger(dtype) ? 3 : 0), axis};
   }
+  if (dice.OneIn(4)) options.copy.cache_sizes = {0, 0};
   options.copy.padding_value = dice.Between(0, 3);
   return RandomLayout(dtype, dims, dice);
 }

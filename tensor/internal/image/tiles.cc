@@ -203,6 +203,11 @@ absl::StatusOr<Tiles> Tiles::Create(const Recipe& recipe, const Layout& to,
   const bool is_packed = tiles.element_bits_ == 4;
   const bool starts_mid_byte = options.destination_starts_mid_byte;
   CopyOptions tile_options = options;
+  // If the whole outgrows the caches, each tile should be written past them.
+  if (int64_t& shared_bytes = tile_options.cache_sizes.shared_bytes;
+      to.padded_element_count() * tiles.element_bits_ / 8 > shared_bytes) {
+    shared_bytes = 0;
+  }
   for (const Cut& band : rows.shapes) {
     for (const Cut& strip : columns.shapes) {
       STRAKE_ASSIGN_OR_RETURN(const Layout tile,
