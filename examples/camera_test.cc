@@ -4,20 +4,23 @@
 namespace strake {
 namespace {
 
-// The last pixel is (255, 255, 100 * frame). Its red becomes
-// round((255 - 123.7) / 58.4 / 0.02) = 112, and a zero pads the block.
+// The frame shrinks to a third, below 140 rows of fill. White becomes
+// round((255 - 123.7) / 58.4 / 0.02) = 112 in red, which the device looks for.
 TEST(CameraTest, TheDeviceSeesEachFrameAfterOneWriteBack) {
   const ProcessResult result = RunProcess({"examples/camera"});
   EXPECT_EQ(result.exit_code, 0) << result.err;
   EXPECT_EQ(result.out, R"(frame 0
   returned to the camera
-  s8[1x3x480x640] aBcd4b ends with 112 121 -90 0
+  in the input: x 100..150, y 290..340
+  in the frame: x 300..450, y 450..600
 frame 1
   returned to the camera
-  s8[1x3x480x640] aBcd4b ends with 112 121 -3 0
+  in the input: x 300..350, y 290..340
+  in the frame: x 900..1050, y 450..600
 frame 2
   returned to the camera
-  s8[1x3x480x640] aBcd4b ends with 112 121 84 0
+  in the input: x 500..550, y 290..340
+  in the frame: x 1500..1650, y 450..600
 device allocations: 1, write-backs: 3, invalidates: 0
 )");
 }

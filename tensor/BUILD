@@ -100,6 +100,54 @@ strake_cc_test(
 )
 
 strake_cc_library(
+    name = "image_copy",
+    srcs = ["image_copy.cc"],
+    hdrs = ["image_copy.h"],
+    implementation_deps = [
+        ":copy_plan",
+        ":layout",
+        "//platform:dtype",
+        "//platform:observer",
+        "//platform:status_macros",
+        "//platform/internal:checked_math",
+        "//tensor/internal:copy_access",
+        "//tensor/internal:layout_digits",
+        "//tensor/internal/image:frame",
+        "//tensor/internal/image:program",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":copy",
+        ":image_plan",
+        ":memory",
+        ":tensor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_test(
+    name = "image_copy_test",
+    srcs = ["image_copy_test.cc"],
+    deps = [
+        ":copy",
+        ":image_copy",
+        ":image_plan",
+        ":layout",
+        ":memory",
+        ":sim_memory",
+        ":tensor",
+        "//platform:dtype",
+        "//platform:observer",
+        "//platform/testing:heap_counter",
+        "//tensor/internal/image:image_checker",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_library(
     name = "image_options",
     hdrs = ["image_options.h"],
     visibility = ["//tensor:__subpackages__"],

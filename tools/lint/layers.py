@@ -54,6 +54,7 @@ _COMPONENTS = {
     "//tensor:copy_plan": ["//tensor:tensor", _RE2, _CPUINFO, _THREAD_POOL],
     "//tensor:copy": [],
     "//tensor:image_plan": ["//tensor:tensor", _RE2, _CPUINFO, _THREAD_POOL],
+    "//tensor:image_copy": [],
     "//tensor:dlpack": [],
     "//tensor:npy": [],
     "//backends:plugin_abi": [r"(?!//backends:plugin_abi\.h).*"],
