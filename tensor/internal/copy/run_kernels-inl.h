@@ -159,6 +159,18 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
     const std::byte* const in = from + z * tile.planes.from_stride;
     std::byte* const out = to + z * tile.planes.to_stride;
     int64_t y = 0;
+    if (rows.from_stride == 0 && whole_bytes == 0) {
+      // A broadcast: its part of a vector is slow to load, but only once.
+      const hn::Vec<D> first[] = {hn::LoadNOr(
+          padding, D(), reinterpret_cast<const uint8_t*>(in), rest)};
+      const hn::Vec<D> others[] = {padding};
+      for (; y < rows.count; ++y) {
+        StoreVectors(first, out + y * rows.to_stride, streams);
+        for (int64_t x = kBytes; x < row_bytes; x += kBytes) {
+          StoreVectors(others, out + (y * rows.to_stride + x), streams);
+        }
+      }
+    }
     if (row_bytes == kBytes && !streams) {
       HWY_UNROLL(4)
       for (; y < roomy_rows; ++y) {
