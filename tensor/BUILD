@@ -350,6 +350,8 @@ strake_cc_library(
         "memory.h",
         "memory_pool.h",
     ],
+    # g++ would load a ByteRange whole just after storing its halves, which stalls.
+    copts = ["-fno-tree-slp-vectorize"],
     implementation_deps = [
         "//platform:status_macros",
         "//platform/internal:checked_math",

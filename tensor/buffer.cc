@@ -161,45 +161,34 @@ absl::StatusOr<HostMapping> Buffer::Map(Access access, ByteRange range) const {
 
 absl::StatusOr<HostMapping> Buffer::Map(Access access, ByteRange range,
                                         const Stripes& stripes) const {
-  // A bound copy is little more than two of these, so the result is made in
-  // place, and never moved.
-  absl::StatusOr<HostMapping> result(std::in_place);
-  if (allocation_ == nullptr || !Holds(*this, range) ||
-      (Writes(access) && read_only_)) [[unlikely]] {
-    result = Refusal(*this, range);
-    return result;
-  }
-  MemorySpace& space = *allocation_->space();
-  if (space.kind() == MemoryKind::kDevice) [[unlikely]] {
-    result = CannotMap(space);
-    return result;
-  }
-  if (range.empty()) return result;
+  STRAKE_RETURN_IF_ERROR(Check(*this, range, access));
+  MemorySpace& memory = *allocation_->space();
+  if (memory.kind() == MemoryKind::kDevice) return CannotMap(memory);
+  if (range.empty()) return HostMapping();
 
   // Any other space may map by copying the range, gaps and all.
-  const bool in_place = space.kind() == MemoryKind::kHost;
-  const AccessRecord record = Record(*this, Side::kHost, access, range);
-  const absl::StatusOr<int32_t> ticket =
-      allocation_->Begin(record, {}, in_place ? stripes : kNoStripes);
-  if (!ticket.ok()) [[unlikely]] {
-    result = ticket.status();
-    return result;
-  }
-  absl::Cleanup cancel = [&] { allocation_->Cancel(*ticket); };
-  const absl::StatusOr<std::byte*> pointer =
-      space.BeginHostAccess(allocation_->handle(), record.range, access);
-  if (!pointer.ok()) [[unlikely]] {
-    result = pointer.status();
-    return result;
-  }
+  const bool in_place = memory.kind() == MemoryKind::kHost;
+  const ByteRange bytes = InAllocation(*this, range);
+  STRAKE_ASSIGN_OR_RETURN(
+      const int32_t ticket,
+      allocation_->Begin(Record(*this, Side::kHost, access, range), {},
+                         in_place ? stripes : kNoStripes));
+  absl::Cleanup cancel = [this, ticket] { allocation_->Cancel(ticket); };
+  STRAKE_ASSIGN_OR_RETURN(
+      std::byte* const pointer,
+      memory.BeginHostAccess(allocation_->handle(), bytes, access));
   std::move(cancel).Cancel();
-  HostMapping& mapping = *result;
-  mapping.allocation_ = allocation_;
-  mapping.bytes_ = {*pointer, static_cast<size_t>(range.size)};
-  mapping.allocation_offset_ = record.range.offset;
-  mapping.ticket_ = *ticket;
-  mapping.access_ = access;
-  return result;
+  // A function of its own, so that the result is built in place and never
+  // moved.
+  return [&] {
+    absl::StatusOr<HostMapping> mapping(std::in_place);
+    mapping->allocation_ = allocation_;
+    mapping->bytes_ = {pointer, static_cast<size_t>(bytes.size)};
+    mapping->allocation_offset_ = bytes.offset;
+    mapping->ticket_ = ticket;
+    mapping->access_ = access;
+    return mapping;
+  }();
 }
 
 absl::Status Buffer::Upload(std::span<const std::byte> from,

@@ -25,18 +25,18 @@ inline constexpr size_t kCacheLineBytes = 64;
 
 class KernelTable;
 
-// The first cache line of an entry: what borrowers never read, so that owners
-// who count do not slow them. See kernel_table.h for the rules.
+// The first cache line of an entry, which no lookup reads.
 struct KernelOwnership {
-  mutable std::atomic<int64_t> references = 1;
   mutable std::atomic<int64_t> revivals = 0;
   std::shared_ptr<KernelTable> table;
   std::variant<std::vector<std::byte>, std::shared_ptr<const void>>
       binary_owner;
+  std::byte padding[8] = {};
 };
 
-// One allocation: the ownership, the public view, and then the name's bytes. So
-// a lookup gets from a table's slot to the name and the handle in one step.
+// One allocation: the ownership, the public view, the count and then the name's
+// bytes. So a lookup gets from a table's slot to all that it needs in one step.
+// See kernel_table.h for the rules of counting.
 class KernelEntry : public KernelOwnership, public RegisteredKernel {
  public:
   // Leaves `kernel` as it is if the allocation fails.
@@ -79,6 +79,8 @@ class KernelEntry : public KernelOwnership, public RegisteredKernel {
             .reference_count = reference_count,
             .binary_bytes = static_cast<int64_t>(binary.size())};
   }
+
+  mutable std::atomic<int64_t> references = 1;
 
  private:
   static constexpr std::align_val_t kAlignment{kCacheLineBytes};

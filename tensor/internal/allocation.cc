@@ -105,20 +105,6 @@ absl::Status Allocation::Admit(const AccessRecord& access,
   return coherence_.Prepare(access);
 }
 
-void Allocation::Finish(int32_t ticket, bool happened) {
-  {
-    const std::lock_guard lock(lock_);
-    // Recording at the end outlasts a write-back or invalidate that came early.
-    const AccessRecord& access = live_.Get(ticket);
-    if (tracks_coherence_ && access.writes && happened) {
-      coherence_.RecordWrite(access);
-    }
-    live_.Remove(ticket);
-    if (!unreferenced_ || !live_.empty()) return;
-  }
-  Dispose();
-}
-
 absl::Status Allocation::DeclareWrite(const AccessRecord& write) {
   const std::lock_guard lock(lock_);
   const ByteRange missed =

@@ -68,12 +68,13 @@ class Allocation {
 
   // Returns a ticket for End(). Requires: the caller holds a reference, and the
   // range is not empty.
-  absl::StatusOr<int32_t> Begin(const AccessRecord& access,
-                                std::span<const QueuePosition> after = {},
-                                const Stripes& stripes = kNoStripes) {
+  [[gnu::always_inline]] absl::StatusOr<int32_t> Begin(
+      const AccessRecord& access, std::span<const QueuePosition> after = {},
+      const Stripes& stripes = kNoStripes) {
     const std::lock_guard lock(lock_);
     if (tracks_coherence_ || live_.MayConflict(access)) {
-      STRAKE_RETURN_IF_ERROR(Admit(access, stripes, after));
+      // Passing a copy lets the common case keep the record in registers.
+      STRAKE_RETURN_IF_ERROR(Admit(AccessRecord(access), stripes, after));
     }
     return live_.Add(access, stripes);
   }
@@ -124,7 +125,20 @@ class Allocation {
  private:
   absl::Status Admit(const AccessRecord& access, const Stripes& stripes,
                      std::span<const QueuePosition> after);
-  void Finish(int32_t ticket, bool happened);
+
+  void Finish(int32_t ticket, bool happened) {
+    {
+      const std::lock_guard lock(lock_);
+      // Recording at the end outlasts a write-back or invalidate that came
+      // early.
+      if (tracks_coherence_ && happened && live_.Get(ticket).writes) {
+        coherence_.RecordWrite(live_.Get(ticket));
+      }
+      live_.Remove(ticket);
+      if (!unreferenced_ || !live_.empty()) return;
+    }
+    Dispose();
+  }
 
   const std::shared_ptr<MemorySpace> space_;
   MemoryHandle handle_ = nullptr;

@@ -52,7 +52,8 @@ class LiveAccesses {
   bool HostIsWriting(ByteRange range);
 
   // Returns a ticket for the other two. Only this allocates.
-  int32_t Add(const AccessRecord& access, const Stripes& stripes) {
+  [[gnu::always_inline]] int32_t Add(const AccessRecord& access,
+                                     const Stripes& stripes) {
     entries_.Reserve(1);
     if (empty()) {
       first_queue_ = access.position.queue;

@@ -24,11 +24,6 @@ std::string FormatRange(ByteRange range) {
   return absl::StrCat("[", range.offset, ", ", range.end(), ")");
 }
 
-ByteRange Cover(ByteRange a, ByteRange b) {
-  if (b.empty()) return a;
-  return Between(std::min(a.offset, b.offset), std::max(a.end(), b.end()));
-}
-
 NodeId RangeSet::First(ByteRange window) const {
   NodeId first = kNoNode;
   for (NodeId id = root_; id != kNoNode;) {

@@ -1,6 +1,7 @@
 #ifndef STRAKE_TENSOR_INTERNAL_RANGE_SET_H_
 #define STRAKE_TENSOR_INTERNAL_RANGE_SET_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -57,7 +58,11 @@ class RangeSet {
 };
 
 // The smallest range that holds both. Requires: `a` is not empty.
-ByteRange Cover(ByteRange a, ByteRange b);
+inline ByteRange Cover(ByteRange a, ByteRange b) {
+  if (b.empty()) return a;
+  const int64_t begin = std::min(a.offset, b.offset);
+  return {begin, std::max(a.end(), b.end()) - begin};
+}
 
 }  // namespace strake::memory_internal
 
