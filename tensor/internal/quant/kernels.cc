@@ -1,34 +1,23 @@
 #include "strake/tensor/internal/quant/kernels.h"
 
-#include <array>
-#include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <span>
+#include <vector>
 
-// clang-format off
-#include "strake/tensor/internal/copy/simd_targets.h"
-#include "hwy/targets.h"
-// clang-format on
 #include "strake/tensor/internal/copy/kernels.h"
 
 namespace strake::quant_internal {
 
 std::span<const Kernels> SupportedKernels() {
-  constexpr int64_t kBuiltTargets = HWY_TARGETS;
-  const auto engines = copy_internal::SupportedKernels();
-  static const auto kTable = [&] {
-    std::array<Kernels, std::popcount(uint64_t{kBuiltTargets})> table = {};
-    for (size_t i = 0; i < engines.size(); ++i) {
-      int64_t target = 1;
-      while (engines[i].target != hwy::TargetName(target)) target <<= 1;
-      table[i].target = engines[i].target;
-      AddDecodeKernels(target, table[i]);
-      AddEncodeKernels(target, table[i]);
+  static const auto& kTable = *[] {
+    auto* const table = new std::vector<Kernels>;
+    for (const auto& engine : copy_internal::SupportedKernels()) {
+      Kernels& kernels = table->emplace_back(Kernels{engine.target});
+      AddDecodeKernels(engine.highway_target, kernels);
+      AddEncodeKernels(engine.highway_target, kernels);
     }
     return table;
   }();
-  return {kTable.data(), engines.size()};
+  return kTable;
 }
 
 }  // namespace strake::quant_internal
