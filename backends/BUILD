@@ -29,6 +29,7 @@ strake_cc_test(
 strake_cc_library(
     name = "device",
     srcs = [
+        "declaring_queue.cc",
         "device.cc",
         "kernel.cc",
         "queue.cc",
@@ -40,8 +41,11 @@ strake_cc_library(
         "queue.h",
     ],
     implementation_deps = [
+        ":reference",
+        "//backends/ops",
         "//platform:status_macros",
         "@abseil-cpp//absl/algorithm:container",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/strings",
     ],
     visibility = PUBLIC,
@@ -51,6 +55,7 @@ strake_cc_library(
         "//tensor",
         "//tensor:layout",
         "//tensor:memory",
+        "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/time",
@@ -81,8 +86,7 @@ strake_cc_library(
     hdrs = ["backend.h"],
     implementation_deps = [
         ":plugin_abi",
-        "//backends/internal/adapter:plugin_device",
-        "//backends/internal/adapter:plugin_instance",
+        "//backends/internal/adapter",
         "//platform:status_macros",
     ],
     visibility = PUBLIC,
@@ -98,6 +102,7 @@ strake_cc_test(
     name = "backend_test",
     srcs = [
         "backend_test.cc",
+        "declaring_queue_test.cc",
         "queue_test.cc",
     ],
     deps = [
@@ -112,10 +117,12 @@ strake_cc_test(
         "//tensor",
         "//tensor:layout",
         "//tensor:memory",
+        "//tensor:sim_memory",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/time",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 
@@ -125,7 +132,7 @@ strake_cc_library(
     hdrs = ["loader.h"],
     implementation_deps = [
         "//backends/internal:shared_library",
-        "//backends/internal/adapter:plugin_table",
+        "//backends/internal/adapter:abi_values",
         "//platform:status_macros",
         "@abseil-cpp//absl/strings",
     ],
@@ -177,29 +184,16 @@ strake_cc_test(
 
 strake_cc_library(
     name = "op",
-    srcs = [
-        "op.cc",
-        "op_geometry.cc",
-        "op_table.cc",
-        "op_windows.cc",
-    ],
     hdrs = [
         "op.h",
         "op_geometry.h",
-        "//backends/internal:op_signature.h",
-    ],
-    implementation_deps = [
-        "//platform:fingerprint",
-        "//platform:status_macros",
-        "//platform/internal:checked_math",
-        "//platform/internal:printable",
     ],
     visibility = PUBLIC,
     deps = [
+        "//backends/ops:table",
         "//platform:dtype",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
     ],
 )
@@ -217,25 +211,25 @@ strake_cc_test(
 
 strake_cc_library(
     name = "reference",
-    srcs = ["reference.cc"],
     hdrs = ["reference.h"],
-    implementation_deps = [
-        "//backends/internal:reference_arithmetic",
-        "//platform:dtype",
-        "//platform:number",
-        "//platform:status_macros",
-        "//platform/internal:checked_math",
-        "//platform/internal:printable",
-        "@abseil-cpp//absl/strings",
-    ],
     visibility = PUBLIC,
     deps = [
         ":op",
+        "//backends/ops:table",
         "//tensor:layout",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],
+)
+
+exports_files(
+    [
+        "op.h",
+        "op_geometry.h",
+        "reference.h",
+    ],
+    visibility = ["//backends/ops:__pkg__"],
 )
 
 strake_cc_test(
@@ -273,7 +267,7 @@ strake_cc_test(
 strake_cc_library(
     name = "conformance_options",
     hdrs = ["conformance_options.h"],
-    visibility = ["//backends/internal/conformance:__pkg__"],
+    visibility = ["//backends/conformance:__pkg__"],
     deps = [
         ":backend",
         "@abseil-cpp//absl/status:statusor",
@@ -287,8 +281,8 @@ strake_cc_library(
     hdrs = ["conformance.h"],
     copts = UNOPTIMISED,
     implementation_deps = [
-        "//backends/internal/conformance:check",
-        "//backends/internal/conformance:checks",
+        "//backends/conformance:checks",
+        "//backends/conformance:operands",
         "//platform:status_macros",
         "//platform/internal:printable",
         "@abseil-cpp//absl/status",
@@ -299,7 +293,6 @@ strake_cc_library(
         ":backend",
         ":conformance_options",
         "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/time",
     ],
 )
 
@@ -313,7 +306,7 @@ strake_cc_test(
         ":loader",
         ":op",
         ":plugin_abi",
-        "//backends/internal/conformance:op_cases",
+        "//backends/conformance:checks",
         "//tensor:memory",
         "@abseil-cpp//absl/base:config",
         "@abseil-cpp//absl/status:statusor",

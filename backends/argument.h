@@ -11,6 +11,7 @@
 #include <span>
 #include <type_traits>
 
+#include "absl/base/attributes.h"
 #include "strake/platform/dtype.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
@@ -25,16 +26,24 @@ class Argument {
   enum class Kind : uint8_t { kBuffer, kScalar, kLocal };
 
   // Memory that the kernel reads, writes, or both.
-  static Argument In(const Tensor& tensor) { return {tensor, Access::kRead}; }
-  static Argument Out(const Tensor& tensor) { return {tensor, Access::kWrite}; }
-  static Argument InOut(const Tensor& tensor) {
+  static Argument In(const Tensor& tensor ABSL_ATTRIBUTE_LIFETIME_BOUND) {
+    return {tensor, Access::kRead};
+  }
+  static Argument Out(const Tensor& tensor ABSL_ATTRIBUTE_LIFETIME_BOUND) {
+    return {tensor, Access::kWrite};
+  }
+  static Argument InOut(const Tensor& tensor ABSL_ATTRIBUTE_LIFETIME_BOUND) {
     return {tensor, Access::kReadWrite};
   }
 
   // The rest are for users' kernels. A buffer arrives as u8[byte_size].
-  static Argument In(const Buffer& buffer) { return {buffer, Access::kRead}; }
-  static Argument Out(const Buffer& buffer) { return {buffer, Access::kWrite}; }
-  static Argument InOut(const Buffer& buffer) {
+  static Argument In(const Buffer& buffer ABSL_ATTRIBUTE_LIFETIME_BOUND) {
+    return {buffer, Access::kRead};
+  }
+  static Argument Out(const Buffer& buffer ABSL_ATTRIBUTE_LIFETIME_BOUND) {
+    return {buffer, Access::kWrite};
+  }
+  static Argument InOut(const Buffer& buffer ABSL_ATTRIBUTE_LIFETIME_BOUND) {
     return {buffer, Access::kReadWrite};
   }
 

@@ -19,7 +19,7 @@
 //   backend_options.h  What a backend is created with.
 //
 // To write a backend in C++ with no plugin, derive from Device, Kernel and
-// Queue, and give a Backend that holds the device to BackendLoader::Add().
+// DeclaringQueue, and give a Backend with the device to BackendLoader::Add().
 
 #ifndef STRAKE_BACKENDS_BACKEND_H_
 #define STRAKE_BACKENDS_BACKEND_H_

@@ -47,6 +47,25 @@ TEST(PluginTableTest, AcceptsALongerTableOfALaterMinorVersion) {
   STRAKE_EXPECT_OK(CreatePluginBackend(table.known, driver.Options()));
 }
 
+TEST(PluginTableTest, APluginMeetsNoDTypeThatIsNewerThanItself) {
+  for (const uint32_t minor : {0, 1}) {
+    FakeDriver driver;
+    driver.plugin.abi_minor = minor;
+    const auto device = driver.Open();
+    const auto expected = StatusIs(minor == 0 ? kUnimplemented : kOk);
+    const Layout layout = L("f8e8m0[4]");
+    EXPECT_THAT(device->ChooseLayouts(*IncrementOf(layout).op), expected);
+    const auto kernel = *device->BuildKernel({.name = "k"});
+    const Tensor tensor = *Tensor::Allocate(device->memory(), layout);
+    const auto queue = *device->CreateQueue();
+    EXPECT_THAT(queue->Run(kernel, {Argument::In(tensor)}), expected);
+    const std::byte one = {};
+    EXPECT_THAT(
+        queue->Run(kernel, {Argument::Bytes({&one, 1}, DType::kF4E2M1)}),
+        expected);
+  }
+}
+
 TEST(PluginTableTest, RefusesAShortTableWithBothSizes) {
   FakeDriver driver;
   driver.plugin.struct_size = 64;

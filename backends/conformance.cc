@@ -1,11 +1,10 @@
 // Runs a check on each device and merges the verdicts. The checks are in
-// internal/conformance.
+// conformance/.
 
 #include "strake/backends/conformance.h"
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,8 +14,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "strake/backends/backend.h"
-#include "strake/backends/internal/conformance/check.h"
-#include "strake/backends/internal/conformance/checks.h"
+#include "strake/backends/conformance/check.h"
+#include "strake/backends/conformance/checks.h"
 #include "strake/platform/internal/printable.h"
 #include "strake/platform/status_macros.h"
 

@@ -20,7 +20,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "strake/backends/backend.h"
-#include "strake/backends/internal/conformance/op_cases.h"
+#include "strake/backends/conformance/op_cases.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
 #include "strake/backends/plugin_abi.h"

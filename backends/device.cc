@@ -18,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/op.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
@@ -26,16 +27,9 @@
 namespace strake {
 namespace {
 
-enum class Floats : bool { kAsGiven, kAllF32 };
-
-std::vector<TensorType> TypesOf(const std::vector<Layout>& layouts,
-                                Floats floats) {
-  std::vector<TensorType> types;
-  types.reserve(layouts.size());
-  for (const Layout& layout : layouts) {
-    const bool widen = floats == Floats::kAllF32 && IsFloat(layout.dtype());
-    types.push_back({widen ? DType::kF32 : layout.dtype(),
-                     {layout.dims().begin(), layout.dims().end()}});
+std::vector<TensorType> Widened(std::vector<TensorType> types) {
+  for (TensorType& type : types) {
+    if (IsFloat(type.dtype)) type.dtype = DType::kF32;
   }
   return types;
 }
@@ -43,15 +37,14 @@ std::vector<TensorType> TypesOf(const std::vector<Layout>& layouts,
 // A backend may mix float types, as in f16 products with an f32 bias, which the
 // shape rules alone would refuse.
 absl::Status CheckShapeRules(const BoundOp& bound) {
-  if (!absl::c_binary_search(KnownOpNames(), bound.op.name())) {
+  if (!OpSet::Standard().FindKernel(bound.op.name()).ok())
+    return absl::OkStatus();
+  absl::Status as_given = bound.CheckShapes();
+  if (as_given.ok() || CheckOperandTypes(bound.op, Widened(bound.input_types()),
+                                         Widened(bound.output_types()))
+                           .ok()) {
     return absl::OkStatus();
   }
-  const auto check = [&](Floats floats) {
-    return CheckOperandTypes(bound.op, TypesOf(bound.inputs, floats),
-                             TypesOf(bound.outputs, floats));
-  };
-  absl::Status as_given = check(Floats::kAsGiven);
-  if (as_given.ok() || check(Floats::kAllF32).ok()) return absl::OkStatus();
   return as_given;
 }
 
@@ -106,6 +99,18 @@ absl::Status ReplaceUnusableLayouts(BoundOp& bound, std::string_view backend) {
 
 Device::Device(DeviceInfo info, std::shared_ptr<MemorySpace> memory)
     : info_(std::move(info)), memory_(std::move(memory)) {}
+
+absl::Status Device::CheckMemory(const Buffer& buffer) const {
+  const MemorySpace* space = buffer.space().get();
+  if (space == nullptr) return absl::InvalidArgumentError("it has no memory");
+  if (space == memory_.get() || (space->kind() == MemoryKind::kHost &&
+                                 memory_->kind() == MemoryKind::kHost)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "it lies in ", space->name(),
+      ", expected the memory of the queue's device, ", memory_->name()));
+}
 
 absl::StatusOr<BoundOp> Device::ChooseLayouts(const BoundOp& op) const {
   STRAKE_RETURN_IF_ERROR(CheckBoundOp(op));

@@ -48,6 +48,9 @@ class Device : public std::enable_shared_from_this<Device> {
   // space of that kind will do.
   const std::shared_ptr<MemorySpace>& memory() const { return memory_; }
 
+  // InvalidArgument, naming both spaces, unless `buffer` lies there.
+  absl::Status CheckMemory(const Buffer& buffer) const;
+
   // `op` with the layouts that this device wants, given those that the inputs
   // have now and those that you would like for the outputs. Dims stay; a dtype
   // may change, such as f32 to f16, and it is for you to accept that or not.

@@ -1,19 +1,61 @@
 #include "strake/backends/kernel.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "strake/backends/device.h"
 #include "strake/backends/op.h"
+#include "strake/backends/reference.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {
+namespace {
+
+std::vector<TensorType> TypesOf(const std::vector<Layout>& layouts) {
+  std::vector<TensorType> types(layouts.size());
+  std::ranges::transform(layouts, types.begin(), TypeOf);
+  return types;
+}
+
+}  // namespace
+
+std::vector<std::reference_wrapper<Layout>> BoundOp::operands() {
+  std::vector<std::reference_wrapper<Layout>> all(inputs.begin(), inputs.end());
+  all.insert(all.end(), outputs.begin(), outputs.end());
+  return all;
+}
+
+std::vector<std::reference_wrapper<const Layout>> BoundOp::operands() const {
+  const auto all = const_cast<BoundOp*>(this)->operands();
+  return {all.begin(), all.end()};
+}
+
+std::vector<TensorType> BoundOp::input_types() const { return TypesOf(inputs); }
+
+std::vector<TensorType> BoundOp::output_types() const {
+  return TypesOf(outputs);
+}
+
+absl::Status BoundOp::CheckShapes() const {
+  return CheckOperandTypes(op, input_types(), output_types());
+}
+
+absl::Status BoundOp::MakeRowMajor() {
+  for (Layout& layout : operands()) {
+    STRAKE_ASSIGN_OR_RETURN(layout,
+                            Layout::RowMajor(layout.dtype(), layout.dims()));
+  }
+  return absl::OkStatus();
+}
 
 std::string BoundOp::ToString() const {
   std::vector<std::string> described;
@@ -27,15 +69,9 @@ std::string BoundOp::ToString() const {
 }
 
 absl::StatusOr<BoundOp> BindOp(Op op, std::vector<Layout> inputs) {
-  std::vector<TensorType> input_types;
-  input_types.reserve(inputs.size());
-  for (const Layout& input : inputs) {
-    input_types.push_back(
-        {input.dtype(), {input.dims().begin(), input.dims().end()}});
-  }
-  STRAKE_ASSIGN_OR_RETURN(const std::vector<TensorType> output_types,
-                          InferOutputTypes(op, input_types));
   BoundOp bound = {.op = std::move(op), .inputs = std::move(inputs)};
+  STRAKE_ASSIGN_OR_RETURN(const std::vector<TensorType> output_types,
+                          InferOutputTypes(bound.op, bound.input_types()));
   for (const TensorType& type : output_types) {
     STRAKE_ASSIGN_OR_RETURN(bound.outputs.emplace_back(),
                             Layout::RowMajor(type.dtype, type.dims));

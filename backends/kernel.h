@@ -6,12 +6,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/backends/op.h"
 #include "strake/tensor/layout.h"
@@ -28,6 +30,27 @@ struct BoundOp {
 
   // The inputs that have the same values at every launch, such as weights.
   std::set<size_t> constant_inputs;
+
+  // The inputs and then the outputs, as a launch takes them.
+  size_t operand_count() const { return inputs.size() + outputs.size(); }
+  Layout& operand(size_t i) {
+    return i < inputs.size() ? inputs[i] : outputs[i - inputs.size()];
+  }
+  const Layout& operand(size_t i) const {
+    return i < inputs.size() ? inputs[i] : outputs[i - inputs.size()];
+  }
+  std::vector<std::reference_wrapper<Layout>> operands();
+  std::vector<std::reference_wrapper<const Layout>> operands() const;
+
+  // For the functions of op.h and op_geometry.h.
+  std::vector<TensorType> input_types() const;
+  std::vector<TensorType> output_types() const;
+
+  // CheckOperandTypes() on those.
+  absl::Status CheckShapes() const;
+
+  // Gives every operand the row-major layout of its dtype and dims.
+  absl::Status MakeRowMajor();
 
   // "Relu(f32[2x3] ab) -> f32[2x3] ab".
   std::string ToString() const;

@@ -1,4 +1,4 @@
-// An operator as a value, and the one table of shape rules.
+// An operator as a value, and the shape rules of the standard ones.
 //
 //   Op pool("MaxPool", {{"kernel_shape", Op::Ints{2, 2}},
 //                       {"strides", Op::Ints{2, 2}}});
@@ -8,7 +8,8 @@
 // Names, attributes and meanings are those of ONNX's latest opset, except that
 // what decides a shape (ReduceSum's `axes`) is always an attribute. An Op may
 // have any name, since a backend may offer operators of its own; only the
-// functions at the end of this file need one from the table.
+// functions at the end of this file need one from the table, which is
+// OpSet::Standard() in ops/op_set.h.
 //
 // op_geometry.h resolves attributes into the numbers that a kernel needs.
 
@@ -20,6 +21,7 @@
 #include <iosfwd>
 #include <map>
 #include <optional>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <variant>

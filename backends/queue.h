@@ -13,7 +13,9 @@
 #define STRAKE_BACKENDS_QUEUE_H_
 
 #include <memory>
+#include <mutex>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -21,6 +23,7 @@
 #include "absl/types/span.h"
 #include "strake/backends/argument.h"
 #include "strake/backends/kernel.h"
+#include "strake/tensor/memory.h"
 
 namespace strake {
 
@@ -112,13 +115,46 @@ class Queue {
 
   // The one method that a synchronous backend needs. Launch() has checked the
   // kernel's device, the operands, the scratch size and the work size. Checking
-  // the memory spaces and declaring the accesses are left to this.
+  // the memory spaces and declaring the accesses are left to this:
+  // DeclaringQueue does both.
   virtual absl::StatusOr<Event> Submit(
       const std::shared_ptr<const Kernel>& kernel,
       absl::Span<const Argument> arguments, const LaunchOptions& options) = 0;
 
  private:
   std::shared_ptr<const Device> device_;
+};
+
+// The base for a backend written in C++. It refuses memory that is not the
+// device's, and holds the kernel and a device access to each buffer until the
+// launch is known to have ended.
+class DeclaringQueue : public Queue {
+ public:
+  // Waits, so a subclass whose events need its members calls Finish() first.
+  ~DeclaringQueue() override { DeclaringQueue::Finish().IgnoreError(); }
+
+  absl::Status Finish() override;
+
+ protected:
+  using Queue::Queue;
+
+  // Does the work and returns Event(), or starts it behind all earlier work.
+  // It reaches memory by Buffer::handle(), since a mapping would conflict.
+  // Calls never overlap.
+  virtual absl::StatusOr<Event> Start(const Kernel& kernel,
+                                      absl::Span<const Argument> arguments,
+                                      const LaunchOptions& options) = 0;
+
+ private:
+  class Held;
+
+  absl::StatusOr<Event> Submit(const std::shared_ptr<const Kernel>& kernel,
+                               absl::Span<const Argument> arguments,
+                               const LaunchOptions& options) final;
+
+  std::mutex mutex_;
+  std::vector<DeviceAccess> accesses_;  // Empty between launches.
+  std::shared_ptr<Held> held_;
 };
 
 }  // namespace strake

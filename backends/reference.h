@@ -25,6 +25,8 @@
 
 namespace strake {
 
+class OpSet;
+
 // Any layout but an opaque one. As for a copy plan, `bytes` begins at the
 // layout's lowest-addressed byte and needs no alignment.
 struct ReferenceInput {
@@ -45,7 +47,13 @@ struct ReferenceOutput {
 absl::Status RunReference(const Op& op, absl::Span<const ReferenceInput> inputs,
                           absl::Span<const ReferenceOutput> outputs);
 
-// As above, with the copies in `scratch`, which must overlap no operand.
+// The same for an operator of `ops` (ops/op_set.h). Unimplemented if its schema
+// has no arithmetic for these types.
+absl::Status RunReference(const OpSet& ops, const Op& op,
+                          absl::Span<const ReferenceInput> inputs,
+                          absl::Span<const ReferenceOutput> outputs);
+
+// As the first, with the copies in `scratch`, which must overlap no operand.
 // InvalidArgument if it is too short or not aligned to 8 bytes.
 absl::Status RunReference(const Op& op, absl::Span<const ReferenceInput> inputs,
                           absl::Span<const ReferenceOutput> outputs,

@@ -143,13 +143,12 @@ strake_cc_library(
     name = "graph",
     srcs = [
         "graph.cc",
-        "graph_rules.cc",
     ],
     hdrs = [
         "graph.h",
-        "//runtime/internal:graph_rules.h",
     ],
     implementation_deps = [
+        "//backends/ops",
         "//platform:status_macros",
         "//runtime/internal:quoted",
         "//tensor:memory",

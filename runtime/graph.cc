@@ -18,8 +18,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "strake/backends/op.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/platform/status_macros.h"
-#include "strake/runtime/internal/graph_rules.h"
 #include "strake/runtime/internal/quoted.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
@@ -38,6 +38,19 @@ absl::Status CheckConstant(const Tensor& tensor) {
   return absl::InvalidArgumentError(
       "expected a tensor in host memory that is not opaque and starts on a "
       "whole byte");
+}
+
+absl::Status CheckNode(const Graph::Node& node) {
+  STRAKE_ASSIGN_OR_RETURN(const OpSchema* schema,
+                          OpSet::Standard().Find(node.op.name()));
+  NodeCounts counts = {.outputs = node.outputs.size()};
+  for (const ValueId input : node.inputs) {
+    counts.has_input.push_back(input != Graph::kAbsent);
+  }
+  for (const Graph& body : node.bodies) {
+    counts.bodies.push_back({body.inputs().size(), body.outputs().size()});
+  }
+  return schema->CheckNode(node.op, counts);
 }
 
 // Keeps the given order as far as it can, since that decides how long values
@@ -84,6 +97,11 @@ absl::StatusOr<std::vector<Graph::Node>> Sort(std::vector<Graph::Node> nodes,
 }
 
 }  // namespace
+
+absl::Status CheckGraphOp(const Op& op) {
+  const auto schema = OpSet::Standard().Find(op.name());
+  return schema.ok() ? (*schema)->CheckNode(op) : schema.status();
+}
 
 std::string DeclaredType::ToString() const {
   const std::string type = dtype ? absl::StrCat(*dtype) : "any type";
@@ -203,7 +221,7 @@ absl::StatusOr<Graph> GraphBuilder::BuildBody() && {
         captured.push_back(find_or_capture(body.value_names()[value]));
       }
     }
-    if (absl::Status status = graph_internal::CheckNode(node); !status.ok()) {
+    if (absl::Status status = CheckNode(node); !status.ok()) {
       return WithContext(status, "node " + Quoted(node.name));
     }
   }

@@ -37,7 +37,7 @@ strake_cc_test(
         ":builtin",
         "//backends:backend",
         "//backends:op",
-        "//backends/testing:expect_conformance",
+        "//backends/sdk:check_conformance",
         "//platform:dtype",
         "//tensor",
         "//tensor:copy",

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <iostream>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -12,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
-#include "strake/backends/testing/expect_conformance.h"
+#include "strake/backends/sdk/check_conformance.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/copy.h"
@@ -57,8 +58,9 @@ LoopTrip CarryOn(int64_t /*trip*/, const Tensors& carried) {
 }
 
 TEST(BuiltinBackendTest, Conforms) {
-  ExpectConformance([] { return std::make_shared<BuiltinBackend>(); },
-                    {"Reorder"});
+  STRAKE_EXPECT_OK(sdk::CheckConformance(
+      std::cout, [] { return std::make_shared<BuiltinBackend>(); },
+      {"Reorder"}));
 }
 
 // Each test runs with its values in each kind of memory.

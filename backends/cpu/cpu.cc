@@ -1,5 +1,5 @@
 // The cpu backend: every operator, synchronously, on host memory. It chooses
-// layouts here, and computes in //backends/internal/host.
+// layouts here, and computes in //backends/host.
 
 #include "strake/backends/cpu/cpu.h"
 
@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -18,59 +17,47 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "strake/backends/internal/host/block_sizes.h"
-#include "strake/backends/internal/host/host_kernel.h"
-#include "strake/backends/internal/host/machine.h"
-#include "strake/backends/internal/host/simd.h"
-#include "strake/backends/internal/plugin/plugin.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/host/block_sizes.h"
+#include "strake/backends/host/host_kernel.h"
+#include "strake/backends/host/machine.h"
+#include "strake/backends/host/simd.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/printable.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {
 namespace {
 
-class CpuKernel final : public plugin::Kernel {
+class CpuKernel final : public sdk::Kernel {
  public:
-  CpuKernel(host::Kernel kernel, std::vector<Layout> layouts)
+  explicit CpuKernel(host::Kernel kernel)
       : Kernel({kernel.scratch_bytes, kernel.in_place, kernel.description}),
-        kernel_(std::move(kernel)),
-        layouts_(std::move(layouts)) {}
+        kernel_(std::move(kernel)) {}
 
-  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
-      const StrakeLaunch& launch, plugin::Queue* /*queue*/) override {
+  absl::StatusOr<std::unique_ptr<sdk::Event>> Start(
+      const sdk::Launch& launch) override {
     absl::InlinedVector<std::byte*, 8> operands;
-    for (const Layout& layout : layouts_) {
-      const StrakeArgument& argument = *launch.arguments[operands.size()];
-      operands.push_back(static_cast<std::byte*>(argument.buffer) +
-                         plugin::FirstByteOffset(argument, layout));
-    }
-    std::byte* scratch = nullptr;
-    if (launch.scratch != nullptr) {
-      scratch = static_cast<std::byte*>(launch.scratch->buffer) +
-                launch.scratch->byte_offset;
-    }
-    STRAKE_RETURN_IF_ERROR(kernel_.Run(operands, scratch));
+    for (const sdk::Argument& argument : launch.arguments)
+      operands.push_back(argument.host_bytes());
+    STRAKE_RETURN_IF_ERROR(kernel_.Run(operands, launch.scratch.host_bytes()));
     return nullptr;
   }
 
  private:
   host::Kernel kernel_;
-  std::vector<Layout> layouts_;
 };
 
 // An element-wise operator runs as fast in any layout. So it stays row-major
 // beside a row-major neighbour, and asks for blocks only on images of one size:
 // if the caller would like blocks too, or the inputs need a copy anyway.
-bool WantsChannelBlocks(const plugin::Operation& operation) {
-  const Layout& output = operation.outputs()[0];
+bool WantsChannelBlocks(const BoundOp& operation) {
+  const Layout& output = operation.outputs[0];
   if (!host::IsElementwise(operation.op) || output.rank() != 4) return false;
   bool any_needs_copy = false;
   bool any_saves_copy = false;
-  for (size_t i = 0; i < operation.input_count; ++i) {
-    const Layout& input = operation.operands[i];
+  for (size_t i = 0; i < operation.inputs.size(); ++i) {
+    const Layout& input = operation.operand(i);
     if (input.dims() != output.dims()) return false;
     if (!input.is_contiguous()) {
       any_needs_copy = true;
@@ -81,7 +68,7 @@ bool WantsChannelBlocks(const plugin::Operation& operation) {
   return output.is_blocked() || (any_needs_copy && !any_saves_copy);
 }
 
-class CpuDevice final : public plugin::Device {
+class CpuDevice final : public sdk::Device {
  public:
   CpuDevice(const host::Machine& machine, host::BlockSizes blocks)
       : Device({.name = "Host processor",
@@ -89,7 +76,7 @@ class CpuDevice final : public plugin::Device {
         machine_(machine),
         blocks_(std::move(blocks)) {}
 
-  absl::Status ChooseLayouts(plugin::Operation& operation) override {
+  absl::Status ChooseLayouts(BoundOp& operation) override {
     // All that the host lets through and the rules do not is another operator,
     // or a mix of float types.
     if (const absl::Status shapes = operation.CheckShapes(); !shapes.ok()) {
@@ -98,22 +85,21 @@ class CpuDevice final : public plugin::Device {
     if (operation.op.name() == "Reorder") return absl::OkStatus();
     if (!WantsChannelBlocks(operation)) return operation.MakeRowMajor();
 
-    const DType dtype = operation.outputs()[0].dtype();
+    const DType dtype = operation.outputs[0].dtype();
     const int64_t block = blocks_.Channels(dtype).value_or(
         host::ElementsInVector(machine_.simd.vector_bytes, dtype));
-    for (Layout& layout : operation.operands) {
+    for (Layout& layout : operation.operands()) {
       STRAKE_ASSIGN_OR_RETURN(layout, host::ChannelBlocked(layout, block));
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadKernel(
-      const plugin::KernelSpec& spec, std::string_view binary) override {
+  absl::StatusOr<std::unique_ptr<sdk::Kernel>> LoadKernel(
+      const KernelSpec& spec, std::string_view binary) override {
     STRAKE_RETURN_IF_ERROR(CheckDefaultBinary(spec, binary));
     STRAKE_ASSIGN_OR_RETURN(host::Kernel kernel,
-                            host::MakeKernel(*spec.operation, machine_));
-    return std::make_unique<CpuKernel>(std::move(kernel),
-                                       spec.operation->operands);
+                            host::MakeKernel(*spec.op, machine_));
+    return std::make_unique<CpuKernel>(std::move(kernel));
   }
 
  private:
@@ -121,36 +107,34 @@ class CpuDevice final : public plugin::Device {
   host::BlockSizes blocks_;
 };
 
-absl::StatusOr<host::SimdLoops> FindSimdTarget(std::string_view target) {
+absl::StatusOr<host::SimdLoops> FindSimdTarget(const sdk::Settings& settings,
+                                               std::string_view target) {
   std::vector<std::string_view> names;
   for (const host::SimdLoops& loops : host::AvailableSimdLoops()) {
     if (absl::EqualsIgnoreCase(loops.target, target)) return loops;
     names.push_back(loops.target);
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("option simd_target is \"", Printable(target),
-                   "\", expected one of ", absl::StrJoin(names, ", ")));
+  return settings.BadOption("simd_target",
+                            "one of " + absl::StrJoin(names, ", "));
 }
 
-absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings) {
+absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
   STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys({"simd_target"}));
-  host::Machine machine = {.parallel_for = settings.parallel_for()};
+  host::Machine machine = {.parallel_for = settings.parallel_for};
   if (const auto target = settings.Option("simd_target")) {
-    STRAKE_ASSIGN_OR_RETURN(machine.simd, FindSimdTarget(*target));
+    STRAKE_ASSIGN_OR_RETURN(machine.simd, FindSimdTarget(settings, *target));
   }
   STRAKE_ASSIGN_OR_RETURN(const std::optional<int64_t> cache_bytes,
                           settings.PlatformCount("Host", "l2_cache_bytes"));
   if (cache_bytes > 0) machine.core_cache_bytes = *cache_bytes;
   STRAKE_ASSIGN_OR_RETURN(host::BlockSizes blocks,
                           host::BlockSizes::Read(settings));
-  plugin::Devices devices;
+  sdk::Devices devices;
   devices.push_back(std::make_unique<CpuDevice>(machine, std::move(blocks)));
   return devices;
 }
 
-constexpr plugin::Definition kCpu = {"cpu", "1.0", Create};
-
 }  // namespace
 }  // namespace strake
 
-STRAKE_DEFINE_PLUGIN_ENTRY(strake::CpuPluginEntry, strake::kCpu)
+STRAKE_DEFINE_PLUGIN(strake::CpuPluginEntry, "cpu", "1.0", strake::Create)

@@ -1,7 +1,8 @@
 // What is particular to this backend. Its arithmetic is tested in
-// //backends/internal/host, and by the conformance suite.
+// //backends/host, and by the conformance suite.
 
 #include <cstddef>
+#include <iostream>
 #include <limits>
 #include <memory>
 #include <string>
@@ -13,7 +14,7 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
-#include "strake/backends/testing/expect_conformance.h"
+#include "strake/backends/sdk/check_conformance.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/layout.h"
@@ -54,10 +55,11 @@ BoundOp Relu(std::string_view input) {
 }
 
 TEST(CpuTest, Conforms) {
-  ExpectConformance(
-      kPlugin, {"Add", "AveragePool", "BatchNormalization", "Cast", "Conv",
-                "Gemm", "GlobalAveragePool", "Less", "MatMul", "MaxPool", "Mul",
-                "ReduceSum", "Relu", "Reorder", "Softmax", "Sub", "Sum"});
+  STRAKE_EXPECT_OK(sdk::CheckConformance(
+      std::cout, kPlugin,
+      {"Add", "AveragePool", "BatchNormalization", "Cast", "Conv", "Gemm",
+       "GlobalAveragePool", "Less", "MatMul", "MaxPool", "Mul", "ReduceSum",
+       "Relu", "Reorder", "Softmax", "Sub", "Sum"}));
 }
 
 TEST(CpuTest, AHostsVectorGivesTheChannelBlock) {

@@ -9,12 +9,10 @@ strake_plugin(
     nodelete = True,
     visibility = PUBLIC,
     deps = [
-        ":call",
         ":call_times",
-        ":format",
-        ":threads",
+        ":calls",
         "//backends:plugin_abi",
-        "//backends/internal/plugin",
+        "//backends/sdk",
         "//platform:status_macros",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
@@ -24,22 +22,32 @@ strake_plugin(
 )
 
 strake_cc_library(
-    name = "call",
-    srcs = ["call.cc"],
-    hdrs = ["call.h"],
+    name = "calls",
+    srcs = [
+        "call.cc",
+        "exact_maximum.cc",
+        "format.cc",
+        "threads.cc",
+    ],
+    hdrs = [
+        "call.h",
+        "exact_maximum.h",
+        "format.h",
+        "threads.h",
+    ],
     copts = ["-fexceptions"],  # oneDNN's C++ interface throws.
     implementation_deps = [
-        "//backends:op",
+        "//backends:reference",
         "//platform:dtype",
         "//platform:status_macros",
-        "//tensor:layout",
-        "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
-        ":exact_maximum",
-        ":format",
-        "//backends/internal/plugin",
+        "//backends:op",
+        "//backends/sdk",
+        "//tensor:layout",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@strake_sdks//:onednn",
     ],
@@ -49,46 +57,6 @@ strake_cc_library(
     name = "call_times",
     hdrs = ["call_times.h"],
     visibility = PUBLIC,
-)
-
-strake_cc_library(
-    name = "exact_maximum",
-    srcs = ["exact_maximum.cc"],
-    hdrs = ["exact_maximum.h"],
-    implementation_deps = [
-        ":threads",
-        "//backends:reference",
-        "//platform:status_macros",
-        "@abseil-cpp//absl/strings",
-    ],
-    deps = [
-        "//backends:op",
-        "//backends/internal/plugin",
-        "//tensor:layout",
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-strake_cc_library(
-    name = "format",
-    srcs = ["format.cc"],
-    hdrs = ["format.h"],
-    implementation_deps = [
-        "//platform:dtype",
-        "@abseil-cpp//absl/strings",
-    ],
-    deps = [
-        "//tensor:layout",
-        "@strake_sdks//:onednn",
-    ],
-)
-
-strake_cc_library(
-    name = "threads",
-    srcs = ["threads.cc"],
-    hdrs = ["threads.h"],
-    deps = ["@abseil-cpp//absl/functional:function_ref"],
 )
 
 strake_cc_test(
@@ -101,9 +69,8 @@ strake_cc_test(
         "//backends:loader",
         "//backends:op",
         "//backends:reference",
-        "//backends/testing:expect_conformance",
+        "//backends/sdk:check_conformance",
         "//platform:dtype",
-        "//platform/testing:status",
         "//tensor",
         "//tensor:layout",
         "//tensor:memory",

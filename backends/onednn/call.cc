@@ -5,12 +5,11 @@
 #include "strake/backends/onednn/call.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -18,10 +17,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "oneapi/dnnl/dnnl.hpp"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/onednn/exact_maximum.h"
 #include "strake/backends/onednn/format.h"
 #include "strake/backends/op_geometry.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
@@ -30,7 +29,6 @@ namespace strake::onednn {
 namespace {
 
 using dnnl::algorithm;
-using plugin::Operation;
 
 constexpr auto kInference = dnnl::prop_kind::forward_inference;
 
@@ -94,26 +92,26 @@ absl::StatusOr<Windows> WindowsOf(const std::vector<WindowAxis>& axes) {
   return windows;
 }
 
-absl::StatusOr<Call> Conv(const dnnl::engine& engine, Operation& operation) {
+absl::StatusOr<Call> Conv(const dnnl::engine& engine, BoundOp& operation) {
   STRAKE_ASSIGN_OR_RETURN(const ConvGeometry conv,
                           ResolveConv(operation.op, operation.input_types()));
   STRAKE_ASSIGN_OR_RETURN(const Windows windows, WindowsOf(conv.axes));
-  std::vector<Layout>& operands = operation.operands;
-  const Desc bias = conv.has_bias ? UseRowMajor(operands[2]) : Desc();
+  const Desc bias = conv.has_bias ? UseRowMajor(operation.operand(2)) : Desc();
   dnnl::convolution_forward::primitive_desc primitive(
       engine, kInference, algorithm::convolution_direct,
-      AnyDesc(DimsOf(operands[0])), AnyDesc(DimsOf(operands[1], conv.groups)),
-      bias, AnyDesc(DimsOf(operands.back())), windows.strides, windows.gaps,
+      AnyDesc(DimsOf(operation.operand(0))),
+      AnyDesc(DimsOf(operation.operand(1), conv.groups)), bias,
+      AnyDesc(DimsOf(operation.outputs[0])), windows.strides, windows.gaps,
       windows.pad_begin, windows.pad_end, Attributes());
-  while (!Adopt(primitive.weights_desc(), operands[1], conv.groups) ||
-         !Adopt(primitive.src_desc(), operands[0]) ||
-         !Adopt(primitive.dst_desc(), operands.back())) {
+  while (!Adopt(primitive.weights_desc(), operation.operand(1), conv.groups) ||
+         !Adopt(primitive.src_desc(), operation.operand(0)) ||
+         !Adopt(primitive.dst_desc(), operation.outputs[0])) {
     if (!primitive.next_impl()) return UnnamedFormat();
   }
   Call call = {primitive,
                {{DNNL_ARG_SRC, 0, primitive.src_desc()},
                 {DNNL_ARG_WEIGHTS, 1, primitive.weights_desc()},
-                {DNNL_ARG_DST, operation.input_count, primitive.dst_desc()}}};
+                {DNNL_ARG_DST, operation.inputs.size(), primitive.dst_desc()}}};
   if (conv.has_bias) call.bindings.push_back({DNNL_ARG_BIAS, 2, bias});
   return call;
 }
@@ -128,7 +126,8 @@ bool MayMissTheInput(const WindowAxis& axis) {
          (axis.kernel_size > 1 && axis.dilation > axis.input_size);
 }
 
-absl::StatusOr<Call> Pool(const dnnl::engine& engine, Operation& operation) {
+template <bool kMaximum>
+absl::StatusOr<Call> Pool(const dnnl::engine& engine, BoundOp& operation) {
   STRAKE_ASSIGN_OR_RETURN(const PoolGeometry pool,
                           ResolvePool(operation.op, operation.input_types()));
   STRAKE_ASSIGN_OR_RETURN(const Windows windows, WindowsOf(pool.axes));
@@ -141,12 +140,12 @@ absl::StatusOr<Call> Pool(const dnnl::engine& engine, Operation& operation) {
           "oneDNN would count the taps that ceil_mode puts past the padding");
     }
   }
-  const algorithm kind =
-      operation.op.name() == "MaxPool" ? algorithm::pooling_max
-      : pool.count_include_pad         ? algorithm::pooling_avg_include_padding
-                                       : algorithm::pooling_avg_exclude_padding;
-  const Desc source = Keep(operation.operands[0]);
-  Layout& output = operation.operands[1];
+  const algorithm kind = kMaximum ? algorithm::pooling_max
+                         : pool.count_include_pad
+                             ? algorithm::pooling_avg_include_padding
+                             : algorithm::pooling_avg_exclude_padding;
+  const Desc source = Keep(operation.inputs[0]);
+  Layout& output = operation.operand(1);
   const dnnl::pooling_forward::primitive_desc primitive(
       engine, kInference, kind, source, AnyDesc(DimsOf(output)),
       windows.strides, windows.kernel, windows.gaps, windows.pad_begin,
@@ -187,7 +186,7 @@ struct Epilogue {
 };
 
 absl::StatusOr<Epilogue> EpilogueOf(const MatMulGeometry& product,
-                                    Operation& operation) {
+                                    BoundOp& operation) {
   Epilogue epilogue;
   dnnl::post_ops steps;
   const auto scale = [&](double factor) {
@@ -195,7 +194,7 @@ absl::StatusOr<Epilogue> EpilogueOf(const MatMulGeometry& product,
     steps.append_eltwise(algorithm::eltwise_linear, static_cast<float>(factor),
                          0);
   };
-  const Desc c = product.has_c ? UseRowMajor(operation.operands[2], 2) : Desc();
+  const Desc c = product.has_c ? UseRowMajor(operation.operand(2), 2) : Desc();
   if (!product.has_c || product.beta == 0) {
     scale(product.alpha);
   } else if (product.alpha == product.beta) {
@@ -216,23 +215,23 @@ absl::StatusOr<Epilogue> EpilogueOf(const MatMulGeometry& product,
   return epilogue;
 }
 
-absl::StatusOr<Call> MatMul(const dnnl::engine& engine, Operation& operation) {
+absl::StatusOr<Call> MatMul(const dnnl::engine& engine, BoundOp& operation) {
   STRAKE_ASSIGN_OR_RETURN(MatMulGeometry product,
                           ResolveMatMul(operation.op, operation.input_types()));
   STRAKE_ASSIGN_OR_RETURN(const Epilogue epilogue,
                           EpilogueOf(product, operation));
-  std::vector<Layout>& operands = operation.operands;
   Dims result_dims = product.batch_dims;
-  if (operands[1].rank() <= 2) {  // One B for all: A's batch is more rows.
-    product.m = operands[0].element_count() / product.k;
+  if (operation.operand(1).rank() <=
+      2) {  // One B for all: A's batch is more rows.
+    product.m = operation.operand(0).element_count() / product.k;
     result_dims.clear();
   }
   result_dims.insert(result_dims.end(), {product.m, product.n});
   const size_t rank = result_dims.size();
-  const Desc a =
-      UseMatrices(operands[0], rank, product.m, product.k, product.transpose_a);
+  const Desc a = UseMatrices(operation.operand(0), rank, product.m, product.k,
+                             product.transpose_a);
   const Desc result = RowMajorDesc(result_dims);
-  operands.back() = RowMajorLike(operands.back());
+  operation.outputs[0] = RowMajorLike(operation.outputs[0]);
 
   const auto with_weights = [&](const Desc& b) {
     const dnnl::matmul::primitive_desc primitive(engine, a, b, epilogue.bias,
@@ -240,56 +239,57 @@ absl::StatusOr<Call> MatMul(const dnnl::engine& engine, Operation& operation) {
     Call call = {primitive,
                  {{DNNL_ARG_SRC, 0, a},
                   {DNNL_ARG_WEIGHTS, 1, primitive.weights_desc()},
-                  {DNNL_ARG_DST, operation.input_count, result}}};
+                  {DNNL_ARG_DST, operation.inputs.size(), result}}};
     if (epilogue.c) call.bindings.push_back(*epilogue.c);
     return call;
   };
-  if (operation.constant_inputs.contains(1) && operands[1].rank() == 2) {
+  if (operation.constant_inputs.contains(1) &&
+      operation.operand(1).rank() == 2) {
     Call call = with_weights(AnyDesc({product.k, product.n}));
     const Desc packed = call.bindings[1].desc;
     if (Adopt(product.transpose_b ? packed.permute_axes({1, 0}) : packed,
-              operands[1])) {
+              operation.operand(1))) {
       return call;
     }
   }
-  return with_weights(UseMatrices(operands[1], rank, product.k, product.n,
-                                  product.transpose_b));
+  return with_weights(UseMatrices(operation.operand(1), rank, product.k,
+                                  product.n, product.transpose_b));
 }
 
 absl::StatusOr<Call> BatchNormalization(const dnnl::engine& engine,
-                                        Operation& operation) {
+                                        BoundOp& operation) {
   STRAKE_ASSIGN_OR_RETURN(
       const BatchNormalizationGeometry geometry,
       ResolveBatchNormalization(operation.op, operation.input_types()));
-  std::vector<Layout>& operands = operation.operands;
   // oneDNN takes more axes too, and then miscounts the elements.
-  if (operands[0].rank() < 2 || operands[0].rank() > 5) {
-    return absl::UnimplementedError(absl::StrCat(
-        "the input's rank is ", operands[0].rank(), ", expected 2 to 5"));
+  if (operation.operand(0).rank() < 2 || operation.operand(0).rank() > 5) {
+    return absl::UnimplementedError(absl::StrCat("the input's rank is ",
+                                                 operation.operand(0).rank(),
+                                                 ", expected 2 to 5"));
   }
   const auto epsilon = static_cast<float>(geometry.epsilon);
   // The channels that pad a block have no variance, and must not become 0 / 0.
   const Desc data = epsilon >= std::numeric_limits<float>::min()
-                        ? Keep(operands[0])
-                        : UseRowMajor(operands[0]);
-  operands.back() = operands[0];
+                        ? Keep(operation.operand(0))
+                        : UseRowMajor(operation.operand(0));
+  operation.outputs[0] = operation.operand(0);
   using Flags = dnnl::normalization_flags;
   return Call{dnnl::batch_normalization_forward::primitive_desc(
                   engine, kInference, data, data, epsilon,
                   Flags::use_global_stats | Flags::use_scale | Flags::use_shift,
                   Attributes()),
               {{DNNL_ARG_SRC, 0, data},
-               {DNNL_ARG_SCALE, 1, UseRowMajor(operands[1])},
-               {DNNL_ARG_SHIFT, 2, UseRowMajor(operands[2])},
-               {DNNL_ARG_MEAN, 3, UseRowMajor(operands[3])},
-               {DNNL_ARG_VARIANCE, 4, UseRowMajor(operands[4])},
+               {DNNL_ARG_SCALE, 1, UseRowMajor(operation.operand(1))},
+               {DNNL_ARG_SHIFT, 2, UseRowMajor(operation.operand(2))},
+               {DNNL_ARG_MEAN, 3, UseRowMajor(operation.operand(3))},
+               {DNNL_ARG_VARIANCE, 4, UseRowMajor(operation.operand(4))},
                {DNNL_ARG_DST, 5, data}},
               InPlace::kYes};
 }
 
-absl::StatusOr<Call> Relu(const dnnl::engine& engine, Operation& operation) {
-  const Desc data = Keep(operation.operands[0]);
-  operation.operands[1] = operation.operands[0];
+absl::StatusOr<Call> Relu(const dnnl::engine& engine, BoundOp& operation) {
+  const Desc data = Keep(operation.inputs[0]);
+  operation.operand(1) = operation.inputs[0];
   STRAKE_ASSIGN_OR_RETURN(
       ExactMaximum exact,
       ExactMaximum::Create(operation, -std::numeric_limits<float>::infinity()));
@@ -303,11 +303,11 @@ absl::StatusOr<Call> Relu(const dnnl::engine& engine, Operation& operation) {
 
 // Gives one format to the output and to each input of the output's dims: that
 // of the input which it would cost most to convert. The others are row-major.
-std::vector<Desc> ShareFormat(Operation& operation) {
-  Layout shared = RowMajorLike(operation.operands.back());
+std::vector<Desc> ShareFormat(BoundOp& operation) {
+  Layout shared = RowMajorLike(operation.outputs[0]);
   int best = 0;
-  for (size_t i = 0; i < operation.input_count; ++i) {
-    const Layout& input = operation.operands[i];
+  for (size_t i = 0; i < operation.inputs.size(); ++i) {
+    const Layout& input = operation.operand(i);
     const int weight = (operation.constant_inputs.contains(i) ? 1 : 3) +
                        (input.is_opaque() ? 1 : 0);
     if (weight > best && input.dims() == shared.dims() && Describe(input)) {
@@ -317,7 +317,7 @@ std::vector<Desc> ShareFormat(Operation& operation) {
   }
   const Desc shared_desc = Keep(shared);
   std::vector<Desc> descs;
-  for (Layout& layout : operation.operands) {
+  for (Layout& layout : operation.operands()) {
     const bool is_full = layout.dims() == shared.dims();
     if (is_full) layout = shared;
     descs.push_back(is_full ? shared_desc : UseRowMajor(layout, shared.rank()));
@@ -325,7 +325,7 @@ std::vector<Desc> ShareFormat(Operation& operation) {
   return descs;
 }
 
-absl::StatusOr<Call> Add(const dnnl::engine& engine, Operation& operation) {
+absl::StatusOr<Call> Add(const dnnl::engine& engine, BoundOp& operation) {
   const std::vector<Desc> descs = ShareFormat(operation);
   // oneDNN is quick to broadcast its second source only.
   const size_t first = descs[0] == descs[2] ? 0 : 1;
@@ -340,7 +340,7 @@ absl::StatusOr<Call> Add(const dnnl::engine& engine, Operation& operation) {
       alike ? InPlace::kCommuting : InPlace::kYes};
 }
 
-absl::StatusOr<Call> Sum(const dnnl::engine& engine, Operation& operation) {
+absl::StatusOr<Call> Sum(const dnnl::engine& engine, BoundOp& operation) {
   std::vector<Desc> sources = ShareFormat(operation);
   const Desc result = sources.back();
   sources.pop_back();
@@ -358,17 +358,17 @@ absl::StatusOr<Call> Sum(const dnnl::engine& engine, Operation& operation) {
               std::move(bindings)};
 }
 
-absl::StatusOr<Call> Reorder(const dnnl::engine& engine, Operation& operation) {
-  std::vector<Layout>& operands = operation.operands;
-  const int64_t groups = std::max(GroupsOf(operands[0]), GroupsOf(operands[1]));
+absl::StatusOr<Call> Reorder(const dnnl::engine& engine, BoundOp& operation) {
+  const int64_t groups =
+      std::max(GroupsOf(operation.operand(0)), GroupsOf(operation.operand(1)));
   std::vector<Desc> descs;
-  for (Layout& layout : operands) {
+  for (Layout& layout : operation.operands()) {
     if (!layout.is_opaque() && !Describe(layout, groups)) UseRowMajor(layout);
     const std::optional<Desc> desc = Describe(layout, groups);
     if (!desc) {
       return absl::UnimplementedError(
-          absl::StrCat("oneDNN has no format that leads from ", operands[0],
-                       " to ", operands[1]));
+          absl::StrCat("oneDNN has no format that leads from ",
+                       operation.operand(0), " to ", operation.operand(1)));
     }
     descs.push_back(*desc);
   }
@@ -377,33 +377,35 @@ absl::StatusOr<Call> Reorder(const dnnl::engine& engine, Operation& operation) {
               {{DNNL_ARG_FROM, 0, descs[0]}, {DNNL_ARG_TO, 1, descs[1]}}};
 }
 
-using Planner = absl::StatusOr<Call> (*)(const dnnl::engine&, Operation&);
-
-Planner FindPlanner(const Operation& operation) {
-  const std::string& name = operation.op.name();
-  if (name == "Add") return Add;
-  if (name == "BatchNormalization") return BatchNormalization;
-  if (name == "Conv") return Conv;
-  if (name == "Gemm" || name == "MatMul") return MatMul;
-  if (name == "AveragePool" || name == "GlobalAveragePool" ||
-      name == "MaxPool") {
-    return Pool;
-  }
-  if (name == "Relu") return Relu;
-  if (name == "Reorder") return Reorder;
-  if (name == "Sum") return operation.input_count == 2 ? Add : Sum;
-  return nullptr;
+absl::StatusOr<Call> AnySum(const dnnl::engine& engine, BoundOp& operation) {
+  return (operation.inputs.size() == 2 ? Add : Sum)(engine, operation);
 }
+
+struct Operator {
+  std::string_view name;
+  absl::StatusOr<Call> (*plan)(const dnnl::engine&, BoundOp&);
+};
+
+constexpr Operator kOperators[] = {
+    {"Add", Add},
+    {"AveragePool", Pool<false>},
+    {"BatchNormalization", BatchNormalization},
+    {"Conv", Conv},
+    {"Gemm", MatMul},
+    {"GlobalAveragePool", Pool<false>},
+    {"MatMul", MatMul},
+    {"MaxPool", Pool<true>},
+    {"Relu", Relu},
+    {"Reorder", Reorder},
+    {"Sum", AnySum},
+};
 
 }  // namespace
 
-absl::StatusOr<Call> PlanCall(const dnnl::engine& engine,
-                              Operation& operation) {
-  const Planner plan = FindPlanner(operation);
-  if (plan == nullptr) {
-    return absl::UnimplementedError("it has no such operator");
-  }
-  for (const Layout& layout : operation.operands) {
+absl::StatusOr<Call> PlanCall(const dnnl::engine& engine, BoundOp& operation) {
+  STRAKE_ASSIGN_OR_RETURN(const Operator* row,
+                          sdk::FindOperator(kOperators, operation.op.name()));
+  for (const Layout& layout : operation.operands()) {
     if (layout.dtype() != DType::kF32) {
       return absl::UnimplementedError(
           absl::StrCat("an operand is ", layout.dtype(), ", expected f32"));
@@ -415,7 +417,7 @@ absl::StatusOr<Call> PlanCall(const dnnl::engine& engine,
     }
   }
   try {
-    return plan(engine, operation);
+    return row->plan(engine, operation);
   } catch (const dnnl::error& error) {
     return absl::Status(error.status == dnnl_out_of_memory
                             ? absl::StatusCode::kResourceExhausted

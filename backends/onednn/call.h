@@ -10,9 +10,9 @@
 
 #include "absl/status/statusor.h"
 #include "oneapi/dnnl/dnnl.hpp"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/onednn/exact_maximum.h"
 #include "strake/backends/onednn/format.h"
+#include "strake/backends/sdk/plugin.h"
 
 namespace strake::onednn {
 
@@ -40,8 +40,7 @@ struct Call {
 // Gives `operation` the layouts that the call needs, or returns Unimplemented.
 // The same layouts come back if it is asked again. The primitive takes its
 // scratchpad from the caller, so threads may run it at once.
-absl::StatusOr<Call> PlanCall(const dnnl::engine& engine,
-                              plugin::Operation& operation);
+absl::StatusOr<Call> PlanCall(const dnnl::engine& engine, BoundOp& operation);
 
 }  // namespace strake::onednn
 

@@ -9,9 +9,9 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/onednn/threads.h"
 #include "strake/backends/reference.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
@@ -51,13 +51,13 @@ bool AreAtLeast(std::span<const float> values, float least) {
 
 }  // namespace
 
-absl::StatusOr<ExactMaximum> ExactMaximum::Create(
-    const plugin::Operation& operation, float least) {
+absl::StatusOr<ExactMaximum> ExactMaximum::Create(const BoundOp& operation,
+                                                  float least) {
   ExactMaximum exact;
   exact.op_ = operation.op;
   exact.least_ = least;
-  STRAKE_ASSIGN_OR_RETURN(exact.input_, Readable(operation.operands[0]));
-  STRAKE_ASSIGN_OR_RETURN(exact.output_, Readable(operation.operands[1]));
+  STRAKE_ASSIGN_OR_RETURN(exact.input_, Readable(operation.inputs[0]));
+  STRAKE_ASSIGN_OR_RETURN(exact.output_, Readable(operation.operand(1)));
   return exact;
 }
 

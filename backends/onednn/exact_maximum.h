@@ -9,8 +9,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/op.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::onednn {
@@ -19,7 +19,7 @@ class ExactMaximum {
  public:
   // `operation` has the layouts of its call, and the primitive is right for
   // values from `least` up. Unimplemented if only oneDNN can read an operand.
-  static absl::StatusOr<ExactMaximum> Create(const plugin::Operation& operation,
+  static absl::StatusOr<ExactMaximum> Create(const BoundOp& operation,
                                              float least);
 
   bool IsNeededFor(const std::byte* input) const;

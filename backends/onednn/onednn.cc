@@ -18,12 +18,11 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "oneapi/dnnl/dnnl.hpp"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/onednn/call.h"
 #include "strake/backends/onednn/call_times.h"
 #include "strake/backends/onednn/format.h"
 #include "strake/backends/onednn/threads.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/status_macros.h"
 
 namespace strake::onednn {
@@ -31,11 +30,7 @@ namespace {
 
 constexpr int kMaxThreads = 1024;
 
-std::byte* AddressOf(const StrakeArgument& argument) {
-  return static_cast<std::byte*>(argument.buffer) + argument.byte_offset;
-}
-
-class OneDnnKernel final : public plugin::Kernel {
+class OneDnnKernel final : public sdk::Kernel {
  public:
   OneDnnKernel(Call call, int thread_count, std::atomic<int64_t>& total_ns)
       : Kernel({.scratch_bytes = static_cast<int64_t>(
@@ -51,28 +46,28 @@ class OneDnnKernel final : public plugin::Kernel {
 
   // oneDNN's memory objects and streams are not for threads to share, so each
   // launch makes its own. They only wrap pointers.
-  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
-      const StrakeLaunch& launch, plugin::Queue* /*queue*/) override {
+  absl::StatusOr<std::unique_ptr<sdk::Event>> Start(
+      const sdk::Launch& launch) override {
     const ScopedThreadCount threads(thread_count_);
-    const std::byte* input = AddressOf(*launch.arguments[0]);
+    const std::byte* input = launch.arguments[0].host_bytes();
     if (call_.exact && call_.exact->IsNeededFor(input)) {
       STRAKE_RETURN_IF_ERROR(
-          call_.exact->Run(input, AddressOf(*launch.arguments[1])));
+          call_.exact->Run(input, launch.arguments[1].host_bytes()));
       return nullptr;
     }
     std::unordered_map<int, dnnl::memory> arguments;
     for (const auto& [argument, operand, desc] : call_.bindings) {
       arguments.try_emplace(argument, desc, engine_,
-                            AddressOf(*launch.arguments[operand]));
+                            launch.arguments[operand].host_bytes());
     }
     if (call_.in_place == InPlace::kCommuting &&
         arguments[DNNL_ARG_SRC_1].get_data_handle() ==
             arguments[DNNL_ARG_DST].get_data_handle()) {
       std::swap(arguments[DNNL_ARG_SRC_0], arguments[DNNL_ARG_SRC_1]);
     }
-    if (launch.scratch != nullptr) {
+    if (!launch.scratch.bytes.empty()) {
       arguments.try_emplace(DNNL_ARG_SCRATCHPAD, scratchpad_, engine_,
-                            AddressOf(*launch.scratch));
+                            launch.scratch.host_bytes());
     }
     dnnl::stream stream(engine_);
 
@@ -94,7 +89,7 @@ class OneDnnKernel final : public plugin::Kernel {
   std::atomic<int64_t>& total_ns_;  // The device's.
 };
 
-class OneDnnDevice final : public plugin::Device {
+class OneDnnDevice final : public sdk::Device {
  public:
   OneDnnDevice(const dnnl::version_t& version, int thread_count)
       : Device({.name = "Host processor",
@@ -102,20 +97,21 @@ class OneDnnDevice final : public plugin::Device {
                                        version.minor, ".", version.patch)}),
         thread_count_(thread_count) {}
 
-  absl::Status ChooseLayouts(plugin::Operation& operation) override {
+  absl::Status ChooseLayouts(BoundOp& operation) override {
     const ScopedThreadCount threads(thread_count_);
     return PlanCall(engine_, operation).status();
   }
 
-  absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadKernel(
-      const plugin::KernelSpec& spec, std::string_view binary) override {
+  absl::StatusOr<std::unique_ptr<sdk::Kernel>> LoadKernel(
+      const KernelSpec& spec, std::string_view binary) override {
     STRAKE_RETURN_IF_ERROR(CheckDefaultBinary(spec, binary));
     const ScopedThreadCount threads(thread_count_);
-    plugin::Operation operation = *spec.operation;
+    BoundOp operation = *spec.op;
     STRAKE_ASSIGN_OR_RETURN(Call call, PlanCall(engine_, operation));
-    return std::make_unique<OneDnnKernel>(
-        std::move(call), thread_count_,
-        spec.name == "Reorder" ? times_.reorder_ns : times_.compute_ns);
+    return std::make_unique<OneDnnKernel>(std::move(call), thread_count_,
+                                          spec.kernel_name() == "Reorder"
+                                              ? times_.reorder_ns
+                                              : times_.compute_ns);
   }
 
   const void* FindExtension(std::string_view name) override {
@@ -128,25 +124,24 @@ class OneDnnDevice final : public plugin::Device {
   CallTimes times_;
 };
 
-absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings) {
+absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
   STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys({"threads"}));
   STRAKE_ASSIGN_OR_RETURN(const std::optional<int64_t> option,
                           settings.OptionCount("threads"));
   const int64_t thread_count = option.value_or(
-      std::min(settings.parallel_for()->concurrency(), kMaxThreads));
+      std::min(settings.parallel_for->concurrency(), kMaxThreads));
   if (thread_count < 1 || thread_count > kMaxThreads) {
     return absl::InvalidArgumentError(absl::StrCat(
         "option threads is ", thread_count, ", expected 1 to ", kMaxThreads));
   }
-  plugin::Devices devices;
+  sdk::Devices devices;
   devices.push_back(std::make_unique<OneDnnDevice>(
       *dnnl::version(), static_cast<int>(thread_count)));
   return devices;
 }
 
-constexpr plugin::Definition kOneDnn = {kBackendName, "1.0", Create};
-
 }  // namespace
 }  // namespace strake::onednn
 
-STRAKE_DEFINE_PLUGIN_ENTRY(strake::OneDnnPluginEntry, strake::onednn::kOneDnn)
+STRAKE_DEFINE_PLUGIN(strake::OneDnnPluginEntry, strake::onednn::kBackendName,
+                     "1.0", strake::onednn::Create)

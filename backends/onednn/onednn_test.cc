@@ -1,6 +1,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iostream>
 #include <limits>
 #include <memory>
 #include <random>
@@ -18,7 +19,7 @@
 #include "strake/backends/onednn/call_times.h"
 #include "strake/backends/op.h"
 #include "strake/backends/reference.h"
-#include "strake/backends/testing/expect_conformance.h"
+#include "strake/backends/sdk/check_conformance.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/layout.h"
@@ -50,9 +51,10 @@ Op Window(const char* name, int64_t size, int64_t stride) {
 }
 
 TEST(OneDnnConformanceTest, PassesTheSuite) {
-  ExpectConformance(kPlugin, {"Add", "AveragePool", "BatchNormalization",
-                              "Conv", "Gemm", "GlobalAveragePool", "MatMul",
-                              "MaxPool", "Relu", "Reorder", "Sum"});
+  STRAKE_EXPECT_OK(sdk::CheckConformance(
+      std::cout, kPlugin,
+      {"Add", "AveragePool", "BatchNormalization", "Conv", "Gemm",
+       "GlobalAveragePool", "MatMul", "MaxPool", "Relu", "Reorder", "Sum"}));
 }
 
 class OneDnnTest : public testing::Test {

@@ -9,20 +9,14 @@ strake_plugin(
     nodelete = True,
     visibility = PUBLIC,
     deps = [
-        ":context",
-        ":discovery",
         ":driver",
-        ":memory",
-        ":operators",
-        ":queue",
-        ":user_kernel",
+        ":parts",
         "//backends:plugin_abi",
-        "//backends/internal/plugin",
+        "//backends/sdk",
         "//platform:status_macros",
         "//tensor:memory",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings",
     ],
 )
 
@@ -41,184 +35,48 @@ strake_cc_library(
 )
 
 strake_cc_library(
-    name = "discovery",
-    srcs = ["discovery.cc"],
-    hdrs = ["discovery.h"],
-    implementation_deps = [
-        "//platform:status_macros",
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/strings",
+    name = "parts",
+    srcs = [
+        "context.cc",
+        "discovery.cc",
+        "memory.cc",
+        "operator_plan.cc",
+        "operators.cc",
+        "program.cc",
+        "queue.cc",
+        "signature.cc",
+        "sub_buffers.cc",
+        "user_kernel.cc",
     ],
-    deps = [
-        ":driver",
-        "@abseil-cpp//absl/status:statusor",
+    hdrs = [
+        "context.h",
+        "discovery.h",
+        "memory.h",
+        "operator_plan.h",
+        "operators.h",
+        "program.h",
+        "queue.h",
+        "signature.h",
+        "sub_buffers.h",
+        "user_kernel.h",
     ],
-)
-
-strake_cc_library(
-    name = "context",
-    srcs = ["context.cc"],
-    hdrs = ["context.h"],
-    implementation_deps = [
-        "//platform:status_macros",
-    ],
-    deps = [
-        ":discovery",
-        ":driver",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-strake_cc_library(
-    name = "memory",
-    srcs = ["memory.cc"],
-    hdrs = ["memory.h"],
-    implementation_deps = [
-        ":driver",
-        ":queue",
-        "//platform:status_macros",
-        "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings",
-    ],
-    deps = [
-        ":context",
-        "//backends:plugin_abi",
-        "//tensor:memory",
-        "@abseil-cpp//absl/status",
-    ],
-)
-
-strake_cc_library(
-    name = "queue",
-    srcs = ["queue.cc"],
-    hdrs = ["queue.h"],
-    implementation_deps = [
-        "//platform:status_macros",
-    ],
-    deps = [
-        ":driver",
-        "//backends/internal/plugin",
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-strake_cc_library(
-    name = "program",
-    srcs = ["program.cc"],
-    hdrs = ["program.h"],
-    implementation_deps = [
-        ":discovery",
-        "//platform:fingerprint",
-        "//platform:status_macros",
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/strings",
-    ],
-    deps = [
-        ":context",
-        ":driver",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-strake_cc_library(
-    name = "signature",
-    srcs = ["signature.cc"],
-    hdrs = ["signature.h"],
-    implementation_deps = [
-        "@abseil-cpp//absl/strings",
-    ],
-    deps = [
-        ":driver",
-        "//backends:plugin_abi",
-        "@abseil-cpp//absl/status",
-    ],
-)
-
-strake_cc_library(
-    name = "sub_buffers",
-    srcs = ["sub_buffers.cc"],
-    hdrs = ["sub_buffers.h"],
-    implementation_deps = [
-        "//platform:status_macros",
-        "//platform/internal:checked_math",
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/strings",
-    ],
-    deps = [
-        ":discovery",
-        ":driver",
-        "//backends:plugin_abi",
-        "//tensor:memory",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-strake_cc_library(
-    name = "user_kernel",
-    srcs = ["user_kernel.cc"],
-    hdrs = ["user_kernel.h"],
-    implementation_deps = [
-        ":discovery",
-        ":driver",
-        ":memory",
-        ":program",
-        ":queue",
-        ":signature",
-        ":sub_buffers",
-        "//backends:plugin_abi",
-        "//platform:status_macros",
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/strings",
-    ],
-    deps = [
-        ":context",
-        "//backends/internal/plugin",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-strake_cc_library(
-    name = "operator_plan",
-    srcs = ["operator_plan.cc"],
-    hdrs = ["operator_plan.h"],
     implementation_deps = [
         "//backends:op",
         "//backends/opencl/kernels:sources",
-        "//platform:dtype",
+        "//platform:fingerprint",
         "//platform:status_macros",
-        "//platform/internal:checked_math",
         "//tensor:layout",
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/strings",
-        "@abseil-cpp//absl/types:span",
-    ],
-    deps = [
-        "//backends/internal/plugin:operation",
-        "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-strake_cc_library(
-    name = "operators",
-    srcs = ["operators.cc"],
-    hdrs = ["operators.h"],
-    implementation_deps = [
-        ":discovery",
-        ":memory",
-        ":program",
-        ":queue",
-        "//backends:plugin_abi",
-        "//platform:status_macros",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
-        ":context",
         ":driver",
-        ":operator_plan",
-        "//backends/internal/plugin",
+        "//backends:device",
+        "//backends/sdk",
+        "//platform:dtype",
+        "//tensor:memory",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 
@@ -260,7 +118,7 @@ strake_cc_test(
     data = [":opencl"],
     deps = [
         ":driver",
-        ":queue",
+        ":parts",
         "//backends:backend",
         "//backends:loader",
         "//backends:op",
@@ -301,7 +159,7 @@ strake_cc_test(
     srcs = ["conformance_test.cc"],
     data = [":opencl"],
     deps = [
-        "//backends/testing:expect_conformance",
+        "//backends/sdk:check_conformance",
         "@strake_sdks//:runtime_path",
     ],
 )

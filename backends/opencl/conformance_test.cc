@@ -1,4 +1,6 @@
-#include "strake/backends/testing/expect_conformance.h"
+#include <iostream>
+
+#include "strake/backends/sdk/check_conformance.h"
 #include "strake/platform/testing/status.h"
 
 namespace strake {
@@ -7,10 +9,10 @@ namespace {
 class OpenClConformanceTest : public testing::TestWithParam<const char*> {};
 
 TEST_P(OpenClConformanceTest, Conforms) {
-  ExpectConformance(
-      "backends/opencl/libstrake_opencl.so",
+  STRAKE_EXPECT_OK(sdk::CheckConformance(
+      std::cout, "backends/opencl/libstrake_opencl.so",
       {"Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder", "Sub"},
-      {.settings = {{"memory", GetParam()}}});
+      {.settings = {{"memory", GetParam()}}}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Memory, OpenClConformanceTest,

@@ -33,7 +33,6 @@
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/driver.h"
 #include "strake/backends/opencl/queue.h"
-#include "strake/backends/plugin_abi.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
@@ -315,20 +314,18 @@ std::shared_ptr<MemorySpace> CreateMemory(std::shared_ptr<Context> context,
   return std::make_shared<Memory>(std::move(context), kind);
 }
 
-absl::Status CheckKernelAccess(const StrakeArgument& argument) {
-  if (argument.layout->byte_size == 0) return absl::OkStatus();
+absl::Status CheckKernelAccess(const sdk::Argument& argument) {
+  if (argument.bytes.empty()) return absl::OkStatus();
   cl_mem_flags flags = 0;
   STRAKE_RETURN_IF_ERROR(
       Check("clGetMemObjectInfo",
             clGetMemObjectInfo(BufferOf(argument.buffer), CL_MEM_FLAGS,
                                sizeof(flags), &flags, nullptr)));
-  if ((argument.access & STRAKE_ACCESS_WRITE) != 0 &&
-      (flags & CL_MEM_READ_ONLY) != 0) {
+  if (Writes(argument.access) && (flags & CL_MEM_READ_ONLY) != 0) {
     return absl::InvalidArgumentError(
         "it is written, and its cl_mem is CL_MEM_READ_ONLY");
   }
-  if ((argument.access & STRAKE_ACCESS_READ) != 0 &&
-      (flags & CL_MEM_WRITE_ONLY) != 0) {
+  if (argument.access != Access::kWrite && (flags & CL_MEM_WRITE_ONLY) != 0) {
     return absl::InvalidArgumentError(
         "it is read, and its cl_mem is CL_MEM_WRITE_ONLY");
   }

@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "strake/backends/opencl/context.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::opencl {
@@ -17,7 +17,7 @@ std::shared_ptr<MemorySpace> CreateMemory(std::shared_ptr<Context> context,
 
 // InvalidArgument if a buffer argument is a cl_mem whose flags forbid a kernel
 // that access. Drivers do not check, and the result is undefined.
-absl::Status CheckKernelAccess(const StrakeArgument& argument);
+absl::Status CheckKernelAccess(const sdk::Argument& argument);
 
 }  // namespace strake::opencl
 

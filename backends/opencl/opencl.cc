@@ -13,8 +13,6 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
@@ -22,7 +20,7 @@
 #include "strake/backends/opencl/operators.h"
 #include "strake/backends/opencl/queue.h"
 #include "strake/backends/opencl/user_kernel.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
@@ -35,40 +33,38 @@ std::mutex* DriverMutex(const DeviceProperties& device) {
   return device.implementation == Implementation::kOclgrind ? &mutex : nullptr;
 }
 
-class Device final : public plugin::Device {
+class Device final : public sdk::Device {
  public:
   Device(const std::shared_ptr<Context>& context, MemoryKind memory_kind)
-      : plugin::Device(
-            {.name = context->device().name,
-             .driver = context->device().driver,
-             .memory_bytes =
-                 static_cast<int64_t>(context->device().memory_bytes),
-             .memory = CreateMemory(context, memory_kind),
-             .memory_is_incoherent = memory_kind == MemoryKind::kShared,
-             .memory_copies = true,
-             .has_queues = true,
-             .driver_mutex = DriverMutex(context->device())}),
+      : sdk::Device({.name = context->device().name,
+                     .driver = context->device().driver,
+                     .memory_bytes =
+                         static_cast<int64_t>(context->device().memory_bytes),
+                     .memory = CreateMemory(context, memory_kind),
+                     .memory_is_incoherent = memory_kind == MemoryKind::kShared,
+                     .memory_copies = true,
+                     .has_queues = true,
+                     .driver_mutex = DriverMutex(context->device())}),
         context_(context),
         operators_(*context) {}
 
-  absl::Status ChooseLayouts(plugin::Operation& operation) override {
+  absl::Status ChooseLayouts(BoundOp& operation) override {
     return operators_.ChooseLayouts(operation);
   }
 
-  absl::StatusOr<plugin::Binary> Compile(
-      const plugin::KernelSpec& spec) override {
-    if (!spec.operation) return CompileUserKernel(*context_, spec);
-    STRAKE_ASSIGN_OR_RETURN(std::string bytes, operators_.Compile(spec));
-    return plugin::Binary{.bytes = std::move(bytes), .cacheable = true};
+  absl::StatusOr<KernelBinary> Compile(const KernelSpec& spec) override {
+    if (!spec.op) return CompileUserKernel(*context_, spec);
+    STRAKE_ASSIGN_OR_RETURN(const std::string bytes, operators_.Compile(spec));
+    return sdk::CacheableBinary(bytes);
   }
 
-  absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadKernel(
-      const plugin::KernelSpec& spec, std::string_view binary) override {
-    return spec.operation ? operators_.Load(spec, binary)
-                          : LoadUserKernel(*context_, spec, binary);
+  absl::StatusOr<std::unique_ptr<sdk::Kernel>> LoadKernel(
+      const KernelSpec& spec, std::string_view binary) override {
+    return spec.op ? operators_.Load(spec, binary)
+                   : LoadUserKernel(*context_, spec, binary);
   }
 
-  absl::StatusOr<std::unique_ptr<plugin::Queue>> CreateQueue() override {
+  absl::StatusOr<std::unique_ptr<sdk::Queue>> CreateQueue() override {
     STRAKE_ASSIGN_OR_RETURN(OwnedQueue queue, context_->CreateQueue());
     return std::make_unique<Queue>(std::move(queue));
   }
@@ -84,15 +80,14 @@ class Device final : public plugin::Device {
   Operators operators_;
 };
 
-absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings) {
+absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
   STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys({"memory"}));
   const std::string_view memory = settings.Option("memory").value_or("auto");
   if (memory != "auto" && memory != "transfer") {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "option memory is \"", memory, "\", expected auto or transfer"));
+    return settings.BadOption("memory", "auto or transfer");
   }
   STRAKE_ASSIGN_OR_RETURN(std::vector<DeviceProperties> found, FindDevices());
-  plugin::Devices devices;
+  sdk::Devices devices;
   for (DeviceProperties& properties : found) {
     const MemoryKind kind = memory == "auto" && properties.shares_host_memory
                                 ? MemoryKind::kShared
@@ -103,11 +98,10 @@ absl::StatusOr<plugin::Devices> Create(const plugin::Settings& settings) {
   return devices;
 }
 
-// A binary names the source that it came from, so changing a kernel needs no
-// new version.
-constexpr plugin::Definition kOpenCl = {"opencl", "1.0", Create};
-
 }  // namespace
 }  // namespace strake::opencl
 
-STRAKE_DEFINE_PLUGIN_ENTRY(strake::OpenClPluginEntry, strake::opencl::kOpenCl)
+// A binary names the source that it came from, so changing a kernel needs no
+// new version.
+STRAKE_DEFINE_PLUGIN(strake::OpenClPluginEntry, "opencl", "1.0",
+                     strake::opencl::Create)

@@ -17,18 +17,17 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
-#include "strake/backends/internal/plugin/operation.h"
+#include "strake/backends/kernel.h"
 #include "strake/backends/op_geometry.h"
 #include "strake/backends/opencl/kernels/sources.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/checked_math.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::opencl {
 namespace {
 
-using plugin::Operation;
 using Ints = absl::Span<const int64_t>;
 
 // Kernels index with ints, which many devices are much faster at. This leaves
@@ -47,9 +46,9 @@ constexpr OperatorProgram kReorder = {"reorder", sources::reorder};
 static_assert(kMaxRank == 12 && kMaxBlocks == 12,
               "prelude.cl and reorder.cl have arrays of these sizes");
 
-// In the order of elementwise.cl's enum.
-constexpr std::array<std::string_view, 4> kFunctions = {"Add", "Sub", "Mul",
-                                                        "Relu"};
+// As elementwise.cl's enum.
+enum Function : uint8_t { kAdd, kSub, kMul, kRelu };
+
 constexpr int64_t kVectorLanes = 8;
 
 // With fewer output channels in a group, gathering a tile costs more than the
@@ -58,6 +57,27 @@ constexpr int64_t kMinTiledChannels = 4;
 
 absl::Status TooLarge() {
   return absl::UnimplementedError("it needs an index beyond 2^30");
+}
+
+int64_t CeilDiv(int64_t value, int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+absl::Status CheckOperands(const BoundOp& operation) {
+  for (const Layout& layout : operation.operands()) {
+    if (layout.dtype() != DType::kF32) {
+      return absl::UnimplementedError(
+          absl::StrCat("an operand is ", layout.dtype(), ", expected f32"));
+    }
+    if (layout.is_opaque()) {
+      return absl::UnimplementedError("an operand has an opaque layout");
+    }
+    if (std::max(layout.element_span(), layout.padded_element_count()) >
+        kMaxIndex) {
+      return TooLarge();
+    }
+  }
+  return operation.CheckShapes();
 }
 
 struct BroadcastAxis {
@@ -85,23 +105,32 @@ std::vector<BroadcastAxis> MergeAxes(Ints dims, Ints a_strides,
 
 class Planner {
  public:
-  Planner(const Operation& operation, int side)
-      : operation_(operation), output_(operation.outputs()[0]), side_(side) {}
+  Planner(const BoundOp& operation, int side)
+      : operation_(operation), output_(operation.outputs[0]), side_(side) {}
 
   absl::StatusOr<OperatorPlan> Plan() {
-    const std::string& name = operation_.op.name();
+    struct Operator {
+      std::string_view name;
+      absl::Status (Planner::*plan)();
+    };
+    static constexpr Operator kOperators[] = {
+        {"Add", &Planner::PlanElementwise<kAdd>},
+        {"Conv", &Planner::PlanConv},
+        {"MatMul", &Planner::PlanMatMul},
+        {"MaxPool", &Planner::PlanMaxPool},
+        {"Mul", &Planner::PlanElementwise<kMul>},
+        {"Relu", &Planner::PlanElementwise<kRelu>},
+        {"Reorder", &Planner::PlanReorder},
+        {"Sub", &Planner::PlanElementwise<kSub>},
+    };
+    STRAKE_ASSIGN_OR_RETURN(
+        const Operator* row,
+        sdk::FindOperator(kOperators, operation_.op.name()));
+    STRAKE_RETURN_IF_ERROR(CheckOperands(operation_));
     if (output_.empty()) {
       plan_.program = kElementwise;  // Any will do, since it never runs.
-    } else if (name == "Conv") {
-      STRAKE_RETURN_IF_ERROR(PlanConv());
-    } else if (name == "MatMul") {
-      STRAKE_RETURN_IF_ERROR(PlanMatMul());
-    } else if (name == "MaxPool") {
-      STRAKE_RETURN_IF_ERROR(PlanMaxPool());
-    } else if (name == "Reorder") {
-      PlanReorder();
     } else {
-      PlanElementwise();
+      STRAKE_RETURN_IF_ERROR((this->*row->plan)());
     }
     for (const int64_t value : plan_.shape) {
       if (value < -kMaxIndex || value > kMaxIndex) return TooLarge();
@@ -145,22 +174,23 @@ class Planner {
     return absl::OkStatus();
   }
 
-  void PlanElementwise() {
+  template <Function kFunction>
+  absl::Status PlanElementwise() {
     const int rank = output_.rank();
     std::vector<BroadcastAxis> axes =
         MergeAxes(output_.dims(),
-                  BroadcastStrides(operation_.inputs().front().dims(), rank),
-                  BroadcastStrides(operation_.inputs().back().dims(), rank));
+                  BroadcastStrides(operation_.inputs.front().dims(), rank),
+                  BroadcastStrides(operation_.inputs.back().dims(), rank));
     if (axes.empty()) axes.emplace_back();
     const BroadcastAxis& row = axes.front();
 
     plan_.program = kElementwise;
-    Append({std::ranges::find(kFunctions, operation_.op.name()) -
-            kFunctions.begin()});
+    Append({kFunction});
     AppendItemCount(output_.element_count() / row.size *
                     CeilDiv(row.size, kVectorLanes));
     Append({row.size, row.a_stride, row.b_stride});
     AppendBroadcast(absl::MakeConstSpan(axes).subspan(1));
+    return absl::OkStatus();
   }
 
   absl::Status PlanMatMul() {
@@ -185,7 +215,7 @@ class Planner {
       AppendProduct(
           group_outputs,
           output_.element_count() / (conv.batch * conv.output_channels),
-          operation_.inputs()[1].element_count() / conv.output_channels);
+          operation_.inputs[1].element_count() / conv.output_channels);
       Append({conv.groups, group_inputs});
     } else {
       plan_.program = kDirectConv;
@@ -204,7 +234,7 @@ class Planner {
     return AppendWindow(AsThreeAxes(pool.axes));
   }
 
-  void PlanReorder() {
+  absl::Status PlanReorder() {
     // Neighbouring items should write neighbouring elements.
     std::vector<int> axes;
     for (int axis = 0; axis < output_.rank(); ++axis) {
@@ -220,7 +250,7 @@ class Planner {
     std::vector<Layout::Block> blocks;
     for (const int axis : axes) {
       Append({output_.dims()[axis], output_.padded_dims()[axis]});
-      for (const Layout& layout : operation_.operands) {
+      for (const Layout& layout : operation_.operands()) {
         const absl::Span<const Layout::Block> own = layout.blocks(axis);
         Append({layout.strides()[axis], std::ssize(blocks), std::ssize(own)});
         blocks.insert(blocks.end(), own.rbegin(), own.rend());
@@ -232,37 +262,14 @@ class Planner {
     for (const Layout::Block& block : blocks) {
       Append({block.size, block.stride});
     }
+    return absl::OkStatus();
   }
 
-  const Operation& operation_;
+  const BoundOp& operation_;
   const Layout& output_;
   const int64_t side_;
   OperatorPlan plan_;
 };
-
-absl::Status CheckSupport(const Operation& operation) {
-  const std::string& name = operation.op.name();
-  if (std::ranges::count(kFunctions, name) == 0 && name != "Conv" &&
-      name != "MatMul" && name != "MaxPool" && name != "Reorder") {
-    return absl::UnimplementedError(
-        "the operators are Add, Conv, MatMul, MaxPool, Mul, Relu, Reorder and "
-        "Sub");
-  }
-  for (const Layout& layout : operation.operands) {
-    if (layout.dtype() != DType::kF32) {
-      return absl::UnimplementedError(
-          absl::StrCat("an operand is ", layout.dtype(), ", expected f32"));
-    }
-    if (layout.is_opaque()) {
-      return absl::UnimplementedError("an operand has an opaque layout");
-    }
-    if (std::max(layout.element_span(), layout.padded_element_count()) >
-        kMaxIndex) {
-      return TooLarge();
-    }
-  }
-  return operation.CheckShapes();
-}
 
 }  // namespace
 
@@ -271,9 +278,9 @@ std::string OperatorProgram::Source() const {
                       text);
 }
 
-absl::StatusOr<OperatorPlan> PlanOperator(const Operation& operation,
-                                          int side) {
-  STRAKE_RETURN_IF_ERROR(CheckSupport(operation));
+absl::StatusOr<OperatorPlan> PlanOperator(const BoundOp& operation, int side) {
+  if (operation.outputs.empty())
+    return absl::UnimplementedError("it has no output");
   return Planner(operation, side).Plan();
 }
 

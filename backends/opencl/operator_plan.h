@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "strake/backends/internal/plugin/operation.h"
+#include "strake/backends/kernel.h"
 
 namespace strake::opencl {
 
@@ -32,8 +32,7 @@ struct OperatorPlan {
 // For groups of `side` * `side` work items. Every operand but Reorder's must be
 // row-major. Returns Unimplemented, with the reason, for another operator, a
 // dtype other than f32, or an index beyond 2^30.
-absl::StatusOr<OperatorPlan> PlanOperator(const plugin::Operation& operation,
-                                          int side);
+absl::StatusOr<OperatorPlan> PlanOperator(const BoundOp& operation, int side);
 
 }  // namespace strake::opencl
 

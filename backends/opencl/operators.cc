@@ -11,7 +11,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
@@ -19,7 +18,7 @@
 #include "strake/backends/opencl/operator_plan.h"
 #include "strake/backends/opencl/program.h"
 #include "strake/backends/opencl/queue.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
@@ -48,7 +47,7 @@ absl::Status CheckDevice(const DeviceProperties& device) {
   return absl::OkStatus();
 }
 
-std::string BuildOptions(const plugin::KernelSpec& spec, int side) {
+std::string BuildOptions(const KernelSpec& spec, int side) {
   return absl::StrCat("-cl-std=CL1.2 -D SIDE=", side, " ", spec.options);
 }
 
@@ -90,7 +89,7 @@ absl::StatusOr<OwnedBuffer> SetFixedArguments(Context& context,
   return shape;
 }
 
-class OperatorKernel final : public plugin::Kernel {
+class OperatorKernel final : public sdk::Kernel {
  public:
   OperatorKernel(const OperatorPlan& plan, size_t group_size,
                  OwnedKernel kernel, OwnedBuffer shape)
@@ -101,22 +100,22 @@ class OperatorKernel final : public plugin::Kernel {
         shape_(std::move(shape)),
         kernel_(std::move(kernel)) {}
 
-  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
-      const StrakeLaunch& launch, plugin::Queue* queue) override {
+  absl::StatusOr<std::unique_ptr<sdk::Event>> Start(
+      const sdk::Launch& launch) override {
     if (work_.items[0] == 0) return nullptr;
     const std::lock_guard lock(mutex_);
-    for (size_t i = 0; i < launch.argument_count; ++i) {
-      const StrakeArgument& operand = *launch.arguments[i];
+    for (size_t i = 0; i < launch.arguments.size(); ++i) {
+      const sdk::Argument& operand = launch.arguments[i];
       if (const absl::Status status = CheckKernelAccess(operand);
           !status.ok()) {
         return WithContext(status, absl::StrCat("argument ", i));
       }
       STRAKE_RETURN_IF_ERROR(
-          SetOperand(kernel_.get(), (i + 1) % launch.argument_count,
+          SetOperand(kernel_.get(), (i + 1) % launch.arguments.size(),
                      static_cast<cl_mem>(operand.buffer),
                      operand.byte_offset / sizeof(cl_float)));
     }
-    return static_cast<Queue*>(queue)->Launch(kernel_.get(), work_);
+    return static_cast<Queue*>(launch.queue)->Launch(kernel_.get(), work_);
   }
 
  private:
@@ -131,7 +130,7 @@ class OperatorKernel final : public plugin::Kernel {
 Operators::Operators(Context& context)
     : context_(context), max_side_(GroupSide(context.device())) {}
 
-absl::Status Operators::ChooseLayouts(plugin::Operation& operation) const {
+absl::Status Operators::ChooseLayouts(BoundOp& operation) const {
   STRAKE_RETURN_IF_ERROR(CheckDevice(context_.device()));
   if (operation.op.name() != "Reorder") {
     STRAKE_RETURN_IF_ERROR(operation.MakeRowMajor());
@@ -139,9 +138,9 @@ absl::Status Operators::ChooseLayouts(plugin::Operation& operation) const {
   return PlanOperator(operation, max_side_).status();
 }
 
-absl::StatusOr<std::string> Operators::Compile(const plugin::KernelSpec& spec) {
+absl::StatusOr<std::string> Operators::Compile(const KernelSpec& spec) {
   STRAKE_ASSIGN_OR_RETURN(const OperatorPlan plan,
-                          PlanOperator(*spec.operation, max_side_));
+                          PlanOperator(*spec.op, max_side_));
   const std::string source = plan.program.Source();
   Program& program = ProgramOf(plan.program, spec);
   const std::lock_guard lock(program.mutex);
@@ -162,10 +161,9 @@ absl::StatusOr<std::string> Operators::Compile(const plugin::KernelSpec& spec) {
   return program.packed;
 }
 
-absl::StatusOr<std::unique_ptr<plugin::Kernel>> Operators::Load(
-    const plugin::KernelSpec& spec, std::string_view binary) {
-  STRAKE_ASSIGN_OR_RETURN(OperatorPlan plan,
-                          PlanOperator(*spec.operation, max_side_));
+absl::StatusOr<std::unique_ptr<sdk::Kernel>> Operators::Load(
+    const KernelSpec& spec, std::string_view binary) {
+  STRAKE_ASSIGN_OR_RETURN(OperatorPlan plan, PlanOperator(*spec.op, max_side_));
   // The origin tells which side the binary was built for.
   const std::string source = plan.program.Source();
   const auto unpack = [&](int side) {
@@ -192,7 +190,7 @@ absl::StatusOr<std::unique_ptr<plugin::Kernel>> Operators::Load(
     program.packed = binary;
   }
   if (program.side != max_side_) {
-    STRAKE_ASSIGN_OR_RETURN(plan, PlanOperator(*spec.operation, program.side));
+    STRAKE_ASSIGN_OR_RETURN(plan, PlanOperator(*spec.op, program.side));
   }
   STRAKE_ASSIGN_OR_RETURN(
       OwnedKernel kernel,
@@ -204,9 +202,9 @@ absl::StatusOr<std::unique_ptr<plugin::Kernel>> Operators::Load(
 }
 
 Operators::Program& Operators::ProgramOf(const OperatorProgram& program,
-                                         const plugin::KernelSpec& spec) {
+                                         const KernelSpec& spec) {
   const std::lock_guard lock(mutex_);
-  return programs_[{program.kernel_name, std::string(spec.options)}];
+  return programs_[{program.kernel_name, spec.options}];
 }
 
 // A kernel that needs many registers runs smaller groups than the device's

@@ -10,10 +10,10 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/driver.h"
 #include "strake/backends/opencl/operator_plan.h"
+#include "strake/backends/sdk/plugin.h"
 
 namespace strake::opencl {
 
@@ -24,11 +24,11 @@ class Operators {
   // `context` must outlive this object.
   explicit Operators(Context& context);
 
-  // As in plugin::Device.
-  absl::Status ChooseLayouts(plugin::Operation& operation) const;
-  absl::StatusOr<std::string> Compile(const plugin::KernelSpec& spec);
-  absl::StatusOr<std::unique_ptr<plugin::Kernel>> Load(
-      const plugin::KernelSpec& spec, std::string_view binary);
+  // As in sdk::Device.
+  absl::Status ChooseLayouts(BoundOp& operation) const;
+  absl::StatusOr<std::string> Compile(const KernelSpec& spec);
+  absl::StatusOr<std::unique_ptr<sdk::Kernel>> Load(const KernelSpec& spec,
+                                                    std::string_view binary);
 
  private:
   struct Program {
@@ -38,8 +38,7 @@ class Operators {
     int side = 0;  // Its work groups have this many items, squared.
   };
 
-  Program& ProgramOf(const OperatorProgram& program,
-                     const plugin::KernelSpec& spec);
+  Program& ProgramOf(const OperatorProgram& program, const KernelSpec& spec);
 
   // Makes `built` the program, unless its kernel cannot run groups that large.
   absl::Status KeepIfItFits(OwnedProgram built, const char* kernel_name,

@@ -11,8 +11,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/driver.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
@@ -76,7 +76,7 @@ void Event::SleepWhilePending(std::chrono::nanoseconds timeout) {
   ended.wait_for(timeout);
 }
 
-absl::StatusOr<std::unique_ptr<plugin::Event>> Queue::Launch(
+absl::StatusOr<std::unique_ptr<sdk::Event>> Queue::Launch(
     cl_kernel kernel, const WorkSize& work) {
   // Before OpenCL 2.1 an empty range is an error.
   if (std::ranges::count(work.items, 0) > 0) return nullptr;
@@ -99,7 +99,7 @@ absl::StatusOr<std::unique_ptr<plugin::Event>> Queue::Launch(
   return std::make_unique<Event>(std::move(event));
 }
 
-absl::Status Queue::OrderAfter(plugin::Event& event) {
+absl::Status Queue::OrderAfter(sdk::Event& event) {
   cl_event awaited = static_cast<Event&>(event).get();
   return Check(
       "clEnqueueBarrierWithWaitList",

@@ -14,8 +14,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/driver.h"
+#include "strake/backends/sdk/plugin.h"
 
 namespace strake::opencl {
 
@@ -23,7 +23,7 @@ namespace strake::opencl {
 // then visible to every queue.
 absl::Status WaitForCommand(cl_event event);
 
-class Event final : public plugin::Event {
+class Event final : public sdk::Event {
  public:
   // Requires: the event's queue has been flushed.
   explicit Event(OwnedEvent event) : event_(std::move(event)) {}
@@ -48,16 +48,16 @@ struct WorkSize {
   std::array<size_t, 3> group = {};  // Zeros leave the choice to the driver.
 };
 
-class Queue final : public plugin::Queue {
+class Queue final : public sdk::Queue {
  public:
   explicit Queue(OwnedQueue queue) : queue_(std::move(queue)) {}
 
   // Starts `kernel` with the arguments that it has now. The event is null if
   // there are no work items.
-  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(cl_kernel kernel,
-                                                        const WorkSize& work);
+  absl::StatusOr<std::unique_ptr<sdk::Event>> Launch(cl_kernel kernel,
+                                                     const WorkSize& work);
 
-  absl::Status OrderAfter(plugin::Event& event) override;
+  absl::Status OrderAfter(sdk::Event& event) override;
 
  private:
   OwnedQueue queue_;

@@ -3,9 +3,10 @@
 
 #include "strake/backends/opencl/signature.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,24 +17,30 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "strake/backends/opencl/driver.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/platform/dtype.h"
 
 namespace strake::opencl {
 namespace {
 
+using Kind = sdk::Argument::Kind;
+
+// By their numbers in a signature, which binaries on disk hold.
+constexpr std::array<std::optional<Kind>, 4> kKinds = {
+    std::nullopt, Kind::kBuffer, Kind::kScalar, Kind::kLocal};
+
 struct ScalarType {
   std::string_view name;
-  int32_t dtype;
+  DType dtype;
   size_t byte_size;
 };
 
 constexpr ScalarType kScalarTypes[] = {
-    {"char", STRAKE_DTYPE_S8, 1},    {"uchar", STRAKE_DTYPE_U8, 1},
-    {"short", STRAKE_DTYPE_S16, 2},  {"ushort", STRAKE_DTYPE_U16, 2},
-    {"int", STRAKE_DTYPE_S32, 4},    {"uint", STRAKE_DTYPE_U32, 4},
-    {"long", STRAKE_DTYPE_S64, 8},   {"ulong", STRAKE_DTYPE_U64, 8},
-    {"half", STRAKE_DTYPE_F16, 2},   {"float", STRAKE_DTYPE_F32, 4},
-    {"double", STRAKE_DTYPE_F64, 8},
+    {"char", DType::kS8, 1},    {"uchar", DType::kU8, 1},
+    {"short", DType::kS16, 2},  {"ushort", DType::kU16, 2},
+    {"int", DType::kS32, 4},    {"uint", DType::kU32, 4},
+    {"long", DType::kS64, 8},   {"ulong", DType::kU64, 8},
+    {"half", DType::kF16, 2},   {"float", DType::kF32, 4},
+    {"double", DType::kF64, 8},
 };
 
 // Fills in what the name of a built-in scalar or vector says.
@@ -51,37 +58,37 @@ void ResolveType(Parameter& parameter) {
   }
 }
 
-std::string_view Describe(int32_t kind, int32_t dtype) {
-  if (kind == STRAKE_ARGUMENT_BUFFER) return "a buffer";
-  if (kind == STRAKE_ARGUMENT_LOCAL) return "local memory";
-  if (kind != STRAKE_ARGUMENT_SCALAR) return "an image or a sampler";
+std::string_view Describe(std::optional<Kind> kind,
+                          std::optional<DType> dtype) {
+  if (kind == Kind::kBuffer) return "a buffer";
+  if (kind == Kind::kLocal) return "local memory";
+  if (kind != Kind::kScalar) return "an image or a sampler";
   for (const ScalarType& scalar : kScalarTypes) {
     if (scalar.dtype == dtype) return scalar.name;
   }
   return "a value";
 }
 
-int32_t KindOf(InfoReader& parameter, std::string_view type) {
+std::optional<Kind> KindOf(InfoReader& parameter, std::string_view type) {
   const bool is_image =
       parameter.Value<cl_kernel_arg_access_qualifier>(
           CL_KERNEL_ARG_ACCESS_QUALIFIER) != CL_KERNEL_ARG_ACCESS_NONE;
-  if (is_image || type == "sampler_t") return 0;
+  if (is_image || type == "sampler_t") return std::nullopt;
   switch (parameter.Value<cl_kernel_arg_address_qualifier>(
       CL_KERNEL_ARG_ADDRESS_QUALIFIER)) {
     case CL_KERNEL_ARG_ADDRESS_PRIVATE:
-      return STRAKE_ARGUMENT_SCALAR;
+      return Kind::kScalar;
     case CL_KERNEL_ARG_ADDRESS_LOCAL:
-      return STRAKE_ARGUMENT_LOCAL;
+      return Kind::kLocal;
     default:
-      return STRAKE_ARGUMENT_BUFFER;
+      return Kind::kBuffer;
   }
 }
 
 }  // namespace
 
-absl::Status Parameter::Accepts(const StrakeArgument& argument) const {
-  const bool types_agree =
-      dtype == 0 || argument.dtype == 0 || argument.dtype == dtype;
+absl::Status Parameter::Accepts(const sdk::Argument& argument) const {
+  const bool types_agree = !dtype || !argument.dtype || argument.dtype == dtype;
   if (argument.kind != kind || !types_agree) {
     return absl::InvalidArgumentError(
         absl::StrCat("got ", Describe(argument.kind, argument.dtype),
@@ -102,8 +109,10 @@ std::string ReadSignature(cl_kernel kernel, std::string_view name) {
   for (cl_uint i = 0; i < count; ++i) {
     InfoReader parameter("clGetKernelArgInfo", clGetKernelArgInfo, kernel, i);
     const std::string type = parameter.Text(CL_KERNEL_ARG_TYPE_NAME);
-    absl::StrAppend(&signature, "\n", KindOf(parameter, type), "\t", type, "\t",
-                    parameter.Text(CL_KERNEL_ARG_NAME));
+    absl::StrAppend(
+        &signature, "\n",
+        std::ranges::find(kKinds, KindOf(parameter, type)) - kKinds.begin(),
+        "\t", type, "\t", parameter.Text(CL_KERNEL_ARG_NAME));
     if (!parameter.status().ok()) return "";
   }
   return signature;
@@ -116,11 +125,12 @@ std::optional<std::vector<Parameter>> ParseSignature(std::string_view signature,
   std::vector<Parameter> parameters;
   for (size_t i = 1; i < lines.size(); ++i) {
     const std::vector<std::string_view> parts = absl::StrSplit(lines[i], '\t');
-    int32_t kind = 0;
-    if (parts.size() != 3 || !absl::SimpleAtoi(parts[0], &kind)) {
+    size_t kind = 0;
+    if (parts.size() != 3 || !absl::SimpleAtoi(parts[0], &kind) ||
+        kind >= kKinds.size()) {
       return std::nullopt;
     }
-    parameters.push_back({.kind = kind,
+    parameters.push_back({.kind = kKinds[kind],
                           .type = std::string(parts[1]),
                           .name = std::string(parts[2])});
     ResolveType(parameters.back());

@@ -6,7 +6,6 @@
 #define STRAKE_BACKENDS_OPENCL_SIGNATURE_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,19 +13,20 @@
 
 #include "absl/status/status.h"
 #include "strake/backends/opencl/driver.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/sdk/plugin.h"
+#include "strake/platform/dtype.h"
 
 namespace strake::opencl {
 
 struct Parameter {
-  int32_t kind = 0;      // STRAKE_ARGUMENT_*, or 0 for an image or a sampler.
-  int32_t dtype = 0;     // STRAKE_DTYPE_* of a built-in scalar, or 0.
+  std::optional<sdk::Argument::Kind> kind;  // Empty for an image or a sampler.
+  std::optional<DType> dtype;               // Of a built-in scalar.
   size_t byte_size = 0;  // Of a built-in scalar or vector, or 0.
   std::string type;
   std::string name;
 
   // InvalidArgument, saying what it is and what was expected.
-  absl::Status Accepts(const StrakeArgument& argument) const;
+  absl::Status Accepts(const sdk::Argument& argument) const;
 };
 
 // The kernel's name and parameters as text, to keep with its binary. Drivers

@@ -6,49 +6,33 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <span>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/backends/opencl/driver.h"
-#include "strake/backends/plugin_abi.h"
-#include "strake/platform/internal/checked_math.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::opencl {
 namespace {
 
-ByteRange RangeOf(const StrakeArgument& argument) {
-  return {argument.byte_offset, argument.layout->byte_size};
+ByteRange RangeOf(const sdk::Argument& argument) {
+  return {argument.byte_offset, argument.bytes.size};
 }
 
-bool ShareBuffer(const StrakeArgument& a, const StrakeArgument& b) {
-  return b.kind == STRAKE_ARGUMENT_BUFFER && a.buffer == b.buffer;
-}
-
-bool IsWritten(const StrakeArgument& argument) {
-  return (argument.access & STRAKE_ACCESS_WRITE) != 0;
-}
-
-bool StepsBackwards(const StrakeLayout& layout) {
-  return std::ranges::any_of(std::span(layout.strides, layout.rank),
-                             [](int64_t stride) { return stride < 0; }) ||
-         std::ranges::any_of(
-             std::span(layout.blocks, layout.block_count),
-             [](const StrakeBlock& block) { return block.stride < 0; });
+bool ShareBuffer(const sdk::Argument& a, const sdk::Argument& b) {
+  return b.kind == sdk::Argument::Kind::kBuffer && a.buffer == b.buffer;
 }
 
 }  // namespace
 
-absl::StatusOr<cl_mem> SubBuffers::ObjectFor(const StrakeArgument& argument) {
+absl::StatusOr<cl_mem> SubBuffers::ObjectFor(const sdk::Argument& argument) {
   if (RangeOf(argument).empty()) return cl_mem{nullptr};
   const bool needs_parts =
-      std::ranges::any_of(arguments_, [&](const StrakeArgument* other) {
-        return ShareBuffer(argument, *other) && other->byte_offset != 0;
+      std::ranges::any_of(arguments_, [&](const sdk::Argument& other) {
+        return ShareBuffer(argument, other) && other.byte_offset != 0;
       });
   if (needs_parts || FitsAsConstantOnlyAlone(argument))
     return PartFor(argument);
@@ -57,10 +41,10 @@ absl::StatusOr<cl_mem> SubBuffers::ObjectFor(const StrakeArgument& argument) {
 
 // It goes by the access, since a driver need not tell a binary's parameters.
 // Where all only read, some may use the buffer and some a part of it.
-bool SubBuffers::FitsAsConstantOnlyAlone(const StrakeArgument& argument) const {
+bool SubBuffers::FitsAsConstantOnlyAlone(const sdk::Argument& argument) const {
   if (std::cmp_greater(RangeOf(argument).size, max_constant_bytes_) ||
-      std::ranges::any_of(arguments_, [&](const StrakeArgument* other) {
-        return ShareBuffer(argument, *other) && IsWritten(*other);
+      std::ranges::any_of(arguments_, [&](const sdk::Argument& other) {
+        return ShareBuffer(argument, other) && Writes(other.access);
       })) {
     return false;
   }
@@ -69,9 +53,9 @@ bool SubBuffers::FitsAsConstantOnlyAlone(const StrakeArgument& argument) const {
              .Value<size_t>(CL_MEM_SIZE) > max_constant_bytes_;
 }
 
-absl::StatusOr<cl_mem> SubBuffers::PartFor(const StrakeArgument& argument) {
+absl::StatusOr<cl_mem> SubBuffers::PartFor(const sdk::Argument& argument) {
   const ByteRange range = RangeOf(argument);
-  if (StepsBackwards(*argument.layout)) {
+  if (argument.layout->min_offset() < 0) {
     return absl::InvalidArgumentError(
         "it has a negative stride; pass the whole buffer and an index instead");
   }
@@ -81,9 +65,9 @@ absl::StatusOr<cl_mem> SubBuffers::PartFor(const StrakeArgument& argument) {
         " of its allocation, expected a multiple of ", alignment_bytes_,
         "; pass the whole buffer and an index instead"));
   }
-  for (const StrakeArgument* other : arguments_) {
-    if (ShareBuffer(argument, *other) && RangeOf(*other) != range &&
-        RangeOf(*other).Overlaps(range) && IsWritten(argument)) {
+  for (const sdk::Argument& other : arguments_) {
+    if (ShareBuffer(argument, other) && RangeOf(other) != range &&
+        RangeOf(other).Overlaps(range) && Writes(argument.access)) {
       return absl::InvalidArgumentError(
           "it is written, and partly overlaps another argument");
     }
@@ -105,7 +89,7 @@ absl::StatusOr<cl_mem> SubBuffers::PartFor(const StrakeArgument& argument) {
   }
   STRAKE_RETURN_IF_ERROR(info.status());
   // It runs on to the next aligned offset, since PoCL mishandles a ragged end.
-  const size_t size = CeilDiv(range.size, alignment_bytes_) * alignment_bytes_;
+  const size_t size = range.size + (-range.size & (alignment_bytes_ - 1));
   const cl_buffer_region region = {origin, std::min(size, room)};
   cl_int code = CL_SUCCESS;
   OwnedBuffer object(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,

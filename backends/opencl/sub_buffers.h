@@ -2,13 +2,13 @@
 #define STRAKE_BACKENDS_OPENCL_SUB_BUFFERS_H_
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::opencl {
@@ -19,7 +19,7 @@ namespace strake::opencl {
 // This may be destroyed once the kernel is enqueued.
 class SubBuffers {
  public:
-  SubBuffers(std::span<const StrakeArgument* const> arguments,
+  SubBuffers(absl::Span<const sdk::Argument> arguments,
              const DeviceProperties& device)
       : arguments_(arguments),
         alignment_bytes_(device.alignment_bytes),
@@ -27,7 +27,7 @@ class SubBuffers {
 
   // An object that starts at the argument's first element; null if it has none.
   // Returns InvalidArgument for a view that OpenCL cannot express.
-  absl::StatusOr<cl_mem> ObjectFor(const StrakeArgument& argument);
+  absl::StatusOr<cl_mem> ObjectFor(const sdk::Argument& argument);
 
  private:
   struct Part {
@@ -36,10 +36,10 @@ class SubBuffers {
     OwnedBuffer object;
   };
 
-  bool FitsAsConstantOnlyAlone(const StrakeArgument& argument) const;
-  absl::StatusOr<cl_mem> PartFor(const StrakeArgument& argument);
+  bool FitsAsConstantOnlyAlone(const sdk::Argument& argument) const;
+  absl::StatusOr<cl_mem> PartFor(const sdk::Argument& argument);
 
-  std::span<const StrakeArgument* const> arguments_;
+  absl::Span<const sdk::Argument> arguments_;
   int64_t alignment_bytes_;
   uint64_t max_constant_bytes_;
   std::vector<Part> parts_;

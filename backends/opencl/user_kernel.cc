@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,7 +17,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "strake/backends/internal/plugin/plugin.h"
+#include "absl/types/span.h"
 #include "strake/backends/opencl/context.h"
 #include "strake/backends/opencl/discovery.h"
 #include "strake/backends/opencl/driver.h"
@@ -28,13 +26,13 @@
 #include "strake/backends/opencl/queue.h"
 #include "strake/backends/opencl/signature.h"
 #include "strake/backends/opencl/sub_buffers.h"
-#include "strake/backends/plugin_abi.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
 namespace {
 
-using Arguments = std::span<const StrakeArgument* const>;
+using Arguments = absl::Span<const sdk::Argument>;
 
 // What a launch must agree with.
 struct Demands {
@@ -73,18 +71,17 @@ absl::StatusOr<Demands> ReadDemands(const DeviceProperties& device,
   return demands;
 }
 
-class UserKernel final : public plugin::Kernel {
+class UserKernel final : public sdk::Kernel {
  public:
   UserKernel(const DeviceProperties& device, OwnedKernel kernel,
              Demands demands)
-      : Kernel({}),
-        device_(device),
+      : device_(device),
         kernel_(std::move(kernel)),
         demands_(std::move(demands)) {}
 
-  absl::StatusOr<std::unique_ptr<plugin::Event>> Launch(
-      const StrakeLaunch& launch, plugin::Queue* queue) override {
-    const Arguments arguments(launch.arguments, launch.argument_count);
+  absl::StatusOr<std::unique_ptr<sdk::Event>> Start(
+      const sdk::Launch& launch) override {
+    const Arguments arguments = launch.arguments;
     if (arguments.size() != demands_.parameter_count) {
       return absl::InvalidArgumentError(absl::StrCat("got ", arguments.size(),
                                                      " arguments, expected ",
@@ -96,10 +93,10 @@ class UserKernel final : public plugin::Kernel {
     SubBuffers buffers(arguments, device_);
     const std::lock_guard lock(mutex_);
     for (cl_uint i = 0; i < arguments.size(); ++i) {
-      const absl::Status status = SetArgument(i, *arguments[i], buffers);
+      const absl::Status status = SetArgument(i, arguments[i], buffers);
       if (!status.ok()) return WithContext(status, NameArgument(i));
     }
-    return static_cast<Queue*>(queue)->Launch(kernel_.get(), work);
+    return static_cast<Queue*>(launch.queue)->Launch(kernel_.get(), work);
   }
 
  private:
@@ -107,32 +104,32 @@ class UserKernel final : public plugin::Kernel {
   absl::Status CheckLocalMemory(Arguments arguments) const {
     uint64_t free_bytes = demands_.free_local_bytes;
     for (cl_uint i = 0; i < arguments.size(); ++i) {
-      if (arguments[i]->kind != STRAKE_ARGUMENT_LOCAL) continue;
-      if (arguments[i]->value_size > free_bytes) {
+      if (arguments[i].kind != sdk::Argument::Kind::kLocal) continue;
+      if (arguments[i].value_size > free_bytes) {
         return absl::ResourceExhaustedError(absl::StrCat(
-            NameArgument(i), ": it needs ", arguments[i]->value_size,
+            NameArgument(i), ": it needs ", arguments[i].value_size,
             " bytes of local memory, and ", free_bytes, " are left"));
       }
-      free_bytes -= arguments[i]->value_size;
+      free_bytes -= arguments[i].value_size;
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<WorkSize> ReadWorkSize(const StrakeLaunch& launch) const {
-    WorkSize work = {.rank = static_cast<cl_uint>(launch.work_rank),
+  absl::StatusOr<WorkSize> ReadWorkSize(const sdk::Launch& launch) const {
+    WorkSize work = {.rank = static_cast<cl_uint>(launch.work_size.size()),
                      .group = demands_.group};
-    if (launch.work_rank == 0 || launch.work_rank > work.items.size()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "the work size has ", launch.work_rank, " axes, expected 1 to 3"));
+    if (launch.work_size.empty() ||
+        launch.work_size.size() > work.items.size()) {
+      return absl::InvalidArgumentError(absl::StrCat("the work size has ",
+                                                     launch.work_size.size(),
+                                                     " axes, expected 1 to 3"));
     }
-    std::copy_n(launch.work_size, launch.work_rank, work.items.begin());
-    if (launch.group_size != nullptr) {
-      std::copy_n(launch.group_size, launch.work_rank, work.group.begin());
-    }
+    std::ranges::copy(launch.work_size, work.items.begin());
+    std::ranges::copy(launch.group_size, work.group.begin());
     return work;
   }
 
-  absl::Status SetArgument(cl_uint index, const StrakeArgument& argument,
+  absl::Status SetArgument(cl_uint index, const sdk::Argument& argument,
                            SubBuffers& buffers) {
     if (!demands_.parameters.empty()) {
       STRAKE_RETURN_IF_ERROR(demands_.parameters[index].Accepts(argument));
@@ -141,20 +138,11 @@ class UserKernel final : public plugin::Kernel {
       return Check("clSetKernelArg",
                    clSetKernelArg(kernel_.get(), index, size, value));
     };
-    switch (argument.kind) {
-      case STRAKE_ARGUMENT_BUFFER: {
-        STRAKE_RETURN_IF_ERROR(CheckKernelAccess(argument));
-        STRAKE_ASSIGN_OR_RETURN(cl_mem buffer, buffers.ObjectFor(argument));
-        return set(sizeof(cl_mem), static_cast<const void*>(&buffer));
-      }
-      case STRAKE_ARGUMENT_SCALAR:
-        return set(argument.value_size, argument.value);
-      case STRAKE_ARGUMENT_LOCAL:
-        return set(argument.value_size, nullptr);
-      default:
-        return absl::UnimplementedError(
-            absl::StrCat("unknown kind ", argument.kind));
-    }
+    if (argument.kind != sdk::Argument::Kind::kBuffer)
+      return set(argument.value_size, argument.value);
+    STRAKE_RETURN_IF_ERROR(CheckKernelAccess(argument));
+    STRAKE_ASSIGN_OR_RETURN(cl_mem buffer, buffers.ObjectFor(argument));
+    return set(sizeof(cl_mem), static_cast<const void*>(&buffer));
   }
 
   // "argument 2 (float scale)".
@@ -174,12 +162,12 @@ class UserKernel final : public plugin::Kernel {
   const Demands demands_;
 };
 
-std::string SourceOptions(const plugin::KernelSpec& spec) {
+std::string SourceOptions(const KernelSpec& spec) {
   return absl::StrCat("-cl-kernel-arg-info ", spec.options);
 }
 
 // A directive in a comment counts too, which costs only a compile.
-bool MayIncludeAFile(const plugin::KernelSpec& spec) {
+bool MayIncludeAFile(const KernelSpec& spec) {
   for (const std::string_view part : absl::StrSplit(spec.source, '#')) {
     if (absl::StripLeadingAsciiWhitespace(part).starts_with("include")) {
       return true;
@@ -190,23 +178,24 @@ bool MayIncludeAFile(const plugin::KernelSpec& spec) {
 
 }  // namespace
 
-absl::StatusOr<plugin::Binary> CompileUserKernel(
-    Context& context, const plugin::KernelSpec& spec) {
+absl::StatusOr<KernelBinary> CompileUserKernel(Context& context,
+                                               const KernelSpec& spec) {
   STRAKE_ASSIGN_OR_RETURN(
       const OwnedProgram program,
       BuildFromSource(context, spec.source, SourceOptions(spec)));
   STRAKE_ASSIGN_OR_RETURN(const OwnedKernel kernel,
-                          CreateKernel(program.get(), std::string(spec.name)));
+                          CreateKernel(program.get(), spec.name));
   STRAKE_ASSIGN_OR_RETURN(
-      std::string bytes,
+      const std::string bytes,
       PackProgram(program.get(), ProgramOrigin(spec.source, spec.options),
                   ReadSignature(kernel.get(), spec.name)));
-  return plugin::Binary{.bytes = std::move(bytes),
-                        .cacheable = !MayIncludeAFile(spec)};
+  KernelBinary binary = sdk::CacheableBinary(bytes);
+  binary.cacheable = !MayIncludeAFile(spec);
+  return binary;
 }
 
-absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadUserKernel(
-    Context& context, const plugin::KernelSpec& spec, std::string_view binary) {
+absl::StatusOr<std::unique_ptr<sdk::Kernel>> LoadUserKernel(
+    Context& context, const KernelSpec& spec, std::string_view binary) {
   PackedProgram packed = {.driver_binary = binary};
   std::string options(spec.options);
   if (!spec.source.empty() || LooksPacked(binary)) {
@@ -219,7 +208,7 @@ absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadUserKernel(
       const OwnedProgram program,
       BuildFromBinary(context, packed.driver_binary, options));
   STRAKE_ASSIGN_OR_RETURN(OwnedKernel kernel,
-                          CreateKernel(program.get(), std::string(spec.name)));
+                          CreateKernel(program.get(), spec.name));
   STRAKE_ASSIGN_OR_RETURN(
       Demands demands,
       ReadDemands(context.device(), kernel.get(), spec.name, packed.signature));

@@ -7,20 +7,20 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "strake/backends/internal/plugin/plugin.h"
 #include "strake/backends/opencl/context.h"
+#include "strake/backends/sdk/plugin.h"
 
 namespace strake::opencl {
 
 // The binary is not cacheable if the source includes a file, since no key
 // would change along with that file.
-absl::StatusOr<plugin::Binary> CompileUserKernel(
-    Context& context, const plugin::KernelSpec& spec);
+absl::StatusOr<KernelBinary> CompileUserKernel(Context& context,
+                                               const KernelSpec& spec);
 
 // Takes what CompileUserKernel() made or, if `spec` has no source, a binary
 // straight from the driver. It never compiles the source.
-absl::StatusOr<std::unique_ptr<plugin::Kernel>> LoadUserKernel(
-    Context& context, const plugin::KernelSpec& spec, std::string_view binary);
+absl::StatusOr<std::unique_ptr<sdk::Kernel>> LoadUserKernel(
+    Context& context, const KernelSpec& spec, std::string_view binary);
 
 }  // namespace strake::opencl
 

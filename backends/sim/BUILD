@@ -8,14 +8,10 @@ strake_plugin(
     visibility = PUBLIC,
     deps = [
         ":chip",
-        ":work_queue",
         "//backends:plugin_abi",
-        "//backends/internal/host:host_kernel",
-        "//backends/internal/host:machine",
-        "//backends/internal/plugin",
+        "//backends/host",
+        "//backends/sdk",
         "//platform:status_macros",
-        "//platform/internal:printable",
-        "//tensor:layout",
         "//tensor:sim_memory",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
@@ -29,30 +25,15 @@ strake_cc_library(
     hdrs = ["chip.h"],
     implementation_deps = [
         "//platform:status_macros",
-        "//platform/internal:printable",
-        "//platform/internal/description:type_names",
         "//tensor:layout",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
-        "//backends/internal/host:block_sizes",
-        "//backends/internal/plugin",
+        "//backends/host",
+        "//backends/sdk",
         "//platform:dtype",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
-    ],
-)
-
-strake_cc_library(
-    name = "work_queue",
-    srcs = ["work_queue.cc"],
-    hdrs = ["work_queue.h"],
-    copts = ["-fexceptions"],
-    implementation_deps = ["@abseil-cpp//absl/status:statusor"],
-    linkopts = ["-pthread"],
-    deps = [
-        "//backends/internal/plugin",
-        "@abseil-cpp//absl/status",
     ],
 )
 
@@ -67,7 +48,7 @@ strake_cc_test(
         "//backends:backend",
         "//backends:loader",
         "//backends:op",
-        "//backends/testing:expect_conformance",
+        "//backends/sdk:check_conformance",
         "//platform:dtype",
         "//platform:platform_info",
         "//tensor",
@@ -88,7 +69,7 @@ strake_cc_test(
         "//backends:backend",
         "//backends:loader",
         "//backends:op",
-        "//backends/testing:expect_conformance",
+        "//backends/sdk:check_conformance",
         "//platform:dtype",
         "//platform:platform_info",
         "//platform/testing:public_data",

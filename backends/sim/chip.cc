@@ -4,8 +4,6 @@
 
 #include "strake/backends/sim/chip.h"
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -16,15 +14,12 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "strake/backends/internal/host/block_sizes.h"
-#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/host/block_sizes.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/internal/description/type_names.h"
-#include "strake/platform/internal/printable.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 
@@ -33,25 +28,18 @@ namespace {
 
 constexpr int64_t kDefaultMemoryBytes = int64_t{4} << 30;
 
-constexpr auto kOperators = std::to_array<std::string_view>(
-    {"Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder"});
+struct Operator {
+  std::string_view name;
+  Unit unit;
+  bool images_only = false;
+};
 
-// The types that `items` says the matrix unit multiplies. An operator's result
-// has the type of its factors: a wider float can be rounded to that, but an
-// integer type needs a signature that says so.
-std::set<DType> MatrixTypesIn(std::string_view items) {
-  std::set<DType> types;
-  for (const std::string_view item : absl::StrSplit(items, ',')) {
-    for (const DType dtype : kAllDTypes) {
-      if (IsFloat(dtype) ? platform_internal::ItemTakes(item, dtype)
-                         : absl::EqualsIgnoreCase(
-                               item, absl::StrCat(dtype, dtype, dtype))) {
-        types.insert(dtype);
-      }
-    }
-  }
-  return types;
-}
+constexpr Operator kOperators[] = {
+    {"Add", Unit::kVector},    {"Conv", Unit::kConv, /*images_only=*/true},
+    {"MatMul", Unit::kMatMul}, {"MaxPool", Unit::kVector, /*images_only=*/true},
+    {"Mul", Unit::kVector},    {"Relu", Unit::kVector},
+    {"Reorder", Unit::kMover},
+};
 
 absl::StatusOr<std::set<DType>> ParseTypes(std::string_view names) {
   std::set<DType> types;
@@ -63,10 +51,6 @@ absl::StatusOr<std::set<DType>> ParseTypes(std::string_view names) {
     types.insert(*dtype);
   }
   return types;
-}
-
-bool UsesMatrixUnit(std::string_view op) {
-  return op == "Conv" || op == "MatMul";
 }
 
 // Tiles of `rows` by `columns` on the last two axes, or a row of one for a
@@ -84,18 +68,13 @@ std::string TiledTag(int rank, int64_t rows, int64_t columns) {
 }  // namespace
 
 absl::Status CheckOperatorName(std::string_view name) {
-  if (std::find(kOperators.begin(), kOperators.end(), name) !=
-      kOperators.end()) {
-    return absl::OkStatus();
-  }
-  return absl::UnimplementedError(absl::StrCat(
-      Printable(name), " is none of ", absl::StrJoin(kOperators, ", ")));
+  return sdk::FindOperator(kOperators, name).status();
 }
 
-absl::StatusOr<Chip> Chip::Read(const plugin::Settings& settings) {
+absl::StatusOr<Chip> Chip::Read(const sdk::Settings& settings) {
   Chip chip;
-  const char* platform = settings.info().platform;
-  chip.name_ = platform == nullptr ? "accelerator" : platform;
+  chip.name_ =
+      settings.compile.soc.empty() ? "accelerator" : settings.compile.soc;
   STRAKE_ASSIGN_OR_RETURN(chip.blocks_, host::BlockSizes::Read(settings));
 
   STRAKE_ASSIGN_OR_RETURN(const std::optional<int64_t> stated_bytes,
@@ -112,48 +91,46 @@ absl::StatusOr<Chip> Chip::Read(const plugin::Settings& settings) {
   STRAKE_ASSIGN_OR_RETURN(
       chip.matrix_types_,
       ParseTypes(settings.Option("matrix_types").value_or("f16")));
-  if (const auto signatures =
-          settings.PlatformValue("AICoreintrinsicDtypeMap", "Intrinsic_mmad")) {
-    chip.matrix_types_ = MatrixTypesIn(*signatures);
-  }
+  chip.matrix_types_ =
+      settings.IntrinsicTypes("AICoreintrinsicDtypeMap", "Intrinsic_mmad")
+          .value_or(chip.matrix_types_);
   return chip;
 }
 
 // One type for all the operands: their own, or f16 in place of f32.
-absl::StatusOr<DType> Chip::ChooseDType(
-    const plugin::Operation& operation) const {
+absl::StatusOr<DType> Chip::ChooseDType(Unit unit,
+                                        const BoundOp& operation) const {
   const std::string& name = operation.op.name();
   std::set<DType> given;
-  for (const Layout& layout : operation.operands) given.insert(layout.dtype());
+  for (const Layout& layout : operation.operands())
+    given.insert(layout.dtype());
   if (given.contains(DType::kF32)) given.erase(DType::kF16);
 
   const std::set<DType> vector_types = {DType::kS8,  DType::kU8,  DType::kS16,
                                         DType::kU16, DType::kS32, DType::kU32,
                                         DType::kF16, DType::kF32};
-  const auto& types = UsesMatrixUnit(name) ? matrix_types_ : vector_types;
+  const auto& types = unit == Unit::kVector ? vector_types : matrix_types_;
   if (given.size() == 1) {
     const DType dtype = *given.begin();
     if (types.contains(dtype)) return dtype;
     if (dtype == DType::kF32 && types.contains(DType::kF16)) return DType::kF16;
   }
-  return absl::UnimplementedError(
-      absl::StrCat(name, " is on ", absl::StrJoin(given, " and "), ", and ",
-                   Printable(name_), " takes ",
-                   types.empty() ? "no type" : absl::StrJoin(types, ", ")));
+  return absl::UnimplementedError(absl::StrCat(
+      name, " is on ", absl::StrJoin(given, " and "), ", and ", name_,
+      " takes ", types.empty() ? "no type" : absl::StrJoin(types, ", ")));
 }
 
-std::string Chip::ChooseTag(const plugin::Operation& operation, size_t operand,
+std::string Chip::ChooseTag(Unit unit, const BoundOp& operation, size_t operand,
                             DType dtype) const {
-  const std::string& name = operation.op.name();
-  const int rank = operation.operands[operand].rank();
+  const int rank = operation.operand(operand).rank();
   const auto [m, k, n] =
       blocks_.Tile(dtype).value_or(tile_option_.value_or(host::MatrixTile()));
-  if (name == "MatMul") {
+  if (unit == Unit::kMatMul) {
     if (operand == 0) return TiledTag(rank, m, k);
     if (operand == 1) return TiledTag(rank, k, rank == 1 ? k : n);
     return TiledTag(rank, m, n);
   }
-  if (name == "Conv" && operand > 0 && operand < operation.input_count) {
+  if (unit == Unit::kConv && operand > 0 && operand < operation.inputs.size()) {
     return operand == 1 ? absl::StrCat("BcdA", n, "a", k, "b")
                         : TiledTag(rank, m, n);
   }
@@ -163,24 +140,25 @@ std::string Chip::ChooseTag(const plugin::Operation& operation, size_t operand,
   return absl::StrCat("aBcd", channels, "b");
 }
 
-absl::Status Chip::ChooseLayouts(plugin::Operation& operation) const {
+absl::Status Chip::ChooseLayouts(BoundOp& operation) const {
   const std::string& name = operation.op.name();
-  if (name == "Reorder") return absl::OkStatus();
-  STRAKE_RETURN_IF_ERROR(CheckOperatorName(name));
-  if ((name == "Conv" || name == "MaxPool") &&
-      operation.operands[0].rank() != 4) {
-    return absl::UnimplementedError(
-        absl::StrCat(name, " has ", operation.operands[0].rank() - 2,
-                     " spatial axes, expected 2"));
+  STRAKE_ASSIGN_OR_RETURN(const Operator* row,
+                          sdk::FindOperator(kOperators, name));
+  if (row->unit == Unit::kMover) return absl::OkStatus();
+  if (row->images_only && operation.inputs[0].rank() != 4) {
+    return absl::UnimplementedError(absl::StrCat(name, " has ",
+                                                 operation.inputs[0].rank() - 2,
+                                                 " spatial axes, expected 2"));
   }
-  STRAKE_ASSIGN_OR_RETURN(const DType dtype, ChooseDType(operation));
-  for (size_t i = 0; i < operation.operands.size(); ++i) {
-    const auto dims = operation.operands[i].dims();
+  STRAKE_ASSIGN_OR_RETURN(const DType dtype, ChooseDType(row->unit, operation));
+  for (size_t i = 0; i < operation.operand_count(); ++i) {
+    const auto dims = operation.operand(i).dims();
     STRAKE_ASSIGN_OR_RETURN(
-        operation.operands[i],
+        operation.operand(i),
         dims.empty()
             ? Layout::RowMajor(dtype, dims)
-            : Layout::FromTag(dtype, dims, ChooseTag(operation, i, dtype)));
+            : Layout::FromTag(dtype, dims,
+                              ChooseTag(row->unit, operation, i, dtype)));
   }
   return absl::OkStatus();
 }

@@ -13,8 +13,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "strake/backends/internal/host/block_sizes.h"
-#include "strake/backends/internal/plugin/plugin.h"
+#include "strake/backends/host/block_sizes.h"
+#include "strake/backends/sdk/plugin.h"
 #include "strake/platform/dtype.h"
 
 namespace strake::sim {
@@ -22,21 +22,24 @@ namespace strake::sim {
 // Unimplemented, with a list, unless every chip has an operator of this name.
 absl::Status CheckOperatorName(std::string_view name);
 
+// What runs an operator, which decides its types and layouts.
+enum class Unit : uint8_t { kVector, kMatMul, kConv, kMover };
+
 class Chip {
  public:
   // Reads the description and, for what it leaves unstated, the options
   // memory_size, matrix_block and matrix_types.
-  static absl::StatusOr<Chip> Read(const plugin::Settings& settings);
+  static absl::StatusOr<Chip> Read(const sdk::Settings& settings);
 
   const std::string& name() const { return name_; }
   int64_t memory_bytes() const { return memory_bytes_; }
 
-  // As plugin::Device::ChooseLayouts().
-  absl::Status ChooseLayouts(plugin::Operation& operation) const;
+  // As sdk::Device::ChooseLayouts().
+  absl::Status ChooseLayouts(BoundOp& operation) const;
 
  private:
-  absl::StatusOr<DType> ChooseDType(const plugin::Operation& operation) const;
-  std::string ChooseTag(const plugin::Operation& operation, size_t operand,
+  absl::StatusOr<DType> ChooseDType(Unit unit, const BoundOp& operation) const;
+  std::string ChooseTag(Unit unit, const BoundOp& operation, size_t operand,
                         DType dtype) const;
 
   std::string name_;

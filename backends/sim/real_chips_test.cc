@@ -1,11 +1,12 @@
 // The backend as each chip in the public set of platform descriptions.
 
 #include <filesystem>
+#include <iostream>
 
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
-#include "strake/backends/testing/expect_conformance.h"
+#include "strake/backends/sdk/check_conformance.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/testing/public_data.h"
@@ -27,9 +28,10 @@ TEST(RealChipsTest, EachConformsAndMultipliesInItsOwnTypes) {
     SCOPED_TRACE(file.path());
     STRAKE_ASSERT_OK_AND_ASSIGN(const PlatformInfo chip,
                                 PlatformInfo::Load(file.path()));
-    ExpectConformance(
-        kPlugin, {"Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder"},
-        {.platform = chip});
+    STRAKE_EXPECT_OK(sdk::CheckConformance(
+        std::cout, kPlugin,
+        {"Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder"},
+        {.platform = chip}));
 
     STRAKE_ASSERT_OK_AND_ASSIGN(
         const auto sim, BackendLoader().LoadFile(kPlugin, {.platform = chip}));

@@ -1,6 +1,7 @@
 // What is particular to this backend. Its arithmetic is tested in
-// //backends/internal/host, and by the conformance suite.
+// //backends/host, and by the conformance suite.
 
+#include <iostream>
 #include <map>
 #include <memory>
 #include <string>
@@ -12,7 +13,7 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
-#include "strake/backends/testing/expect_conformance.h"
+#include "strake/backends/sdk/check_conformance.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/platform_info.h"
 #include "strake/platform/testing/status.h"
@@ -79,8 +80,9 @@ BoundOp MatMul() { return Bind(Op("MatMul"), {"f32[17x18]", "f32[18x19]"}); }
 TEST(SimTest, Conforms) {
   const std::vector<std::string> operators = {
       "Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder"};
-  ExpectConformance(kPlugin, operators);
-  ExpectConformance(kPlugin, operators, Options(kOddChip, {}));
+  STRAKE_EXPECT_OK(sdk::CheckConformance(std::cout, kPlugin, operators));
+  STRAKE_EXPECT_OK(sdk::CheckConformance(std::cout, kPlugin, operators,
+                                         Options(kOddChip, {})));
 }
 
 TEST(SimTest, IsAnAsynchronousDeviceThatSaysWhatItModels) {

@@ -76,23 +76,6 @@ filegroup(
     srcs = [":libstrake_%s.so" % name for name in JOURNAL_PLUGINS],
 )
 
-strake_cc_library(
-    name = "expect_conformance",
-    testonly = True,
-    srcs = ["expect_conformance.cc"],
-    hdrs = ["expect_conformance.h"],
-    implementation_deps = [
-        "//backends:loader",
-        "//platform:thread_pool",
-        "@googletest//:gtest",
-    ],
-    visibility = INTERNAL,
-    deps = [
-        "//backends:backend",
-        "//backends:conformance",
-    ],
-)
-
 strake_cc_test(
     name = "linked_plugins_test",
     srcs = ["linked_plugins_test.cc"],

@@ -29,7 +29,7 @@ strake_cc_test(
         "//backends:loader",
         "//backends:op",
         "//backends:plugin_abi",
-        "//backends/testing:expect_conformance",
+        "//backends/sdk:check_conformance",
         "//platform:dtype",
         "//runtime:kernel_provider",
         "//tensor",

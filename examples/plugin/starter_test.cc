@@ -13,7 +13,7 @@
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
 #include "strake/backends/plugin_abi.h"
-#include "strake/backends/testing/expect_conformance.h"
+#include "strake/backends/sdk/check_conformance.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/testing/status.h"
 #include "strake/runtime/kernel_provider.h"
@@ -110,9 +110,9 @@ TEST_F(StarterTest, SaysWhyItRefusesAnOperator) {
 
 TEST(StarterConformanceTest, PassesTheSuite) {
   const auto scale = std::as_bytes(std::span(std::string_view("scale")));
-  ExpectConformance(
-      "examples/plugin/libstrake_starter.so", {"Add", "Relu"}, {},
-      {.kernel = ConformanceKernel{.binary = {scale.begin(), scale.end()}}});
+  STRAKE_EXPECT_OK(sdk::CheckConformance(
+      std::cout, "examples/plugin/libstrake_starter.so", {"Add", "Relu"}, {},
+      {.kernel = ConformanceKernel{.binary = {scale.begin(), scale.end()}}}));
 }
 
 }  // namespace

@@ -120,8 +120,3 @@ strake_cc_library(
     visibility = INTERNAL,
     deps = ["@abseil-cpp//absl/strings"],
 )
-
-exports_files(
-    ["graph_rules.h"],
-    visibility = ["//runtime:__pkg__"],
-)

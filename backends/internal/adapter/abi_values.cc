@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -23,6 +24,34 @@
 #include "strake/tensor/layout.h"
 
 namespace strake::adapter {
+namespace {
+
+absl::Status Unknown(std::string_view what, int32_t number) {
+  return absl::UnimplementedError(absl::StrCat("unknown ", what, " ", number));
+}
+
+absl::StatusOr<Op::Attribute> ReadAttribute(const StrakeAttribute& value) {
+  switch (value.kind) {
+    case STRAKE_ATTRIBUTE_INTEGER:
+      return Op::Attribute(value.integers[0]);
+    case STRAKE_ATTRIBUTE_REAL:
+      return Op::Attribute(value.reals[0]);
+    case STRAKE_ATTRIBUTE_STRING:
+      return Op::Attribute(std::string(value.strings[0]));
+    case STRAKE_ATTRIBUTE_INTEGERS:
+      return Op::Attribute(
+          Op::Ints(value.integers, value.integers + value.count));
+    case STRAKE_ATTRIBUTE_REALS:
+      return Op::Attribute(Op::Reals(value.reals, value.reals + value.count));
+    case STRAKE_ATTRIBUTE_STRINGS:
+      return Op::Attribute(
+          Op::Strings(value.strings, value.strings + value.count));
+    default:
+      return Unknown("attribute kind", value.kind);
+  }
+}
+
+}  // namespace
 
 absl::StatusOr<Layout> FromAbi(const StrakeLayout& given,
                                std::string_view owner) {
@@ -34,10 +63,7 @@ absl::StatusOr<Layout> FromAbi(const StrakeLayout& given,
   }
   const StrakeLayout layout = Widen(given);
   const std::optional<DType> dtype = DTypeFromNumber(layout.dtype);
-  if (!dtype) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("unknown dtype ", layout.dtype));
-  }
+  if (!dtype) return Unknown("dtype", layout.dtype);
   if (layout.rank > kMaxRank || layout.block_count > kMaxBlocks) {
     return absl::InvalidArgumentError(absl::StrCat(
         "rank ", layout.rank, " with ", layout.block_count,
@@ -64,15 +90,40 @@ absl::StatusOr<Layout> FromAbi(const StrakeLayout& given,
         *dtype, dims, layout.byte_size, owner,
         {static_cast<const char*>(layout.opaque_data), layout.opaque_size});
   }
-  if (!has_strides) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("unknown kind of layout ", layout.kind));
-  }
+  if (!has_strides) return Unknown("kind of layout", layout.kind);
   std::vector<Layout::Block> blocks;
   for (const StrakeBlock& block : std::span(layout.blocks, block_count)) {
     blocks.push_back({block.axis, block.size, block.stride});
   }
   return Layout::Blocked(*dtype, dims, {layout.strides, layout.rank}, blocks);
+}
+
+absl::StatusOr<BoundOp> FromAbi(const StrakeOp& op, std::string_view owner) {
+  BoundOp bound = {Op(op.name), std::vector<Layout>(op.input_count),
+                   std::vector<Layout>(op.output_count)};
+  for (const auto* attribute : std::span(op.attributes, op.attribute_count)) {
+    STRAKE_ASSIGN_OR_RETURN(Op::Attribute value, ReadAttribute(*attribute));
+    bound.op.Set(attribute->name, std::move(value));
+  }
+  for (size_t i = 0; i < bound.operand_count(); ++i) {
+    const StrakeOperand& operand = *op.operands[i];
+    STRAKE_ASSIGN_OR_RETURN(bound.operand(i), FromAbi(*operand.layout, owner));
+    if ((operand.flags & STRAKE_OPERAND_CONSTANT) != 0)
+      bound.constant_inputs.insert(i);
+  }
+  return bound;
+}
+
+absl::StatusOr<KernelSpec> FromAbi(const StrakeKernelSpec& spec,
+                                   std::string_view owner) {
+  KernelSpec result = {.source = {spec.source, spec.source_size},
+                       .options = spec.options};
+  if (spec.op == nullptr) {
+    result.name = spec.name;
+  } else {
+    STRAKE_ASSIGN_OR_RETURN(result.op, FromAbi(*spec.op, owner));
+  }
+  return result;
 }
 
 AbiOp::AbiOp(const BoundOp& bound) {

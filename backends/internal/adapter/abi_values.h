@@ -1,5 +1,6 @@
-// Layouts, operators and kernel specs in the ABI's terms. All are views: they
-// point into the C++ value, which must outlive them.
+// Layouts, operators and kernel specs to and from the ABI's terms, for the host
+// and the SDK alike. The ABI's are views: they point into the C++ value, which
+// must outlive them.
 
 #ifndef STRAKE_BACKENDS_INTERNAL_ADAPTER_ABI_VALUES_H_
 #define STRAKE_BACKENDS_INTERNAL_ADAPTER_ABI_VALUES_H_
@@ -48,9 +49,13 @@ inline StrakeLayout ToAbi(const Layout& layout) {
   };
 }
 
-// Checks and copies a layout that the plugin named `owner` gave.
+// These check and copy. `owner` is the plugin's name, for an opaque layout. A
+// kind or dtype of a later version is Unimplemented.
 absl::StatusOr<Layout> FromAbi(const StrakeLayout& given,
                                std::string_view owner);
+absl::StatusOr<BoundOp> FromAbi(const StrakeOp& op, std::string_view owner);
+absl::StatusOr<KernelSpec> FromAbi(const StrakeKernelSpec& spec,
+                                   std::string_view owner);
 
 class AbiOp {
  public:

@@ -12,8 +12,9 @@
 #include "strake/backends/argument.h"
 #include "strake/backends/device.h"
 #include "strake/backends/internal/adapter/abi_values.h"
+#include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
-#include "strake/backends/internal/adapter/plugin_kernel.h"
+#include "strake/backends/internal/adapter/plugin_table.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/dtype.h"
@@ -69,13 +70,8 @@ void Launcher::Grow(size_t slot_count) {
 inline absl::Status Launcher::DescribeBuffer(const Argument& argument,
                                              Slot& slot) const {
   const Buffer& buffer = argument.buffer();
-  const MemorySpace* space = buffer.space().get();
-  if (space != memory_) {
-    if (space == nullptr) return Refuse("it has no memory");
-    if (!uses_host_memory_ || space->kind() != MemoryKind::kHost) {
-      return Refuse("it lies in ", space->name(), ", expected the memory of ",
-                    "the queue's device, ", memory_->name());
-    }
+  if (buffer.space().get() != memory_) {
+    STRAKE_RETURN_IF_ERROR(device_.CheckMemory(buffer));
   }
   slot.argument = {
       .struct_size = sizeof(StrakeArgument),
@@ -103,6 +99,7 @@ inline absl::Status Launcher::DescribeBuffer(const Argument& argument,
     return Refuse("its format belongs to ", layout.opaque_owner(), ", not ",
                   device_.info().backend);
   }
+  STRAKE_RETURN_IF_ERROR(CheckKnown(layout.dtype(), *entries_.plugin));
   slot.layout = ToAbi(layout);
   slot.argument.byte_offset += tensor->byte_offset();
   const uintptr_t start =
@@ -139,6 +136,8 @@ absl::Status Launcher::Launch(const Kernel& kernel,
   if (pointers_.size() <= count) Grow(count + 1);  // The last is the scratch.
   for (size_t i = 0; i < count; ++i) {
     if (arguments[i].kind() != Argument::Kind::kBuffer) {
+      STRAKE_RETURN_IF_ERROR(CheckKnown(
+          arguments[i].dtype().value_or(DType::kU8), *entries_.plugin));
       slots_[i].argument = DescribeValue(arguments[i]);
     } else if (const absl::Status bound =
                    BindBuffer(arguments[i], slots_[i], position, after);

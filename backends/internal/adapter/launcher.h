@@ -10,7 +10,7 @@
 #include "absl/types/span.h"
 #include "strake/backends/argument.h"
 #include "strake/backends/device.h"
-#include "strake/backends/internal/adapter/plugin_kernel.h"
+#include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/tensor/memory.h"

@@ -1,5 +1,3 @@
-#include "strake/backends/internal/adapter/layout_choice.h"
-
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,8 +9,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/backends/internal/adapter/abi_values.h"
+#include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
 #include "strake/backends/internal/adapter/plugin_instance.h"
+#include "strake/backends/internal/adapter/plugin_table.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/dtype.h"
@@ -29,13 +29,13 @@ class LayoutChoice : public StrakeLayoutChoice {
       : StrakeLayoutChoice{sizeof(StrakeLayoutChoice), &Choose, &ChooseTag},
         op_(std::move(op)),
         backend_(backend),
-        chosen_(op_.inputs.size() + op_.outputs.size()) {}
+        chosen_(op_.operand_count()) {}
 
   absl::StatusOr<BoundOp> Finish() && {
     STRAKE_RETURN_IF_ERROR(fault_);
     for (size_t i = 0; i < chosen_.size(); ++i) {
       if (chosen_[i]) continue;
-      Layout& layout = Operand(i);
+      Layout& layout = op_.operand(i);
       STRAKE_ASSIGN_OR_RETURN(layout,
                               Layout::RowMajor(layout.dtype(), layout.dims()));
     }
@@ -61,7 +61,7 @@ class LayoutChoice : public StrakeLayoutChoice {
       return self.Fault(operand, absl::StrCat("unknown dtype ", dtype_number));
     }
     self.Record(operand,
-                Layout::FromTag(*dtype, self.Operand(operand).dims(), tag));
+                Layout::FromTag(*dtype, self.op_.operand(operand).dims(), tag));
   }
 
   bool Has(size_t operand) {
@@ -70,16 +70,12 @@ class LayoutChoice : public StrakeLayoutChoice {
     return false;
   }
 
-  Layout& Operand(size_t index) {
-    return index < op_.inputs.size() ? op_.inputs[index]
-                                     : op_.outputs[index - op_.inputs.size()];
-  }
-
   void Record(size_t operand, absl::StatusOr<Layout> layout) {
     if (!layout.ok()) return Fault(operand, layout.status().message());
-    if (layout->dims() != Operand(operand).dims()) {
-      return Fault(operand, absl::StrCat("it is ", *layout, ", expected dims ",
-                                         FormatDims(Operand(operand).dims())));
+    if (layout->dims() != op_.operand(operand).dims()) {
+      return Fault(operand,
+                   absl::StrCat("it is ", *layout, ", expected dims ",
+                                FormatDims(op_.operand(operand).dims())));
     }
     if (operand >= op_.inputs.size() && layout->OverlapsItself()) {
       return Fault(operand,
@@ -87,7 +83,7 @@ class LayoutChoice : public StrakeLayoutChoice {
                                 "memory in ",
                                 *layout));
     }
-    Operand(operand) = *std::move(layout);
+    op_.operand(operand) = *std::move(layout);
     chosen_[operand] = true;
   }
 
@@ -110,6 +106,9 @@ absl::StatusOr<BoundOp> AskForLayouts(const PluginInstance& plugin,
   if (plugin.table().choose_layouts == nullptr) {
     return absl::UnimplementedError(
         absl::StrCat(plugin.name(), " has no operators, so no ", op.op.name()));
+  }
+  for (const Layout& layout : op.operands()) {
+    STRAKE_RETURN_IF_ERROR(CheckKnown(layout.dtype(), plugin.table()));
   }
   const AbiOp abi_op(op);
   LayoutChoice choice(op, plugin.name());

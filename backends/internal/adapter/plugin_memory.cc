@@ -1,5 +1,3 @@
-#include "strake/backends/internal/adapter/plugin_memory.h"
-
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
 #include "strake/backends/internal/adapter/plugin_instance.h"
 #include "strake/backends/internal/adapter/plugin_table.h"

@@ -1,5 +1,3 @@
-#include "strake/backends/internal/adapter/plugin_queue.h"
-
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -12,8 +10,8 @@
 #include "strake/backends/argument.h"
 #include "strake/backends/device.h"
 #include "strake/backends/internal/adapter/launcher.h"
+#include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
-#include "strake/backends/internal/adapter/plugin_kernel.h"
 #include "strake/backends/internal/adapter/timeline.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/queue.h"

@@ -11,7 +11,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "strake/backends/plugin_abi.h"
+#include "strake/platform/dtype.h"
 
 namespace strake::adapter {
 
@@ -34,6 +36,14 @@ struct RequiredField {
 // FailedPrecondition, naming the fields that `table` lacks.
 absl::Status CheckRequired(std::string_view table,
                            std::initializer_list<RequiredField> fields);
+
+// Unimplemented for a dtype that is newer than the plugin, which may well index
+// a table by it.
+inline absl::Status CheckKnown(DType dtype, const StrakePlugin& plugin) {
+  if (dtype <= DType::kF64 || plugin.abi_minor >= 1) return absl::OkStatus();
+  return absl::UnimplementedError(absl::StrCat(
+      plugin.name, " was built for ABI 1.0, which has no ", dtype));
+}
 
 // InvalidArgument unless `name` could be a backend's.
 absl::Status CheckBackendName(std::string_view name);

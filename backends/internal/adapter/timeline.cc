@@ -18,7 +18,6 @@
 #include <mutex>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
@@ -27,8 +26,8 @@
 #include "absl/types/span.h"
 #include "strake/backends/argument.h"
 #include "strake/backends/device.h"
+#include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
-#include "strake/backends/internal/adapter/plugin_kernel.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/queue.h"

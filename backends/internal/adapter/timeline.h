@@ -14,7 +14,7 @@
 #include "strake/backends/argument.h"
 #include "strake/backends/device.h"
 #include "strake/backends/internal/adapter/launcher.h"
-#include "strake/backends/internal/adapter/plugin_kernel.h"
+#include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/queue.h"
 #include "strake/tensor/memory.h"

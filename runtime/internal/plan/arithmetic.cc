@@ -11,7 +11,6 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/types/span.h"
@@ -32,13 +31,6 @@
 
 namespace strake::plan_internal {
 namespace {
-
-// Whether the reference's time is in proportion to the operands' size.
-bool IsCheapToFold(const Op& op) {
-  const std::string& name = op.name();
-  return name != "Conv" && name != "MatMul" && name != "Gemm" &&
-         !absl::EndsWith(name, "Pool");
-}
 
 // The output's type, if all that is wrong is the inputs' one element type.
 std::optional<TensorType> OutputDespiteDType(const Op& op,
@@ -98,7 +90,8 @@ absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
   if (CheckedProduct(output.dims).value() == 0) {
     return builder_.NewHostValue(output, Storage::kConstant);
   }
-  if (builder_.StorageOf(inputs) == Storage::kConstant && IsCheapToFold(op)) {
+  if (builder_.StorageOf(inputs) == Storage::kConstant &&
+      !(*ops_.Find(op.name()))->costly) {
     return Fold(op, inputs, types, output);
   }
   return Place(op, inputs, output);
@@ -180,65 +173,6 @@ absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
           reasons.empty() ? "none is listed" : absl::StrJoin(reasons, "; "),
           ")")),
       output_type);
-}
-
-// With `spatial` 0, of opsets 7 and 8, each element of a sample has statistics
-// of its own, and so is a channel.
-absl::StatusOr<ValueRef> Lowering::BatchNormalization(const Call& call) {
-  Op::Attributes attributes = call.node.op.attributes();
-  attributes.erase("spatial");
-  const Op op(call.node.op.name(), std::move(attributes));
-  const std::vector<int64_t> dims = builder_.TypeOf(call.inputs[0]).dims;
-  if (call.node.op.GetOr<int64_t>("spatial", 1) != 0 || dims.size() <= 2 ||
-      call.inputs.size() == 1) {
-    return Arithmetic(op, call.inputs);
-  }
-  const TensorType sample = {builder_.DTypeOf(call.inputs[0]),
-                             {dims.begin() + 1, dims.end()}};
-  ValueRefs inputs = call.inputs;
-  for (size_t i = 1; i < inputs.size(); ++i) {
-    if (builder_.TypeOf(inputs[i]).dims != sample.dims) {
-      return Invalid("BatchNormalization: input ", i, " is ",
-                     builder_.TypeOf(inputs[i]), ", expected ", sample,
-                     " since spatial is 0");
-    }
-    const int64_t count = builder_.LayoutOf(inputs[i]).element_count();
-    STRAKE_ASSIGN_OR_RETURN(inputs[i], builder_.Reshape(inputs[i], {count}));
-  }
-  const int64_t channels = builder_.DimsOf(inputs[1])[0];
-  STRAKE_ASSIGN_OR_RETURN(inputs[0],
-                          builder_.Reshape(inputs[0], {dims[0], channels}));
-  STRAKE_ASSIGN_OR_RETURN(const ValueRef result, Arithmetic(op, inputs));
-  return builder_.Reshape(result, dims);
-}
-
-absl::StatusOr<ValueRef> Lowering::ReduceSum(const Call& call) {
-  if (call.inputs.size() > 2) {
-    return Invalid("ReduceSum: the input count is ", call.inputs.size(),
-                   ", expected 1 or 2");
-  }
-  STRAKE_ASSIGN_OR_RETURN(std::optional<Op::Ints> axes,
-                          IntegerList(call, 1, "axes"));
-  Op op = call.node.op;
-  if (axes) op.Set("axes", *std::move(axes));
-  return Arithmetic(op, {call.inputs[0]});
-}
-
-// Softmax over `axis` and all that follow it, taken as one.
-absl::StatusOr<ValueRef> Lowering::FlattenedSoftmax(const Call& call) {
-  const std::vector<int64_t> dims = builder_.TypeOf(call.inputs[0]).dims;
-  STRAKE_ASSIGN_OR_RETURN(
-      const int axis,
-      WrapAxis(call.node.op.GetOr<int64_t>("axis", 1), dims.size()));
-  if (builder_.LayoutOf(call.inputs[0]).empty()) return call.inputs[0];
-  std::vector<int64_t> merged(dims.begin(), dims.begin() + axis + 1);
-  for (size_t i = axis + 1; i < dims.size(); ++i) merged.back() *= dims[i];
-  STRAKE_ASSIGN_OR_RETURN(const ValueRef rows,
-                          builder_.Reshape(call.inputs[0], merged));
-  STRAKE_ASSIGN_OR_RETURN(
-      const ValueRef result,
-      Arithmetic(Op("Softmax", {{"axis", int64_t{axis}}}), {rows}));
-  return builder_.Reshape(result, dims);
 }
 
 }  // namespace strake::plan_internal

@@ -54,14 +54,6 @@ absl::StatusOr<std::vector<T>> ReadNumbers(const Tensor& tensor,
 
 }  // namespace
 
-absl::StatusOr<int> WrapAxis(int64_t axis, size_t rank) {
-  const auto count = static_cast<int64_t>(rank);
-  if (axis < -count || axis >= count) {
-    return Invalid("axis ", axis, " does not exist in rank ", rank);
-  }
-  return static_cast<int>(axis < 0 ? axis + count : axis);
-}
-
 absl::Status Lowering::LowerModel(const Graph& graph,
                                   absl::Span<const TensorType> types,
                                   absl::Span<const Tensor> examples,
@@ -196,8 +188,9 @@ absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
 }
 
 absl::StatusOr<ValueRefs> Lowering::LowerNode(const Call& call) {
-  const std::string& op = call.node.op.name();
-  if (op != "Identity") {
+  STRAKE_ASSIGN_OR_RETURN(const OpSchema* schema,
+                          ops_.Find(call.node.op.name()));
+  if (schema->needs_input_shapes) {
     for (const ValueRef input : call.inputs) {
       if (input != kNone) STRAKE_RETURN_IF_ERROR(RequireShape(input));
     }
@@ -207,47 +200,22 @@ absl::StatusOr<ValueRefs> Lowering::LowerNode(const Call& call) {
         std::ssize(call.inputs) + std::ssize(call.node.outputs);
     unrolled_operators_ += operands > kMaxFixedOperands ? operands : 1;
   }
-  if (op == "If") return If(call);
-  if (op == "Loop") return Loop(call);
+  if (!schema->bodies.empty()) return LowerWith(*schema, call);
 
   const std::vector<Step>& steps = builder_.program().steps;
   const auto first_step = std::ssize(steps);
-  STRAKE_ASSIGN_OR_RETURN(const ValueRef output, LowerSingleOutput(call));
+  STRAKE_ASSIGN_OR_RETURN(ValueRefs outputs, LowerWith(*schema, call));
   // Every node leaves a step, so that reports can say what became of it.
   const bool computes = std::any_of(
       steps.begin() + first_step, steps.end(), [](const Step& step) {
         return step.kind == StepKind::kOperator || step.kind == StepKind::kCopy;
       });
-  if (builder_.IsConstant(output)) {
+  if (builder_.StorageOf(outputs) == Storage::kConstant) {
     builder_.AddStep(StepKind::kFolded, {}, {});
   } else if (!computes) {
-    builder_.AddStep(StepKind::kView, {output}, {output});
+    builder_.AddStep(StepKind::kView, outputs, outputs);
   }
-  return ValueRefs{output};
-}
-
-absl::StatusOr<ValueRef> Lowering::LowerSingleOutput(const Call& call) {
-  const Op& op = call.node.op;
-  const std::string& name = op.name();
-  if (name == "Identity") return call.inputs[0];
-  if (name == "Reshape") return Reshape(call);
-  if (name == "Flatten") return Flatten(call);
-  if (name == "Squeeze") return Squeeze(call);
-  if (name == "Unsqueeze") return Unsqueeze(call);
-  if (name == "Transpose") return Transpose(call);
-  if (name == "Slice") return Slice(call);
-  if (name == "ConstantOfShape") return ConstantOfShape(call);
-  if (name == "QuantizeLinear") return Quantize(call);
-  if (name == "DequantizeLinear") return Dequantize(call);
-  if (name == "BatchNormalization") return BatchNormalization(call);
-  if (name == "ReduceSum") return ReduceSum(call);
-  if (name == "FlattenedSoftmax") return FlattenedSoftmax(call);
-  if (name == "Concat") {
-    const auto* axis = op.Find<int64_t>("axis");
-    if (axis == nullptr) return Invalid("Concat: attribute axis is required");
-    return Concat(call.inputs, *axis);
-  }
-  return Arithmetic(op, call.inputs);
+  return outputs;
 }
 
 void Lowering::NoteRefusal(std::string_view why, std::string_view node_name) {

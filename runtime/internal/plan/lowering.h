@@ -23,6 +23,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "strake/backends/op.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
@@ -68,7 +69,6 @@ class Lowering {
                                        const ValueRefs& inputs,
                                        const ValueRefs& captured);
   absl::StatusOr<ValueRefs> LowerNode(const Call& call);
-  absl::StatusOr<ValueRef> LowerSingleOutput(const Call& call);
   void NoteRefusal(std::string_view why, std::string_view node_name);
   absl::StatusOr<ValueRef> Refuse(absl::Status why, const TensorType& output);
   absl::Status CheckRefusals() const;
@@ -93,18 +93,10 @@ class Lowering {
                                 const TensorType& output_type);
   absl::StatusOr<ValueRef> Place(const Op& op, const ValueRefs& inputs,
                                  const TensorType& output_type);
-  absl::StatusOr<ValueRef> BatchNormalization(const Call& call);
-  absl::StatusOr<ValueRef> ReduceSum(const Call& call);
-  absl::StatusOr<ValueRef> FlattenedSoftmax(const Call& call);
 
-  // views.cc
-  absl::StatusOr<ValueRef> Reshape(const Call& call);
-  absl::StatusOr<ValueRef> Flatten(const Call& call);
-  absl::StatusOr<ValueRef> Squeeze(const Call& call);
-  absl::StatusOr<ValueRef> Unsqueeze(const Call& call);
-  absl::StatusOr<ValueRef> Transpose(const Call& call);
-  absl::StatusOr<ValueRef> Slice(const Call& call);
-  absl::StatusOr<ValueRef> ConstantOfShape(const Call& call);
+  // node_planner.cc
+  class Planner;
+  absl::StatusOr<ValueRefs> LowerWith(const OpSchema& schema, const Call& call);
   absl::StatusOr<ValueRef> Concat(const ValueRefs& parts, int64_t given_axis);
 
   // quantization.cc
@@ -129,6 +121,7 @@ class Lowering {
   absl::StatusOr<ValueRef> IntegerConstant(const TensorType& type,
                                            int64_t number);
 
+  const OpSet& ops_ = OpSet::Standard();
   ProgramBuilder builder_;
   absl::flat_hash_map<const Graph::Constant*, ValueRef> constants_;
 
@@ -147,9 +140,6 @@ template <typename... Parts>
 absl::Status Invalid(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
-
-// An axis in [-rank, rank), counted from the front.
-absl::StatusOr<int> WrapAxis(int64_t axis, size_t rank);
 
 }  // namespace strake::plan_internal
 

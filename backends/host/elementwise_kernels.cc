@@ -1,0 +1,203 @@
+// The output is cut into the longest rows along which each input either runs or
+// stays put, and the rows into pieces that fit the first-level cache. So a
+// Sum's partial results and the zeroing of padding cost no further trip to
+// memory.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "strake/backends/host/direct_kernels.h"
+#include "strake/backends/host/host_kernel.h"
+#include "strake/backends/host/machine.h"
+#include "strake/backends/host/simd.h"
+#include "strake/backends/kernel.h"
+#include "strake/backends/op_geometry.h"
+#include "strake/platform/dtype.h"
+#include "strake/platform/internal/checked_math.h"
+#include "strake/platform/status_macros.h"
+#include "strake/tensor/layout.h"
+
+namespace strake::host {
+namespace {
+
+constexpr int64_t kPieceBytes = int64_t{8} << 10;
+
+// One loop over the output, and each input's step along it, in elements.
+struct Loop {
+  int64_t size;
+  std::vector<int64_t> strides;
+};
+
+struct Elementwise {
+  absl::Status operator()(Operands operands, std::byte* scratch) const;
+  RowOperand Locate(Operands operands, size_t input, int64_t row,
+                    int64_t first) const;
+
+  Machine machine;
+  RowFunction function = nullptr;
+  int64_t element_bytes = 0;
+  std::vector<Loop> loops;  // The row, then those round it from the inside out.
+  int64_t row_count = 0;
+  int64_t piece_size = 0;
+
+  // Where there is padding: a piece with zeros for it, for the last of every
+  // `mask_period` rows.
+  std::vector<uint8_t> mask;
+  int64_t mask_period = 1;
+};
+
+RowOperand Elementwise::Locate(Operands operands, size_t input, int64_t row,
+                               int64_t first) const {
+  const int64_t step = loops[0].strides[input];
+  int64_t offset = first * step;
+  for (size_t i = 1; i < loops.size(); ++i) {
+    offset += row % loops[i].size * loops[i].strides[input];
+    row /= loops[i].size;
+  }
+  return {operands[input] + offset * element_bytes, step == 0};
+}
+
+absl::Status Elementwise::operator()(Operands operands, std::byte*) const {
+  const size_t input_count = operands.size() - 1;
+  const int64_t row_size = loops[0].size;
+  const int64_t pieces = CeilDiv(row_size, piece_size);
+  const auto run = [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t row = i / pieces;
+      const int64_t first = i % pieces * piece_size;
+      const int64_t count = std::min(piece_size, row_size - first);
+      std::byte* out =
+          operands.back() + (row * row_size + first) * element_bytes;
+      const RowOperand a = Locate(operands, 0, row, first);
+      function(a, input_count > 1 ? Locate(operands, 1, row, first) : a, out,
+               count);
+      for (size_t input = 2; input < input_count; ++input) {
+        function({out, false}, Locate(operands, input, row, first), out, count);
+      }
+      if (!mask.empty() && (row + 1) % mask_period == 0) {
+        machine.simd.apply_mask(mask.data(), out, count * element_bytes);
+      }
+    }
+  };
+  machine.Split(row_count * pieces,
+                std::min(piece_size, row_size) * element_bytes, run);
+  return absl::OkStatus();
+}
+
+// Merges neighbouring axes that every input steps through evenly.
+std::vector<Loop> BroadcastLoops(const BoundOp& operation) {
+  const Layout& output = operation.outputs[0];
+  std::vector<std::vector<int64_t>> strides;
+  for (const Layout& input : operation.inputs) {
+    strides.push_back(BroadcastStrides(input.dims(), output.rank()));
+  }
+  std::vector<Loop> loops;
+  for (int axis = output.rank() - 1; axis >= 0; --axis) {
+    Loop loop = {output.dims()[axis]};
+    if (loop.size == 1) continue;
+    bool merges = !loops.empty();
+    for (size_t i = 0; i < strides.size(); ++i) {
+      loop.strides.push_back(strides[i][axis]);
+      merges = merges &&
+               loop.strides[i] == loops.back().strides[i] * loops.back().size;
+    }
+    if (merges) {
+      loops.back().size *= loop.size;
+    } else {
+      loops.push_back(std::move(loop));
+    }
+  }
+  if (loops.empty()) loops.push_back({1, std::vector<int64_t>(strides.size())});
+  return loops;
+}
+
+// Each block of channels is a row, and only an image's last has padding.
+void PlanChannelBlocks(const BoundOp& operation, Elementwise& plan) {
+  const Layout& layout = operation.outputs[0];
+  const int64_t block = layout.block_size(1);
+  const int64_t row_size = layout.dims()[2] * layout.dims()[3] * block;
+  const size_t inputs = operation.inputs.size();
+  plan.row_count = layout.padded_element_count() / row_size;
+  plan.loops = {{row_size, std::vector<int64_t>(inputs, 1)},
+                {plan.row_count, std::vector<int64_t>(inputs, row_size)}};
+  plan.piece_size = CeilDiv(plan.piece_size, block) * block;
+  plan.mask_period = CeilDiv(layout.dims()[1], block);
+  const int64_t used = layout.dims()[1] % block;
+  plan.mask.resize(plan.piece_size * plan.element_bytes);
+  for (int64_t i = 0; i < plan.piece_size; i += block) {
+    std::fill_n(&plan.mask[i * plan.element_bytes], used * plan.element_bytes,
+                0xFF);
+  }
+}
+
+}  // namespace
+
+bool LieAlike(const BoundOp& operation) {
+  const Layout& first = operation.outputs[0];
+  if (!std::all_of(operation.inputs.begin(), operation.inputs.end(),
+                   [&](const Layout& layout) { return layout == first; })) {
+    return false;
+  }
+  if (!first.has_padding()) return first.is_dense();
+  if (first.rank() != 4) return false;
+  const auto blocked = ChannelBlocked(first, first.block_size(1));
+  return blocked.ok() && *blocked == first;
+}
+
+absl::StatusOr<Kernel> MakeElementwise(Arithmetic arithmetic,
+                                       const BoundOp& operation,
+                                       const Machine& machine) {
+  const Layout& output = operation.outputs[0];
+  Elementwise plan = {
+      .machine = machine,
+      .function = machine.simd.find_row_function(arithmetic, output.dtype()),
+      .element_bytes = BitWidth(output.dtype()) / 8};
+  plan.piece_size = kPieceBytes / plan.element_bytes;
+  if (output.has_padding()) {
+    PlanChannelBlocks(operation, plan);
+  } else {
+    // Operands in one dense layout pair up just as row-major ones do.
+    plan.loops = BroadcastLoops(operation);
+    plan.row_count = output.element_count() / plan.loops[0].size;
+  }
+  return Kernel{.description = "element-wise",
+                .in_place = operation.inputs.size() <= 2,
+                .body = std::move(plan)};
+}
+
+absl::StatusOr<Kernel> MakeBatchNormalization(const BoundOp& operation,
+                                              const Machine& machine) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const BatchNormalizationGeometry geometry,
+      ResolveBatchNormalization(operation.op, operation.input_types()));
+  const auto body = [geometry, machine](Operands operands, std::byte*) {
+    const AxisGeometry& channels = geometry.channels;
+    const float* scale = AsFloats(operands[1]);
+    const float* bias = AsFloats(operands[2]);
+    const float* mean = AsFloats(operands[3]);
+    const float* variance = AsFloats(operands[4]);
+    const auto run = [&](int64_t begin, int64_t end) {
+      for (int64_t plane = begin; plane < end; ++plane) {
+        const int64_t c = plane % channels.size;
+        const int64_t offset = plane * channels.inner;
+        const auto gain = static_cast<float>(
+            scale[c] / std::sqrt(variance[c] + geometry.epsilon));
+        machine.simd.normalize(AsFloats(operands[0]) + offset, mean[c], gain,
+                               bias[c], AsFloats(operands[5]) + offset,
+                               channels.inner);
+      }
+    };
+    machine.Split(channels.outer * channels.size,
+                  channels.inner * int64_t{sizeof(float)}, run);
+    return absl::OkStatus();
+  };
+  return Kernel{.description = "normalisation", .in_place = true, .body = body};
+}
+
+}  // namespace strake::host
