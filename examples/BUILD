@@ -58,6 +58,66 @@ strake_cc_test(
     ],
 )
 
+strake_cc_binary(
+    name = "weights",
+    srcs = ["weights.cc"],
+    deps = [
+        "//platform:dtype",
+        "//platform:status_macros",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:quantized_tensor",
+        "//tensor:tensor_file",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_binary(
+    name = "llm",
+    srcs = ["llm.cc"],
+    deps = [
+        "//platform:dtype",
+        "//platform:status_macros",
+        "//tensor",
+        "//tensor:bound_copy",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:quantized_tensor",
+        "//tensor:tensor_file",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "llm_test",
+    srcs = ["llm_test.cc"],
+    data = [
+        ":llm",
+        ":weights",
+    ],
+    deps = [
+        "//platform/testing:subprocess",
+        "//platform/testing:temp_dir",
+        "//tensor/internal/weights:test_files",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_test(
+    name = "llm_public_data_test",
+    size = "medium",
+    srcs = ["llm_public_data_test.cc"],
+    data = [":llm"],
+    tags = ["public_data"],
+    deps = [
+        "//platform/testing:public_data",
+        "//platform/testing:subprocess",
+    ],
+)
+
 strake_cc_test(
     name = "migrating_test",
     srcs = ["migrating_test.cc"],

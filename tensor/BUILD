@@ -100,6 +100,73 @@ strake_cc_test(
 )
 
 strake_cc_library(
+    name = "tensor_file_info",
+    hdrs = ["tensor_file_info.h"],
+    visibility = PUBLIC,
+    deps = [
+        ":layout",
+        ":quantized_blocks",
+        "//platform:dtype",
+    ],
+)
+
+strake_cc_library(
+    name = "tensor_file",
+    srcs = [
+        "tensor_file.cc",
+        "tensor_file_writer.cc",
+    ],
+    hdrs = ["tensor_file.h"],
+    implementation_deps = [
+        ":quantized_formats",
+        ":quantized_layout",
+        "//platform:status_macros",
+        "//platform/internal:file",
+        "//tensor/internal:npy_tensor",
+        "//tensor/internal/weights:headers",
+        "//tensor/internal/weights:mapped_file",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":layout",
+        ":memory",
+        ":quantized_tensor",
+        ":tensor",
+        ":tensor_file_info",
+        "//platform:dtype",
+        "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_test(
+    name = "tensor_file_test",
+    srcs = [
+        "tensor_file_gguf_test.cc",
+        "tensor_file_test.cc",
+    ],
+    deps = [
+        ":layout",
+        ":memory",
+        ":quantized_tensor",
+        ":sim_memory",
+        ":tensor",
+        ":tensor_file",
+        "//platform:dtype",
+        "//platform/testing:file_size_limit",
+        "//platform/testing:temp_dir",
+        "//tensor/internal/weights:headers",
+        "//tensor/internal/weights:test_files",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
     name = "image_copy",
     srcs = ["image_copy.cc"],
     hdrs = ["image_copy.h"],

@@ -37,6 +37,7 @@ strake_cc_library(
         "//tools/cli:layout_command",
         "//tools/cli:platform_command",
         "//tools/cli:run_command",
+        "//tools/cli:tensors_command",
     ],
 )
 

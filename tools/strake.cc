@@ -8,6 +8,7 @@
 #include "strake/tools/cli/layout_command.h"
 #include "strake/tools/cli/platform_command.h"
 #include "strake/tools/cli/run_command.h"
+#include "strake/tools/cli/tensors_command.h"
 
 int main(int argc, char** argv) {
   namespace cli = strake::cli;
@@ -18,6 +19,7 @@ int main(int argc, char** argv) {
                         {
                             cli::PlatformCommand(),
                             cli::LayoutCommand(),
+                            cli::TensorsCommand(),
                             cli::ConvertCommand(),
                             cli::ImageCommand(),
                             cli::BackendsCommand(),

@@ -112,6 +112,7 @@ strake_cc_library(
         "//platform/internal:checked_math",
         "//platform/internal:file",
         "//tensor:memory",
+        "//tensor:tensor_file",
         "//tensor/internal:layout_tag",
         "//tensor/internal:npy_array",
         "//tensor/internal:npy_header",
@@ -148,35 +149,87 @@ strake_cc_library(
 
 strake_cc_library(
     name = "convert_command",
-    srcs = ["convert_command.cc"],
-    hdrs = ["convert_command.h"],
+    srcs = [
+        "convert_command.cc",
+        "convert_model.cc",
+        "convert_tensor.cc",
+    ],
+    hdrs = [
+        "convert_command.h",
+        "convert_model.h",
+        "convert_tensor.h",
+    ],
+    copts = UNOPTIMISED,
     implementation_deps = [
         ":convert_options",
         ":tensor_file",
-        "//platform:dtype",
         "//platform:status_macros",
+        "//platform/internal:byte_size",
         "//platform/internal:printable",
-        "//tensor",
         "//tensor:copy",
-        "//tensor:copy_plan",
         "//tensor:layout",
         "//tensor:memory",
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/status:statusor",
+        "//tensor:quantized_formats",
+        "//tensor:quantized_layout",
+        "//tensor/internal/weights:headers",
         "@abseil-cpp//absl/strings",
     ],
     visibility = INTERNAL,
     deps = [
         ":command",
+        "//platform:dtype",
+        "//tensor",
+        "//tensor:copy_plan",
+        "//tensor:quantized_blocks",
+        "//tensor:quantized_tensor",
+        "//tensor:tensor_file",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )
 
 strake_cc_test(
     name = "convert_command_test",
-    srcs = ["convert_command_test.cc"],
+    srcs = [
+        "convert_command_test.cc",
+        "convert_weights_test.cc",
+    ],
     deps = [
         ":convert_command",
         "//platform/testing:temp_dir",
+        "//tensor/internal/weights:test_files",
+        "//tools/cli/testing:run_command",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+strake_cc_library(
+    name = "tensors_command",
+    srcs = ["tensors_command.cc"],
+    hdrs = ["tensors_command.h"],
+    copts = UNOPTIMISED,
+    implementation_deps = [
+        "//platform:status_macros",
+        "//platform/internal:byte_size",
+        "//platform/internal:printable",
+        "//tensor:layout",
+        "//tensor:tensor_file",
+        "//tensor/internal/weights:headers",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+    visibility = INTERNAL,
+    deps = [":command"],
+)
+
+strake_cc_test(
+    name = "tensors_command_test",
+    srcs = ["tensors_command_test.cc"],
+    deps = [
+        ":tensors_command",
+        "//platform/testing:temp_dir",
+        "//tensor/internal/weights:test_files",
         "//tools/cli/testing:run_command",
         "@abseil-cpp//absl/strings",
     ],

@@ -32,6 +32,10 @@ struct ValueFlags {
   ScalingFlags from;
   ScalingFlags to;
   std::optional<double> padding_value;
+
+  bool given() const {
+    return scale || zero_point || from.given() || to.given() || padding_value;
+  }
 };
 
 // Errors name the flag. CopyPlan checks the lists against the dims.

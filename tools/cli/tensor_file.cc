@@ -25,6 +25,7 @@
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
+#include "strake/tensor/tensor_file.h"
 
 namespace strake::cli {
 namespace {
@@ -126,10 +127,14 @@ bool IsNpyName(std::string_view path) {
   return absl::EndsWithIgnoreCase(path, ".npy");
 }
 
+bool IsSafetensorsName(std::string_view path) {
+  return absl::EndsWithIgnoreCase(path, ".safetensors");
+}
+
 // Raw files go by too many names (.bin, .f32, .nchw) to list those instead.
 bool PromisesAnotherFormat(std::string_view path) {
   constexpr std::string_view kExtensions =
-      ".npz .pb .pbtxt .onnx .ort .safetensors .gguf .ggml .pt .pth .ckpt .pkl "
+      ".npz .pb .pbtxt .onnx .ort .gguf .ggml .pt .pth .ckpt .pkl "
       ".pickle .joblib .tflite .tfrecord .keras .h5 .hdf5 .mat .zarr .parquet "
       ".arrow .feather .csv .tsv .txt .json .xml .yaml .yml .xlsx .png .jpg "
       ".jpeg .bmp .gif .tif .tiff .webp .exr .ppm .pgm .pfm .wav .zip .tar .gz "
@@ -140,7 +145,7 @@ bool PromisesAnotherFormat(std::string_view path) {
   return false;
 }
 
-absl::StatusOr<TensorFile> ReadTensorFile(
+absl::StatusOr<StoredTensor> ReadTensorFile(
     const std::string& path, std::optional<DType> dtype,
     const std::optional<StoredForm>& form) {
   absl::StatusOr<Tensor> tensor;
@@ -166,11 +171,29 @@ absl::StatusOr<TensorFile> ReadTensorFile(
     tensor = OverSpan(data, *layout);
   }
   STRAKE_RETURN_IF_ERROR(WithContext(tensor.status(), path));
-  return TensorFile{*tensor, unread_bytes, looks_unpacked};
+  return StoredTensor{*tensor, unread_bytes, looks_unpacked};
 }
 
-absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
+absl::StatusOr<Tensor> Reinterpret(const Tensor& tensor,
+                                   std::optional<DType> dtype,
+                                   const std::optional<StoredForm>& form) {
+  if (!form && (!dtype || dtype == tensor.dtype())) return tensor;
+  return Interpret({npy_internal::NpyHeader::For(tensor.dtype(), tensor.dims()),
+                    tensor.buffer()},
+                   dtype.value_or(tensor.dtype()), form);
+}
+
+absl::Status WriteTensorFile(const std::string& path, const std::string& name,
+                             const Tensor& tensor,
                              const std::optional<std::string>& tag) {
+  if (IsSafetensorsName(path)) {
+    const absl::StatusOr<Layout> layout =
+        Layout::RowMajor(tensor.dtype(), StoredShape(tensor.layout(), tag));
+    STRAKE_RETURN_IF_ERROR(WithContext(layout.status(), path));
+    STRAKE_ASSIGN_OR_RETURN(const Tensor stored,
+                            Tensor::Create(tensor.buffer(), *layout));
+    return WriteSafetensors(path, {{name, stored}});
+  }
   const absl::StatusOr<HostMapping> mapping = tensor.Map(Access::kRead);
   STRAKE_RETURN_IF_ERROR(WithContext(mapping.status(), path));
   if (!IsNpyName(path)) return WriteFileAtomically(path, {mapping->bytes()});

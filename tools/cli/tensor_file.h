@@ -1,5 +1,5 @@
-// Files that hold a layout's stored form: a .npy if the name ends so, and else
-// raw bytes. Every error begins with the path.
+// Files that hold a layout's stored form: a .npy or a .safetensors if the name
+// ends so, and else raw bytes. Every error begins with the path.
 
 #ifndef STRAKE_TOOLS_CLI_TENSOR_FILE_H_
 #define STRAKE_TOOLS_CLI_TENSOR_FILE_H_
@@ -23,27 +23,35 @@ struct StoredForm {
   DimVector dims;
 };
 
-struct TensorFile {
+struct StoredTensor {
   Tensor tensor;
   int64_t unread_bytes = 0;  // After the first array of a .npy.
   // Its uint8 items were read as pairs, though every second value is then 0.
   bool looks_unpacked = false;
 };
 
-// Both ignore letter case.
+// These ignore letter case.
 bool IsNpyName(std::string_view path);
-// Whether the name ends as files of a well-known format do, other than .npy.
+bool IsSafetensorsName(std::string_view path);
+// Whether the name ends as files of another well-known format do.
 bool PromisesAnotherFormat(std::string_view path);
 
-// Without `form`, the file's shape is the logical dims. Requires: a raw file
-// has both `dtype` and `form`.
-absl::StatusOr<TensorFile> ReadTensorFile(
+// Reads a .npy or raw bytes. Without `form`, the file's shape is the logical
+// dims. Requires: a raw file has both `dtype` and `form`.
+absl::StatusOr<StoredTensor> ReadTensorFile(
     const std::string& path, std::optional<DType> dtype,
     const std::optional<StoredForm>& form);
 
-// Writes the tensor's span. A .npy gets the stored shape of `tag`, or one axis
-// if that lists strides; with no tag, the dims.
-absl::Status WriteTensorFile(const std::string& path, const Tensor& tensor,
+// Takes a tensor of a weight file as that takes a .npy. Errors have no path.
+absl::StatusOr<Tensor> Reinterpret(const Tensor& tensor,
+                                   std::optional<DType> dtype,
+                                   const std::optional<StoredForm>& form);
+
+// Writes the tensor's span. Its shape in the file is the stored shape of `tag`,
+// or one axis if that lists strides; with no tag, the dims. Only a .safetensors
+// holds `name`. Requires: the span begins its buffer.
+absl::Status WriteTensorFile(const std::string& path, const std::string& name,
+                             const Tensor& tensor,
                              const std::optional<std::string>& tag);
 
 // If that file is a .npy that holds another type in place of the tensor's, a

@@ -8,11 +8,16 @@ strake_cc_library(
         "npy.cc",
         "onnx.cc",
         "platform_text.cc",
+        "weight_files.cc",
     ],
-    hdrs = ["targets.h"],
+    hdrs = [
+        "memory_file.h",
+        "targets.h",
+    ],
     deps = [
         "//backends:loader",
         "//backends/cpu:cpu_static",
+        "//platform:dtype",
         "//platform:platform_info",
         "//platform:status_macros",
         "//runtime:executor",
@@ -22,7 +27,11 @@ strake_cc_library(
         "//runtime/onnx:importer",
         "//tensor",
         "//tensor:layout",
+        "//tensor:memory",
         "//tensor:npy",
+        "//tensor:quantized_tensor",
+        "//tensor:tensor_file",
+        "//tensor/internal/weights:headers",
         "@abseil-cpp//absl/log:absl_check",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
@@ -41,11 +50,14 @@ strake_cc_library(
     )
     for name in [
         "cache_entry",
+        "gguf",
         "layout_text",
         "npy",
         "onnx",
         "platform_text",
+        "safetensors",
         "serialised_layout",
+        "shard_index",
     ]
 ]
 

@@ -34,6 +34,9 @@ TEST(CorpusTest, SerialisedLayout) {
   Replay("serialised_layout", SerialisedLayout);
 }
 TEST(CorpusTest, Npy) { Replay("npy", Npy); }
+TEST(CorpusTest, Safetensors) { Replay("safetensors", Safetensors); }
+TEST(CorpusTest, ShardIndex) { Replay("shard_index", ShardIndex); }
+TEST(CorpusTest, Gguf) { Replay("gguf", Gguf); }
 TEST(CorpusTest, CacheEntry) { Replay("cache_entry", CacheEntry); }
 TEST(CorpusTest, Onnx) { Replay("onnx", Onnx); }
 

@@ -13,6 +13,9 @@ bool PlatformText(std::string_view input);
 bool LayoutText(std::string_view input);
 bool SerialisedLayout(std::string_view input);
 bool Npy(std::string_view input);
+bool Safetensors(std::string_view input);
+bool ShardIndex(std::string_view input);
+bool Gguf(std::string_view input);
 bool CacheEntry(std::string_view input);
 bool Onnx(std::string_view input);
 

@@ -57,6 +57,7 @@ _COMPONENTS = {
     "//tensor:image_copy": [],
     "//tensor:dlpack": [],
     "//tensor:npy": [],
+    "//tensor:tensor_file": [_RE2],
     "//backends:plugin_abi": [r"(?!//backends:plugin_abi\.h).*"],
     "//backends:op": [],
     "//backends:reference": [],
