@@ -65,7 +65,7 @@ TEST(DeclaringQueueTest, DeclaresAndChecksASynchronousLaunch) {
   const auto kernel = *device->BuildKernel({.name = "now"});
   const Buffer buffer = *Buffer::Allocate(device->memory(), 64);
   STRAKE_ASSERT_OK(queue->Run(kernel, {Argument::Out(buffer)}));
-  EXPECT_EQ(buffer.coherence(), Coherence::kDeviceDirty);
+  EXPECT_EQ(buffer.coherence(), Coherence::kDeviceWritten);
 
   const HostMapping mapping = *buffer.Map(Access::kWrite);
   EXPECT_THAT(queue->Run(kernel, {Argument::In(buffer)}),

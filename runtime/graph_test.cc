@@ -92,7 +92,7 @@ TEST(GraphTest, RefusesNodesOfTheWrongForm) {
   EXPECT_THAT(build(Op("Add"), {"", "x"}), IsInvalid("input 0 is required"));
   EXPECT_THAT(build(Op("Concat"), {"x", "", "x"}), IsInvalid("input 1 is"));
   EXPECT_THAT(build(Op("Flatten", {{"axis", 1.0}}), {"x"}),
-              IsInvalid("axis is not an integer"));
+              IsInvalid("axis is a real, expected an integer"));
   EXPECT_THAT(build(Op("Identity", {{"", int64_t{1}}}), {"x"}),
               IsInvalid("unknown attribute"));
   EXPECT_THAT(build(Op("If"), {"x"}, {Yielding("x")}), IsInvalid("body count"));

@@ -377,7 +377,7 @@ TEST_P(HostKernelTest, CopiesUseAPlan) {
   Check(Bind(Op("Sum"), {matrix}), "copy");
   Check(Bind(Op("Cast", {{"to", OnnxTypeNumber(DType::kF16)}}), {matrix}),
         "copy");
-  Check({Op("Reorder"), {matrix, Parse("s8[3x5] Ba4b")}, 1}, "copy");
+  Check({Op("Reorder"), {matrix}, {Parse("s8[3x5] Ba4b")}}, "copy");
 }
 
 TEST_P(HostKernelTest, TheRestFallsToTheReference) {

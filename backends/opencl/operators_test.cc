@@ -174,7 +174,7 @@ TEST_F(OperatorsTest, SaysWhyItRefuses) {
                 StatusIs(absl::StatusCode::kUnimplemented, HasSubstr(reason)));
   };
   constexpr int64_t kLimit = int64_t{1} << 30;
-  expect_refusal(Op("Softmax"), F32({3}), "the operators are");
+  expect_refusal(Op("Softmax"), F32({3}), "is none of Add");
   expect_refusal(Op("Relu"), *Layout::RowMajor(DType::kF16, {3}), "f16");
   expect_refusal(Op("Relu"), F32({kLimit + 1}), "2^30");
   expect_refusal(

@@ -80,7 +80,7 @@ absl::Status MakeImage(const ImageArguments& arguments, Console& console) {
   STRAKE_ASSIGN_OR_RETURN(const HostMapping frame, ReadFrame(arguments, plan));
   STRAKE_ASSIGN_OR_RETURN(const Tensor image, Made(plan, frame.bytes()));
   const std::string& tag = arguments.flags.to;
-  STRAKE_RETURN_IF_ERROR(WriteTensorFile(arguments.out, image, tag));
+  STRAKE_RETURN_IF_ERROR(WriteTensorFile(arguments.out, "image", image, tag));
   const ImagePlacement& placement = plan.placement();
   console.out << Printable(arguments.out) << ": " << image.layout() << ", "
               << image.layout().byte_size() << " bytes\n"
