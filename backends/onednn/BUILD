@@ -11,6 +11,7 @@ strake_plugin(
     deps = [
         ":call_times",
         ":calls",
+        ":format",
         "//backends:plugin_abi",
         "//backends/sdk",
         "//platform:status_macros",
@@ -26,13 +27,11 @@ strake_cc_library(
     srcs = [
         "call.cc",
         "exact_maximum.cc",
-        "format.cc",
         "threads.cc",
     ],
     hdrs = [
         "call.h",
         "exact_maximum.h",
-        "format.h",
         "threads.h",
     ],
     copts = ["-fexceptions"],  # oneDNN's C++ interface throws.
@@ -43,6 +42,7 @@ strake_cc_library(
         "@abseil-cpp//absl/strings",
     ],
     deps = [
+        ":format",
         "//backends:op",
         "//backends/sdk",
         "//tensor:layout",
@@ -76,6 +76,55 @@ strake_cc_test(
         "//tensor:memory",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+        "@strake_sdks//:runtime_path",
+    ],
+)
+
+strake_cc_library(
+    name = "format",
+    srcs = ["format.cc"],
+    hdrs = ["format.h"],
+    copts = ["-fexceptions"],
+    implementation_deps = [
+        "//platform:dtype",
+        "@abseil-cpp//absl/strings",
+    ],
+    deps = [
+        "//tensor:layout",
+        "@strake_sdks//:onednn",
+    ],
+)
+
+strake_cc_library(
+    name = "memory_desc",
+    srcs = ["memory_desc.cc"],
+    hdrs = ["memory_desc.h"],
+    copts = ["-fexceptions"],
+    implementation_deps = [
+        ":format",
+        "//platform:dtype",
+        "//platform:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        "//tensor:layout",
+        "@abseil-cpp//absl/status:statusor",
+        "@strake_sdks//:onednn",
+    ],
+)
+
+strake_cc_test(
+    name = "memory_desc_test",
+    srcs = ["memory_desc_test.cc"],
+    deps = [
+        ":memory_desc",
+        "//platform:dtype",
+        "//tensor:copy_plan",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@strake_sdks//:onednn",
         "@strake_sdks//:runtime_path",
     ],
 )
