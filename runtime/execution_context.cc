@@ -1,4 +1,6 @@
-// A context binds every value to a tensor once, so a run only walks the steps.
+// A context binds every value to a tensor, and every copy to its tensors, once.
+// So a run only walks the steps.
+//
 // Launches on one queue follow each other without a wait. Any other step waits
 // for them first, which also makes it safe to reuse their buffers.
 
@@ -25,7 +27,10 @@
 #include "strake/runtime/executor.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/quoted.h"
+#include "strake/tensor/bound_copy.h"
+#include "strake/tensor/copy.h"
 #include "strake/tensor/copy_plan.h"
+#include "strake/tensor/internal/kept_copy.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
@@ -33,6 +38,7 @@
 namespace strake {
 namespace {
 
+using memory_internal::KeptCopy;
 using plan_internal::Control;
 using plan_internal::kNone;
 using plan_internal::Program;
@@ -67,6 +73,7 @@ class ExecutionContext::Runner {
   Runner(std::shared_ptr<const Program> program, MemoryPool loop_memory)
       : program_(std::move(program)),
         builtin_(program_->options.parallel_for),
+        resources_{.parallel_for = program_->options.parallel_for.get()},
         loop_memory_(std::move(loop_memory)) {}
 
   absl::Status Bind();
@@ -76,6 +83,8 @@ class ExecutionContext::Runner {
   int64_t reordered_bytes() const { return reordered_bytes_; }
 
  private:
+  absl::Status BindCopies();
+  absl::Status CopyInto(const Tensor& from, ValueRef to);
   absl::Status RunSteps(size_t begin, size_t end);
   absl::Status RunStep(size_t at);
   absl::Status TakeInput(const Tensor& input, const Step& step);
@@ -89,12 +98,16 @@ class ExecutionContext::Runner {
 
   std::shared_ptr<const Program> program_;
   BuiltinBackend builtin_;
+  CopyResources resources_;
   MemoryPool loop_memory_;
   Tensors tensors_;              // For each value.
   std::vector<Buffer> scratch_;  // For each space.
   std::vector<std::unique_ptr<Queue>> queues_;
   std::vector<Argument> arguments_;
-  const CopyOptions plain_copy_;
+  // For each step that copies between tensors which stay.
+  std::vector<std::optional<BoundCopy>> bound_copies_;
+  // For each value that is filled from an input, or by a loop.
+  std::vector<KeptCopy> kept_copies_;
 
   // Of the present run.
   absl::Span<const Tensor> inputs_;
@@ -134,7 +147,27 @@ absl::Status ExecutionContext::Runner::Bind() {
     STRAKE_ASSIGN_OR_RETURN(queues_.emplace_back(),
                             backend.kernels->device()->CreateQueue());
   }
+  return BindCopies();
+}
+
+absl::Status ExecutionContext::Runner::BindCopies() {
+  kept_copies_.resize(tensors_.size());
+  for (const Step& step : program_->steps) {
+    std::optional<BoundCopy>& copy = bound_copies_.emplace_back();
+    if (step.kind != StepKind::kCopy && step.kind != StepKind::kPermute) {
+      continue;
+    }
+    STRAKE_ASSIGN_OR_RETURN(
+        copy, BoundCopy::Create(
+                  tensors_[step.inputs[0]], tensors_[step.outputs[0]],
+                  step.scaling ? *step.scaling : CopyOptions(), resources_));
+  }
   return absl::OkStatus();
+}
+
+absl::Status ExecutionContext::Runner::CopyInto(const Tensor& from,
+                                                ValueRef to) {
+  return kept_copies_[to].Run(from, tensors_[to], resources_);
 }
 
 absl::Status ExecutionContext::Runner::Run(absl::Span<const Tensor> inputs,
@@ -202,8 +235,7 @@ absl::Status ExecutionContext::Runner::RunStep(size_t at) {
     reordered_bytes_ += output.layout().byte_size();
   }
   if (step.kernel != nullptr) return Launch(step);
-  return builtin_.Permute(tensors_[step.inputs[0]], output,
-                          step.scaling ? *step.scaling : plain_copy_);
+  return bound_copies_[at]->Run();
 }
 
 absl::Status ExecutionContext::Runner::TakeInput(const Tensor& input,
@@ -215,7 +247,7 @@ absl::Status ExecutionContext::Runner::TakeInput(const Tensor& input,
                      "], but the plan is for ", own.dtype(), "[",
                      FormatDims(own.dims()), "]"));
   }
-  STRAKE_RETURN_IF_ERROR(builtin_.Permute(input, own, plain_copy_));
+  STRAKE_RETURN_IF_ERROR(CopyInto(input, step.outputs[0]));
   if (step.inputs.empty()) return absl::OkStatus();
   STRAKE_ASSIGN_OR_RETURN(const bool same,
                           HaveSameElements(own, tensors_[step.inputs[0]]));
@@ -300,7 +332,7 @@ absl::Status ExecutionContext::Runner::RunLoop(size_t at) {
     if (program_->values[step.outputs[i]].block == kNone) {
       output = value;
     } else {
-      STRAKE_RETURN_IF_ERROR(builtin_.Permute(value, output, plain_copy_));
+      STRAKE_RETURN_IF_ERROR(CopyInto(value, step.outputs[i]));
     }
   }
   return absl::OkStatus();
@@ -336,8 +368,7 @@ absl::StatusOr<LoopTrip> ExecutionContext::Runner::RunTrip(
   STRAKE_RETURN_IF_ERROR(tensors_[loop.parameters[0]].buffer().Upload(
       std::as_bytes(std::span(&trip, 1))));
   for (size_t i = 0; i < state.size(); ++i) {
-    STRAKE_RETURN_IF_ERROR(builtin_.Permute(
-        state[i], tensors_[loop.parameters[i + 1]], plain_copy_));
+    STRAKE_RETURN_IF_ERROR(CopyInto(state[i], loop.parameters[i + 1]));
   }
   STRAKE_RETURN_IF_ERROR(RunSteps(at + 1, loop.end));
   LoopTrip result;
