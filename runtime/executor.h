@@ -63,6 +63,9 @@ class Plan {
 
   const PlanMemory& memory() const;
 
+  // Each different one once, sorted.
+  std::vector<PlanRefusal> refusals() const;
+
  private:
   friend class ExecutionContext;
 

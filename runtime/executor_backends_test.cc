@@ -186,6 +186,11 @@ TEST(BackendsTest, F16NeedsPermission) {
   EXPECT_EQ(Outcome(graph, {x}, options), "f32[1x2] 2048 4096");
   options.backends[0].allow_f16 = false;
   EXPECT_EQ(Outcome(graph, {x}, options), "f32[1x2] 2049 4098");
+  const PlanRefusal refusal = {0, "MatMul",
+                               "it offers f16 for f32, which is not allowed",
+                               /*needs_f16=*/true};
+  EXPECT_EQ(Plan::Prepare(graph, {x}, options)->refusals(),
+            std::vector{refusal});
 }
 
 TEST(BackendsTest, ListsEveryOperatorThatNoBackendTakes) {

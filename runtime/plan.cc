@@ -192,4 +192,8 @@ std::vector<PlanStep> Plan::DescribeSteps() const {
 
 const PlanMemory& Plan::memory() const { return program_->memory; }
 
+std::vector<PlanRefusal> Plan::refusals() const {
+  return {program_->refusals.begin(), program_->refusals.end()};
+}
+
 }  // namespace strake

@@ -3,6 +3,7 @@
 #ifndef STRAKE_RUNTIME_PLAN_STEP_H_
 #define STRAKE_RUNTIME_PLAN_STEP_H_
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -44,6 +45,16 @@ struct PlanStep {
 
   // How many Ifs and Loops are around it.
   int depth = 0;
+};
+
+// Why a backend did not take an operator that it was asked about.
+struct PlanRefusal {
+  size_t backend = 0;  // An index into PlanOptions::backends.
+  std::string op;
+  std::string reason;
+  bool needs_f16 = false;  // It would have, with `allow_f16`.
+
+  friend auto operator<=>(const PlanRefusal&, const PlanRefusal&) = default;
 };
 
 struct PlanMemory {

@@ -19,30 +19,22 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
-#include "strake/backends/backend.h"
-#include "strake/backends/loader.h"
 #include "strake/platform/dtype.h"
-#include "strake/platform/host_info.h"
 #include "strake/platform/internal/byte_size.h"
 #include "strake/platform/internal/file.h"
 #include "strake/platform/internal/printable.h"
-#include "strake/platform/platform_info.h"
 #include "strake/platform/status_macros.h"
-#include "strake/platform/thread_pool.h"
 #include "strake/runtime/executor.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/internal/quoted.h"
-#include "strake/runtime/kernel_cache.h"
-#include "strake/runtime/kernel_provider.h"
 #include "strake/runtime/onnx/importer.h"
 #include "strake/tensor/internal/npy_header.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/npy.h"
 #include "strake/tensor/tensor.h"
+#include "strake/tools/cli/backend_flags.h"
 #include "strake/tools/cli/command.h"
 #include "strake/tools/cli/plan_report.h"
-#include "strake/tools/cli/plugin_path.h"
 #include "strake/tools/cli/tensor_file.h"
 
 namespace strake::cli {
@@ -57,10 +49,7 @@ struct Flags {
   std::string model;
   std::vector<std::string> inputs;
   std::string output_dir;
-  std::string backends = "cpu";
-  std::optional<std::string> platform;
-  std::vector<std::string> plugin_path;
-  std::optional<std::string> kernel_cache;
+  BackendFlags backends;
   std::optional<std::string> dot;
   std::optional<std::string> trace;
   std::optional<int64_t> memory_limit;
@@ -97,47 +86,6 @@ absl::StatusOr<std::vector<Tensor>> ReadInputs(const Flags& flags,
     }
   }
   return inputs;
-}
-
-absl::StatusOr<PlanOptions> LoadBackends(const Flags& flags) {
-  const HostInfo host = DetectHost();
-  PlanOptions options = {.parallel_for =
-                             std::make_shared<ThreadPool>(host.core_count)};
-  options.byte_limit = flags.memory_limit.value_or(options.byte_limit);
-  options.trip_limit = flags.trip_limit.value_or(options.trip_limit);
-  std::optional<PlatformInfo> chip;
-  if (flags.platform) {
-    STRAKE_ASSIGN_OR_RETURN(chip, PlatformInfo::Load(*flags.platform));
-  }
-  std::shared_ptr<KernelCache> cache;
-  if (flags.kernel_cache) {
-    STRAKE_ASSIGN_OR_RETURN(KernelCache opened,
-                            KernelCache::Open(*flags.kernel_cache));
-    cache = std::make_shared<KernelCache>(std::move(opened));
-  }
-
-  BackendLoader loader({.search_path = PluginSearchPath(flags.plugin_path),
-                        .parallel_for = options.parallel_for});
-  const auto add = [&](std::string_view name,
-                       std::optional<PlatformInfo> platform) -> absl::Status {
-    if (name.empty() || name == "builtin" || loader.Get(name).ok()) {
-      return absl::OkStatus();
-    }
-    if (name == "cpu" && !platform) {
-      STRAKE_ASSIGN_OR_RETURN(platform, PlatformInfo::Parse(host.ToText()));
-    }
-    STRAKE_ASSIGN_OR_RETURN(const std::shared_ptr<Backend> backend,
-                            loader.Load(name, {.platform = platform}));
-    options.backends.push_back({.kernels = std::make_shared<KernelProvider>(
-                                    backend->devices()[0], cache),
-                                .allow_f16 = name == "sim"});
-    return absl::OkStatus();
-  };
-  for (const std::string_view name : absl::StrSplit(flags.backends, ',')) {
-    STRAKE_RETURN_IF_ERROR(add(absl::StripAsciiWhitespace(name), chip));
-  }
-  STRAKE_RETURN_IF_ERROR(add("cpu", std::nullopt));
-  return options;
 }
 
 void PrintSummary(const Plan& plan, const std::vector<PlanStep>& steps,
@@ -184,9 +132,12 @@ absl::Status RunModel(const Flags& flags, Console& console) {
   STRAKE_ASSIGN_OR_RETURN(const Graph graph, ReadOnnxModel(flags.model));
   STRAKE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
                           ReadInputs(flags, graph));
-  STRAKE_ASSIGN_OR_RETURN(const PlanOptions options, LoadBackends(flags));
+  STRAKE_ASSIGN_OR_RETURN(PlanOptions options, flags.backends.Load());
+  options.byte_limit = flags.memory_limit.value_or(options.byte_limit);
+  options.trip_limit = flags.trip_limit.value_or(options.trip_limit);
   const absl::StatusOr<Plan> plan = Plan::Prepare(graph, inputs, options);
   STRAKE_RETURN_IF_ERROR(WithContext(plan.status(), flags.model));
+  console.err << flags.backends.WarnOfIdleBackends(*plan);
   absl::StatusOr<ExecutionContext> context = ExecutionContext::Create(*plan);
   STRAKE_RETURN_IF_ERROR(WithContext(context.status(), flags.model));
 
@@ -226,7 +177,7 @@ absl::Status RunModel(const Flags& flags, Console& console) {
 Command RunModelCommand() {
   auto flags = std::make_shared<Flags>();
   const PlanOptions defaults;
-  return {
+  Command command = {
       .name = "run",
       .summary = "Runs an ONNX model, and tells where each operator ran.",
       .example =
@@ -239,16 +190,6 @@ Command RunModelCommand() {
                &flags->inputs},
               {"--output-dir DIR", "Gets output_0.npy, output_1.npy, ...",
                &flags->output_dir, kRequired},
-              {"--backends A,B",
-               "Each operator goes to the first that takes it, or else to "
-               "cpu. sim may compute f32 in f16.",
-               &flags->backends},
-              {"--platform FILE", "The chip that those backends stand for.",
-               &flags->platform},
-              {"--plugin-path DIR", "Also look for backends here.",
-               &flags->plugin_path},
-              {"--kernel-cache DIR", "Keep compiled kernels here.",
-               &flags->kernel_cache},
               {"--dot FILE", "Draw the plan, for Graphviz.", &flags->dot},
               {"--trace FILE", "Time each step, for Perfetto.", &flags->trace},
               {"--memory-limit BYTES",
@@ -261,6 +202,10 @@ Command RunModelCommand() {
                &flags->trip_limit},
           },
       .run = [flags](Console& console) { return RunModel(*flags, console); }};
+  for (Argument& argument : flags->backends.Arguments()) {
+    command.arguments.push_back(std::move(argument));
+  }
+  return command;
 }
 
 }  // namespace strake::cli

@@ -68,6 +68,41 @@ TEST_F(RunCommandTest, WritesTheOutputsAndSaysWhatRanWhere) {
                                  HasSubstr("Reordered 0 bytes")));
 }
 
+TEST_F(RunCommandTest, WarnsOfANamedBackendThatGetsNoOperator) {
+  EXPECT_EQ(Run({"--backends", "sim,cpu"}).err, "");
+  EXPECT_THAT(Run({"--backends", "cpu,sim"}).err,
+              AllOf(HasSubstr("warning: sim got no operator\n"),
+                    HasSubstr("name it earlier in --backends")));
+  folder_.Write("m.onnx", Model(Input("a", kFloat, {"1", "2"}) +
+                                Input("b", kFloat, {"2", "1"}) +
+                                Node("Sub", {"a", "b"}, {"c"}) + Output("c")));
+  const cli::CommandResult result = Run({"--backends", "sim"});
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_THAT(result.err,
+              AllOf(HasSubstr("sim got no operator\n  Sub: "),
+                    Not(HasSubstr("--allow-f16")), Not(HasSubstr("cpu got"))));
+}
+
+TEST_F(RunCommandTest, GivesABackendItsOptionsAndDevice) {
+  const auto on_sim = [&](const std::string& flag, const std::string& value) {
+    return Run({"--backends", "sim", flag, value});
+  };
+  EXPECT_THAT(on_sim("--option", "sim.failing_op=MatMul").err,
+              HasSubstr("simulated fault in MatMul"));
+  EXPECT_THAT(on_sim("--option", "cpu.colour=a.b=c").err, HasSubstr("colour"));
+  EXPECT_THAT(on_sim("--option", "npu.a=1").err,
+              HasSubstr("\"npu\", which --backends does not name"));
+  for (const char* bad : {"sim", "sim.a", "sim.=1", "a=1.5"}) {
+    EXPECT_THAT(on_sim("--option", bad).err, HasSubstr("BACKEND.KEY=VALUE"));
+  }
+  EXPECT_EQ(on_sim("--device", "sim=0").exit_code, 0);
+  EXPECT_THAT(on_sim("--device", "sim=9").err,
+              HasSubstr("sim has no device 9: its last is 0"));
+  for (const char* bad : {"sim", "sim=-1", "sim=x", "1"}) {
+    EXPECT_THAT(on_sim("--device", bad).err, HasSubstr("expected BACKEND=N"));
+  }
+}
+
 TEST_F(RunCommandTest, SaysWhenAnOutputHoldsAStandInType) {
   constexpr int kBFloat16 = 16;
   folder_.Write(

@@ -25,6 +25,7 @@ strake_cc_library(
         "conversions.cc",
         "lowering.cc",
         "node_planner.cc",
+        "placement.cc",
         "program_builder.cc",
         "provenance.cc",
         "quantization.cc",
@@ -32,6 +33,7 @@ strake_cc_library(
     ],
     hdrs = [
         "lowering.h",
+        "placement.h",
         "program_builder.h",
         "provenance.h",
         "slots.h",

@@ -21,6 +21,7 @@
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/plan/lowering.h"
+#include "strake/runtime/internal/plan/placement.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
 #include "strake/runtime/plan_options.h"
@@ -44,32 +45,6 @@ std::optional<TensorType> OutputDespiteDType(const Op& op,
   TensorType output = outputs->front();
   if (output.dtype == DType::kF32) output.dtype = dtype;
   return output;
-}
-
-absl::Status CheckDTypes(const std::vector<Layout>& asked,
-                         const std::vector<Layout>& offered, bool allow_f16) {
-  for (size_t i = 0; i < asked.size(); ++i) {
-    const DType wanted = asked[i].dtype();
-    const DType found = offered[i].dtype();
-    if (found != wanted &&
-        !(allow_f16 && wanted == DType::kF32 && found == DType::kF16)) {
-      return absl::UnimplementedError(absl::StrCat(
-          "it offers ", found, " for ", wanted, ", which is not allowed"));
-    }
-  }
-  return absl::OkStatus();
-}
-
-// Unimplemented if the backend does not take the operator.
-absl::StatusOr<std::shared_ptr<const Kernel>> GetKernel(
-    const PlanBackend& backend, const BoundOp& asked) {
-  STRAKE_ASSIGN_OR_RETURN(BoundOp offered,
-                          backend.kernels->device()->ChooseLayouts(asked));
-  STRAKE_RETURN_IF_ERROR(
-      CheckDTypes(asked.inputs, offered.inputs, backend.allow_f16));
-  STRAKE_RETURN_IF_ERROR(
-      CheckDTypes(asked.outputs, offered.outputs, backend.allow_f16));
-  return backend.kernels->Get({.op = std::move(offered)});
 }
 
 }  // namespace
@@ -149,7 +124,7 @@ absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
   const auto& backends = builder_.program().options.backends;
   std::vector<std::string> reasons;
   for (int backend = 0; backend < std::ssize(backends); ++backend) {
-    auto kernel = GetKernel(backends[backend], asked);
+    auto kernel = GetKernel(builder_.program(), backend, asked, op.name());
     if (!kernel.ok()) {
       absl::Status refusal = WithContext(
           kernel.status(), backends[backend].kernels->device()->info().backend);

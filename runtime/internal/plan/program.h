@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -130,6 +131,7 @@ struct Program {
   ValueRefs outputs;
 
   PlanMemory memory;
+  std::set<PlanRefusal> refusals;
 };
 
 }  // namespace strake::plan_internal
