@@ -33,6 +33,7 @@ strake_cc_library(
         "device.cc",
         "kernel.cc",
         "queue.cc",
+        "queue_copy.cc",
     ],
     hdrs = [
         "argument.h",
@@ -43,7 +44,9 @@ strake_cc_library(
     implementation_deps = [
         ":reference",
         "//backends/ops",
+        "//platform:number",
         "//platform:status_macros",
+        "//tensor:copy",
         "@abseil-cpp//absl/algorithm:container",
         "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/strings",
@@ -52,7 +55,9 @@ strake_cc_library(
     deps = [
         ":op",
         "//platform:dtype",
+        "//platform:observer",
         "//tensor",
+        "//tensor:copy_plan",
         "//tensor:layout",
         "//tensor:memory",
         "@abseil-cpp//absl/base:core_headers",
@@ -75,6 +80,7 @@ strake_cc_library(
     ],
     visibility = PUBLIC,
     deps = [
+        "//platform:observer",
         "//platform:platform_info",
         "@abseil-cpp//absl/status:statusor",
     ],
@@ -299,7 +305,10 @@ strake_cc_library(
 strake_cc_test(
     name = "conformance_test",
     srcs = ["conformance_test.cc"],
-    data = ["//backends/testing/faulty"],
+    data = [
+        "//backends/testing/faulty",
+        "//backends/testing/faulty:faulty_1_0",
+    ],
     deps = [
         ":backend",
         ":conformance",

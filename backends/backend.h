@@ -14,7 +14,7 @@
 //
 //   device.h           Memory, operator support, compiling and loading.
 //   kernel.h           What a kernel is made from, and a loaded one.
-//   queue.h            Launching, and events.
+//   queue.h            Launching, copying, and events.
 //   argument.h         The arguments of a launch.
 //   backend_options.h  What a backend is created with.
 //

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -16,6 +17,7 @@
 #include "strake/backends/device.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/queue.h"
+#include "strake/platform/observer.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 
@@ -30,6 +32,9 @@ class DeclaringQueue::Held : public std::enable_shared_from_this<Held> {
     const std::lock_guard lock(mutex_);
     launches_.push_back(
         {++count_, event, std::move(kernel), std::move(accesses)});
+    if (launches_.back().kernel->device().info().observer != nullptr) {
+      launches_.back().submitted = Observation::Clock::now();
+    }
     return Event(
         std::make_shared<State>(shared_from_this(), count_, std::move(event)));
   }
@@ -49,6 +54,7 @@ class DeclaringQueue::Held : public std::enable_shared_from_this<Held> {
     Event event;
     std::shared_ptr<const Kernel> kernel;
     std::vector<DeviceAccess> accesses;
+    Observation::Clock::time_point submitted;  // Only for an observer.
   };
 
   struct State final : Event::State {
@@ -64,11 +70,31 @@ class DeclaringQueue::Held : public std::enable_shared_from_this<Held> {
       held->Release(number);
       return event.Wait();
     }
+    absl::StatusOr<EventTimes> DeviceTimes() override { return event.Times(); }
+    absl::StatusOr<void*> NativeHandle() override {
+      return event.NativeHandle();
+    }
 
     std::shared_ptr<Held> held;
     uint64_t number;
     Event event;
   };
+
+  void Report(const Launch& launch, bool failed) {
+    const DeviceInfo& info = launch.kernel->device().info();
+    if (info.observer == nullptr) return;
+    const EventTimes times = launch.event.Times().value_or(EventTimes{
+        std::max(launch.submitted, last_end_), Observation::Clock::now()});
+    last_end_ = times.end;
+    info.observer->Observe({.activity = Activity::kLaunch,
+                            .place = info.backend,
+                            .name = launch.kernel->name(),
+                            .detail = launch.kernel->traits().description,
+                            .failed = failed,
+                            .start = times.start,
+                            .end = times.end,
+                            .queue = reinterpret_cast<uintptr_t>(this)});
+  }
 
   void Release(uint64_t last) {
     for (;;) {
@@ -83,6 +109,7 @@ class DeclaringQueue::Held : public std::enable_shared_from_this<Held> {
       first_failure_.Update(result);
       const Launch ended = std::move(launches_.front());
       launches_.pop_front();
+      Report(ended, !result.ok());
       lock.unlock();  // First, since a buffer's deleter is the user's code.
     }
   }
@@ -91,6 +118,7 @@ class DeclaringQueue::Held : public std::enable_shared_from_this<Held> {
   std::deque<Launch> launches_;
   uint64_t count_ = 0;
   absl::Status first_failure_;
+  Observation::Clock::time_point last_end_;
 };
 
 absl::Status DeclaringQueue::Finish() {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "absl/status/statusor.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/queue.h"
+#include "strake/platform/observer.h"
 #include "strake/tensor/memory.h"
 
 namespace strake {
@@ -32,6 +34,16 @@ struct DeviceInfo {
 
   // Whether a launch may return before its work is done.
   bool asynchronous = false;
+
+  // Whether Queue::StartCopy() may too. The limits of that DMA engine are
+  // memory()->transfer_limits().
+  bool asynchronous_copies = false;
+
+  // The minor version of the ABI that a plugin was built for. Empty otherwise.
+  std::optional<uint32_t> abi_minor;
+
+  // Told of each launch and queued copy, once it is known to have ended.
+  std::shared_ptr<Observer> observer;
 };
 
 // Thread-safe, and always owned by a std::shared_ptr. It keeps its backend's
@@ -47,6 +59,12 @@ class Device : public std::enable_shared_from_this<Device> {
   // Where the arguments of its launches must lie. If this is of kind kHost, any
   // space of that kind will do.
   const std::shared_ptr<MemorySpace>& memory() const { return memory_; }
+
+  // The host memory that copies to and from memory() reach fastest. Ordinary
+  // memory, if the device has no other.
+  std::shared_ptr<MemorySpace> pinned_memory() const {
+    return memory_->staging_space();
+  }
 
   // InvalidArgument, naming both spaces, unless `buffer` lies there.
   absl::Status CheckMemory(const Buffer& buffer) const;

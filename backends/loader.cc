@@ -80,6 +80,10 @@ struct BackendLoader::Entry {
       const BackendOptions& wanted) const {
     if (table == nullptr) return backend;
     STRAKE_ASSIGN_OR_RETURN(const BackendOptions resolved, wanted.Resolve());
+    if (wanted.observer != nullptr && wanted.observer != options.observer) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          backend->name(), " is already loaded without this observer"));
+    }
     if (resolved.fingerprint() == options.fingerprint()) return backend;
     return absl::FailedPreconditionError(
         absl::StrCat(backend->name(), " is already loaded with other options (",

@@ -1,6 +1,6 @@
 // The interface between Strake (the host) and a backend plugin. It is C99, and
 // the only header that a plugin needs. docs/writing-a-backend.md is the guide,
-// and examples/plugin a complete plugin to copy.
+// and examples/plugin a complete plugin to copy. For C++ there is sdk/plugin.h.
 //
 // A plugin is a shared library named libstrake_NAME.so that defines
 // strake_plugin_entry(), at the end of this file. These rules hold throughout.
@@ -321,8 +321,14 @@ typedef struct StrakeLaunch {
   const int64_t* group_size;
 } StrakeLaunch;
 
-// A device's queues and events. Work on one queue runs in order. Only
-// queue_wait is optional.
+// What a device can do with another of the same instance. Since 1.1.
+enum {
+  STRAKE_PEER_WAIT = 1,  // Its queue_wait takes the other's events.
+  STRAKE_PEER_COPY = 2   // Its transfers reach the other's buffers, both ways.
+};
+
+// A device's queues and events. Work on one queue runs in order. The first four
+// entries are required.
 typedef struct StrakeQueues {
   size_t struct_size;
 
@@ -346,6 +352,21 @@ typedef struct StrakeQueues {
   // way: the host passes the failure on. Null: the host blocks instead.
   StrakeStatus (*queue_wait)(void* device, void* queue, void* event,
                              StrakeError* error);
+
+  // -- Since 1.1. --
+
+  // When the work of an event that has succeeded began and ended on the device,
+  // in nanoseconds of the host's CLOCK_MONOTONIC.
+  StrakeStatus (*event_times)(void* device, void* event, int64_t* start_ns,
+                              int64_t* end_ns, StrakeError* error);
+
+  // The driver's own object, such as a cl_command_queue or a cl_event, or null.
+  // It stays the plugin's, and is valid while the queue or event is.
+  void* (*native_queue)(void* device, void* queue);
+  void* (*native_event)(void* device, void* event);
+
+  // STRAKE_PEER_*, always the same for one pair. `other` is a device's handle.
+  uint32_t (*peer_abilities)(void* device, void* other);
 } StrakeQueues;
 
 // ---- Memory ----------------------------------------------------------------
@@ -437,7 +458,79 @@ typedef struct StrakeMemory {
                        StrakeError* error);
 
   uint32_t flags;  // STRAKE_MEMORY_*.
+
+  // Since 1.1; both or neither. Host memory that transfers reach fastest, which
+  // the host stages through. The arguments are as for allocate.
+  StrakeStatus (*allocate_pinned)(void* device, int64_t byte_size,
+                                  int64_t alignment, void** address,
+                                  StrakeError* error);
+  void (*free_pinned)(void* device, void* address);
 } StrakeMemory;
+
+// ---- Transfers, since 1.1 --------------------------------------------------
+
+// Everything here counts bytes. These two are plain values that never grow.
+typedef struct StrakeCopyLoop {
+  int64_t count;        // At least 1.
+  int64_t from_stride;  // Never negative.
+  int64_t to_stride;
+} StrakeCopyLoop;
+
+// Moves `run_bytes` contiguous bytes, at least 1, at each index of the loops.
+typedef struct StrakeCopyNest {
+  int64_t from_offset;
+  int64_t to_offset;
+  int64_t run_bytes;
+  size_t loop_count;
+  const StrakeCopyLoop* loops;  // Outermost first.
+  // 1: writes zeros and reads nothing. Never with the host as the destination.
+  int32_t fill;
+} StrakeCopyNest;
+
+// An upload, a download or a copy, of the bytes that the device sees. At least
+// one side is this device's. The nests write no byte twice and none that they
+// read, so they may run in any order.
+typedef struct StrakeTransfer {
+  size_t struct_size;
+  void* queue;  // Null if the device has no queues.
+
+  // A device's handle and one of its buffers; or null and a host address, of
+  // any alignment and pinned or not. If all nests fill, `from` may be null.
+  void* from_device;
+  void* from;
+  void* to_device;
+  void* to;
+
+  size_t nest_count;  // At least 1.
+  const StrakeCopyNest* nests;
+} StrakeTransfer;
+
+// Each side is rows within slices, as in OpenCL's rectangles: the innermost
+// stride is at least the run, and each other is a multiple of the next one in
+// and at least its count times as long.
+enum { STRAKE_ENGINE_PITCHED = 1 };
+
+// A DMA engine. The host cuts every nest to its limits, and moves what is
+// misaligned for it with the entries of StrakeMemory.
+typedef struct StrakeEngine {
+  size_t struct_size;
+
+  // Required. As launch: either finishes the work and leaves `*event` null, or
+  // starts it behind the queue's earlier work and sets `*event`. Then the host
+  // keeps both sides' memory until the event has ended, but not `transfer` or
+  // its nests.
+  StrakeStatus (*start_transfer)(void* device, const StrakeTransfer* transfer,
+                                 void** event, StrakeError* error);
+
+  int32_t max_loops;  // Besides the run, so a "3-D" engine has 2.
+  uint32_t flags;     // STRAKE_ENGINE_*.
+
+  // 0 means no limit.
+  int64_t max_count;
+  int64_t max_run_bytes;
+  int64_t max_stride;
+  int64_t alignment;  // Of offsets, strides and runs, on both sides.
+} StrakeEngine;
 
 // ---- Devices and the plugin ------------------------------------------------
 
@@ -453,6 +546,9 @@ typedef struct StrakeDevice {
   int64_t memory_bytes;        // 0 if unknown.
   const StrakeMemory* memory;  // Null: the device uses host memory.
   const StrakeQueues* queues;  // Null: launches are synchronous.
+  // Since 1.1, and only with `memory`. Null: for a queued transfer the host
+  // waits for the queue, and then uses the entries of `memory`.
+  const StrakeEngine* engine;
 } StrakeDevice;
 
 // What the host lends. It is valid until destroy has returned.

@@ -45,7 +45,10 @@ void Pin(size_t least_size, std::initializer_list<Field<Struct>> fields) {
 
 TEST(PluginAbiTest, FieldsKeepTheirOffsets) {
   if (sizeof(void*) != 8) GTEST_SKIP() << "these are the 64-bit offsets";
-  EXPECT_EQ(sizeof(StrakeBlock), 24);  // It lies in arrays, so it cannot grow.
+  // These lie in arrays, so they cannot grow.
+  EXPECT_EQ(sizeof(StrakeBlock), 24);
+  EXPECT_EQ(sizeof(StrakeCopyLoop), 24);
+  EXPECT_EQ(sizeof(StrakeCopyNest), 48);
   {
     using S = StrakeError;
     Pin<S>(32, {{&S::struct_size, 0},
@@ -151,7 +154,11 @@ TEST(PluginAbiTest, FieldsKeepTheirOffsets) {
                 {&S::destroy_queue, 16},
                 {&S::wait_event, 24},
                 {&S::release_event, 32},
-                {&S::queue_wait, 40}});
+                {&S::queue_wait, 40},
+                {&S::event_times, 48},
+                {&S::native_queue, 56},
+                {&S::native_event, 64},
+                {&S::peer_abilities, 72}});
   }
   {
     using S = StrakeImport;
@@ -177,7 +184,44 @@ TEST(PluginAbiTest, FieldsKeepTheirOffsets) {
                  {&S::upload, 80},
                  {&S::download, 88},
                  {&S::copy, 96},
-                 {&S::flags, 104}});
+                 {&S::flags, 104},
+                 {&S::allocate_pinned, 112},
+                 {&S::free_pinned, 120}});
+  }
+  {
+    using S = StrakeCopyLoop;
+    Pin<S>(24, {{&S::count, 0}, {&S::from_stride, 8}, {&S::to_stride, 16}});
+  }
+  {
+    using S = StrakeCopyNest;
+    Pin<S>(48, {{&S::from_offset, 0},
+                {&S::to_offset, 8},
+                {&S::run_bytes, 16},
+                {&S::loop_count, 24},
+                {&S::loops, 32},
+                {&S::fill, 40}});
+  }
+  {
+    using S = StrakeTransfer;
+    Pin<S>(64, {{&S::struct_size, 0},
+                {&S::queue, 8},
+                {&S::from_device, 16},
+                {&S::from, 24},
+                {&S::to_device, 32},
+                {&S::to, 40},
+                {&S::nest_count, 48},
+                {&S::nests, 56}});
+  }
+  {
+    using S = StrakeEngine;
+    Pin<S>(56, {{&S::struct_size, 0},
+                {&S::start_transfer, 8},
+                {&S::max_loops, 16},
+                {&S::flags, 20},
+                {&S::max_count, 24},
+                {&S::max_run_bytes, 32},
+                {&S::max_stride, 40},
+                {&S::alignment, 48}});
   }
   {
     using S = StrakeDevice;
@@ -187,7 +231,8 @@ TEST(PluginAbiTest, FieldsKeepTheirOffsets) {
                 {&S::driver, 24},
                 {&S::memory_bytes, 32},
                 {&S::memory, 40},
-                {&S::queues, 48}});
+                {&S::queues, 48},
+                {&S::engine, 56}});
   }
   {
     using S = StrakeHost;

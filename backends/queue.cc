@@ -14,6 +14,7 @@
 #include "strake/backends/argument.h"
 #include "strake/backends/device.h"
 #include "strake/backends/kernel.h"
+#include "strake/platform/observer.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
@@ -131,6 +132,32 @@ absl::Status CheckWorkSize(const Kernel& kernel, const LaunchOptions& options) {
 
 }  // namespace
 
+absl::StatusOr<EventTimes> Event::State::DeviceTimes() {
+  return absl::UnimplementedError("the event has no timestamps");
+}
+
+absl::StatusOr<void*> Event::State::NativeHandle() {
+  return absl::UnimplementedError("the event has no native handle");
+}
+
+absl::StatusOr<EventTimes> Event::Times() const {
+  if (state_ == nullptr) {
+    return absl::UnimplementedError("synchronous work has no timestamps");
+  }
+  STRAKE_RETURN_IF_ERROR(state_->Wait());
+  return state_->DeviceTimes();
+}
+
+absl::StatusOr<void*> Event::NativeHandle() const {
+  if (state_ != nullptr) return state_->NativeHandle();
+  return absl::UnimplementedError("synchronous work has no native event");
+}
+
+absl::StatusOr<void*> Queue::NativeHandle() const {
+  return absl::UnimplementedError(absl::StrCat(
+      "a queue of ", device_->info().backend, " has no native handle"));
+}
+
 Queue::Queue(const Device& device) : device_(device.shared_from_this()) {}
 
 absl::StatusOr<Event> Queue::Launch(const std::shared_ptr<const Kernel>& kernel,
@@ -153,7 +180,22 @@ absl::StatusOr<Event> Queue::Launch(const std::shared_ptr<const Kernel>& kernel,
   if (!options.work_size.empty() || !options.group_size.empty()) {
     STRAKE_RETURN_IF_ERROR(CheckWorkSize(*kernel, options));
   }
-  return Submit(kernel, arguments, options);
+  const DeviceInfo& info = device_->info();
+  if (info.observer == nullptr) return Submit(kernel, arguments, options);
+
+  Observation what = {.activity = Activity::kLaunch,
+                      .place = info.backend,
+                      .name = kernel->name(),
+                      .detail = kernel->traits().description,
+                      .start = Observation::Clock::now()};
+  absl::StatusOr<Event> event = Submit(kernel, arguments, options);
+  // Work that is still running is reported by whoever sees it end.
+  if (!event.ok() || event->state() == nullptr) {
+    what.end = Observation::Clock::now();
+    what.failed = !event.ok();
+    info.observer->Observe(what);
+  }
+  return event;
 }
 
 absl::Status Queue::Run(const std::shared_ptr<const Kernel>& kernel,

@@ -1,5 +1,5 @@
-// Queues, which run kernels in order, and events, which say when they have.
-// Part of backend.h.
+// Queues, which run kernels and copies in order, and events, which say when
+// they have. Part of backend.h. What is said of launches holds for copies too.
 //
 // A launch holds its kernel, and its buffers under a device access (buffer.h),
 // until it is known to have ended: until you wait for it, or for anything that
@@ -12,6 +12,7 @@
 #ifndef STRAKE_BACKENDS_QUEUE_H_
 #define STRAKE_BACKENDS_QUEUE_H_
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -23,11 +24,19 @@
 #include "absl/types/span.h"
 #include "strake/backends/argument.h"
 #include "strake/backends/kernel.h"
+#include "strake/tensor/copy_plan.h"
 #include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
 
 namespace strake {
 
 class Device;
+
+// When a device began and ended one piece of work, on the host's clock.
+struct EventTimes {
+  std::chrono::steady_clock::time_point start;
+  std::chrono::steady_clock::time_point end;
+};
 
 // The end of one launch. A shared reference: copies are cheap, threads may wait
 // at once, and it may outlive its queue. Dropping it cancels nothing.
@@ -40,6 +49,10 @@ class Event {
     virtual ~State() = default;
     virtual bool WaitFor(absl::Duration timeout) = 0;
     virtual absl::Status Wait() = 0;
+
+    // Optional. The first is called only after Wait() has succeeded.
+    virtual absl::StatusOr<EventTimes> DeviceTimes();
+    virtual absl::StatusOr<void*> NativeHandle();
 
     // Lets a queue know its own kind of event without RTTI. `tag` is an address
     // that only one subclass gives to its constructor.
@@ -67,6 +80,14 @@ class Event {
     return state_ == nullptr || state_->WaitFor(timeout);
   }
   [[nodiscard]] bool Poll() const { return WaitFor(absl::ZeroDuration()); }
+
+  // Waits, and returns the launch's failure or its times. Unimplemented if the
+  // device keeps none, or the work was done when the launch returned.
+  absl::StatusOr<EventTimes> Times() const;
+
+  // The driver's own object, such as a cl_event, for your commands to wait for.
+  // Valid while this event lives. Unimplemented if there is none.
+  absl::StatusOr<void*> NativeHandle() const;
 
   const std::shared_ptr<State>& state() const { return state_; }
 
@@ -101,6 +122,29 @@ class Queue {
                    absl::Span<const Argument> arguments,
                    const LaunchOptions& options = {});
 
+  // Copy() of copy.h, in this queue's order, between any two spaces. On a
+  // device with a DMA engine these return without waiting:
+  // - A copy of one type within the device's memory, or to or from a peer's.
+  // - An upload or download. If it converts, or its runs are short, up to 64
+  // MiB
+  //   go through pinned_memory(): this call converts an upload, and whoever
+  //   waits for a download converts that.
+  // For any other, and where the two overlap or share a byte with a neighbour,
+  // this call waits for the earlier work and copies before it returns.
+  //
+  // Returns what Copy() does, and the failure of work that it had to wait for.
+  absl::StatusOr<Event> StartCopy(const Tensor& from, const Tensor& to,
+                                  const CopyOptions& options = {});
+
+  // The same, from `value` in every element. An engine writes zeros by itself.
+  // An opaque layout takes no other value.
+  absl::StatusOr<Event> StartFill(const Tensor& to, double value = 0);
+
+  // The driver's own object, such as a cl_command_queue. What you put on it
+  // runs in this queue's order, but declares no accesses and is not waited for
+  // by Finish(). Valid while the queue lives. Unimplemented if there is none.
+  virtual absl::StatusOr<void*> NativeHandle() const;
+
   // Makes later launches wait for `event`, which may be of any queue, device or
   // backend. Where the device cannot wait by itself, this call blocks and
   // returns the event's failure; otherwise the failure reaches those launches.
@@ -120,6 +164,14 @@ class Queue {
   virtual absl::StatusOr<Event> Submit(
       const std::shared_ptr<const Kernel>& kernel,
       absl::Span<const Argument> arguments, const LaunchOptions& options) = 0;
+
+  // Optional. CanCopy() has accepted the arguments. By default the first is
+  // Finish() and then Copy(), and the second is the first, from `zeros`: a host
+  // tensor of the same dims and type.
+  virtual absl::StatusOr<Event> SubmitCopy(const Tensor& from, const Tensor& to,
+                                           const CopyOptions& options);
+  virtual absl::StatusOr<Event> SubmitZeros(const Tensor& zeros,
+                                            const Tensor& to);
 
  private:
   std::shared_ptr<const Device> device_;

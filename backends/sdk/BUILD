@@ -44,10 +44,12 @@ strake_cc_library(
     # Entries catch what the standard library and drivers throw.
     copts = ["-fexceptions"],
     implementation_deps = [
+        "//backends/internal/adapter:abi_values",
         "//platform:status_macros",
         "//platform/internal:checked_math",
         "//platform/internal:printable",
         "//platform/internal/description:type_names",
+        "@abseil-cpp//absl/container:inlined_vector",
         "@abseil-cpp//absl/strings",
     ],
     linkopts = ["-pthread"],

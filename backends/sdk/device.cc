@@ -10,10 +10,22 @@
 #include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "strake/backends/kernel.h"
+#include "strake/backends/queue.h"
+#include "strake/backends/sdk/work_queue.h"
 #include "strake/platform/internal/printable.h"
 #include "strake/platform/status_macros.h"
+#include "strake/tensor/memory.h"
 
 namespace strake::sdk {
+
+absl::StatusOr<EventTimes> Event::Times() {
+  return absl::UnimplementedError("its events have no timestamps");
+}
+
+absl::StatusOr<std::unique_ptr<Event>> Queue::StartTransfer(
+    const Transfer& /*transfer*/, const Peers& /*peers*/) {
+  return absl::UnimplementedError("its queues take no transfers");
+}
 
 absl::StatusOr<KernelBinary> Device::Compile(const KernelSpec& spec) {
   if (spec.op) return KernelBinary{.cacheable = false};
@@ -31,7 +43,7 @@ absl::Status Device::CheckDefaultBinary(const KernelSpec& spec,
 }
 
 absl::StatusOr<std::unique_ptr<Queue>> Device::CreateQueue() {
-  return absl::UnimplementedError("this device has no queues");
+  return std::make_unique<WorkQueue>(traits_.memory.get());
 }
 
 const void* Device::FindExtension(std::string_view /*name*/) { return nullptr; }

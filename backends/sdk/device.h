@@ -20,11 +20,14 @@
 #include "absl/types/span.h"
 #include "strake/backends/argument.h"
 #include "strake/backends/kernel.h"  // IWYU pragma: export
+#include "strake/backends/queue.h"
 #include "strake/platform/dtype.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"  // IWYU pragma: export
 
 namespace strake::sdk {
+
+class Device;
 
 class Event {
  public:
@@ -35,6 +38,18 @@ class Event {
   // clock.
   virtual absl::StatusOr<bool> Wait(
       std::optional<std::chrono::nanoseconds> timeout) = 0;
+
+  // Optional. Called only once the launch has succeeded.
+  virtual absl::StatusOr<EventTimes> Times();
+
+  // Optional: the driver's own object.
+  virtual void* native_handle() { return nullptr; }
+};
+
+// The devices whose buffers a copy names, where they are not the queue's.
+struct Peers {
+  Device* from = nullptr;
+  Device* to = nullptr;
 };
 
 class Queue {
@@ -42,8 +57,16 @@ class Queue {
   virtual ~Queue() = default;
 
   // Makes later work wait for `event`, without blocking and without keeping a
-  // reference to it.
+  // reference to it. It is this device's, unless WaitsFor() has said more.
   virtual absl::Status OrderAfter(Event& event) = 0;
+
+  // Called only if the device has an `engine`, with nests within its limits
+  // that are valid during the call. Returns null if the work is done.
+  virtual absl::StatusOr<std::unique_ptr<Event>> StartTransfer(
+      const Transfer& transfer, const Peers& peers);
+
+  // Optional: the driver's own object.
+  virtual void* native_handle() { return nullptr; }
 };
 
 // One argument of a launch. The host has checked that a buffer lies within its
@@ -109,6 +132,13 @@ class Device {
     bool memory_has_addresses = false;  // DeviceAddress().
     bool memory_copies = false;         // CopyOnDevice().
 
+    // The limits of a DMA engine, if there is one. Its transfers go to the
+    // queues or, without those, to the memory's StartTransfer().
+    std::optional<TransferLimits> engine;
+
+    // A kHost space that transfers reach faster than other host memory.
+    std::shared_ptr<MemorySpace> pinned_memory;
+
     bool has_queues = false;
 
     // For a driver that is not thread-safe: held during each entry on this
@@ -133,8 +163,13 @@ class Device {
   virtual absl::StatusOr<std::unique_ptr<Kernel>> LoadKernel(
       const KernelSpec& spec, std::string_view binary) = 0;
 
-  // Called only if `has_queues`.
+  // Called only if `has_queues`. By default, a WorkQueue on the memory.
   virtual absl::StatusOr<std::unique_ptr<Queue>> CreateQueue();
+
+  // Whether its queues take the events of another device of this instance, and
+  // its engine reaches that one's memory. By default, no.
+  virtual bool WaitsFor(const Device& /*other*/) const { return false; }
+  virtual bool CopiesWith(const Device& /*other*/) const { return false; }
 
   virtual const void* FindExtension(std::string_view name);
 

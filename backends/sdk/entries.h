@@ -29,12 +29,14 @@ struct DeviceState {
   std::unique_ptr<Device> device;
   const char* plugin_name = nullptr;
   StrakeMemory memory_table{};
+  StrakeEngine engine{};
   StrakeDevice description{};
 
   // MemorySpace::Free() takes a size, which the ABI's free does not. Importing
   // the same memory twice may repeat a handle.
   std::mutex mutex;
   std::multimap<MemoryHandle, int64_t> buffer_sizes;
+  std::multimap<MemoryHandle, int64_t> pinned_sizes;
 };
 
 inline Access AccessOf(uint32_t flags) {
@@ -43,6 +45,12 @@ inline Access AccessOf(uint32_t flags) {
 
 // Requires: `traits.memory` is not null.
 StrakeMemory MakeMemoryTable(const Device::Traits& traits);
+
+// Requires: `traits.engine` is set.
+StrakeEngine MakeEngine(const Device::Traits& traits);
+
+// The space's StartTransfer(), and the wait for it.
+absl::Status RunTransfer(MemorySpace& space, const Transfer& transfer);
 
 // The first line is the message, and the rest its detail.
 inline StrakeStatus Report(const absl::Status& status, StrakeError* error) {

@@ -1,14 +1,19 @@
-// The ABI's memory table over a MemorySpace.
+// The ABI's memory table and engine over a MemorySpace.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/backends/internal/adapter/abi_values.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/sdk/device.h"
 #include "strake/backends/sdk/entries.h"
@@ -26,29 +31,41 @@ MemorySpace& SpaceOf(void* device) {
   return *DeviceState::Of(device).device->traits().memory;
 }
 
-absl::Status Keep(void* device, const absl::StatusOr<MemoryHandle>& handle,
-                  int64_t byte_size, void** buffer) {
-  if (!handle.ok()) return handle.status();
-  DeviceState& state = DeviceState::Of(device);
-  const std::lock_guard lock(state.mutex);
-  state.buffer_sizes.emplace(*handle, byte_size);
-  *buffer = *handle;
-  return absl::OkStatus();
-}
+// One of a device's two spaces, with the sizes of its allocations.
+struct Heap {
+  Heap(void* device, bool pinned)
+      : state(DeviceState::Of(device)),
+        space(pinned ? *state.device->traits().pinned_memory : SpaceOf(device)),
+        sizes(pinned ? state.pinned_sizes : state.buffer_sizes) {}
 
+  absl::Status Keep(const absl::StatusOr<MemoryHandle>& handle,
+                    int64_t byte_size, void** buffer) const {
+    if (!handle.ok()) return handle.status();
+    const std::lock_guard lock(state.mutex);
+    sizes.emplace(*handle, byte_size);
+    *buffer = *handle;
+    return absl::OkStatus();
+  }
+
+  DeviceState& state;
+  MemorySpace& space;
+  std::multimap<MemoryHandle, int64_t>& sizes;
+};
+
+template <bool kPinned>
 StrakeStatus Allocate(void* device, int64_t byte_size, int64_t alignment,
                       void** buffer, StrakeError* error) {
   return RunEntry(error, [&] {
-    MemorySpace& space = SpaceOf(device);
-    const int64_t line = space.line_bytes();
+    const Heap heap(device, kPinned);
+    const int64_t line = heap.space.line_bytes();
     const std::optional<int64_t> size =
         CheckedInt(byte_size).RoundUpTo(line).value();
     if (!size) {
       return absl::ResourceExhaustedError(
           absl::StrCat("cannot allocate ", byte_size, " bytes"));
     }
-    return Keep(device, space.Allocate(*size, std::max(alignment, line)), *size,
-                buffer);
+    return heap.Keep(heap.space.Allocate(*size, std::max(alignment, line)),
+                     *size, buffer);
   });
 }
 
@@ -68,17 +85,18 @@ StrakeStatus Import(void* device, const StrakeImport* memory, void** buffer,
       return absl::UnimplementedError(
           absl::StrCat("unknown kind of import ", memory->kind));
     }
-    return Keep(device, SpaceOf(device).Import(external), memory->byte_size,
-                buffer);
+    const Heap heap(device, /*pinned=*/false);
+    return heap.Keep(heap.space.Import(external), memory->byte_size, buffer);
   });
 }
 
+template <bool kPinned>
 void Free(void* device, void* buffer) {
-  DeviceState& state = DeviceState::Of(device);
-  std::unique_lock lock(state.mutex);
-  const auto entry = state.buffer_sizes.extract(buffer);
+  const Heap heap(device, kPinned);
+  std::unique_lock lock(heap.state.mutex);
+  const auto entry = heap.sizes.extract(buffer);
   lock.unlock();
-  if (entry) SpaceOf(device).Free(buffer, entry.mapped());
+  if (entry) heap.space.Free(buffer, entry.mapped());
 }
 
 uint64_t DeviceAddress(void* device, void* buffer) {
@@ -140,13 +158,42 @@ StrakeStatus Copy(void* device, void* from, int64_t from_offset, void* to,
   });
 }
 
+StrakeStatus StartTransfer(void* device, const StrakeTransfer* given,
+                           void** event, StrakeError* error) {
+  return RunEntry(error, [&] {
+    using Kind = Transfer::Kind;
+    absl::InlinedVector<CopyNest, 4> nests;
+    nests.reserve(given->nest_count);
+    for (const auto& nest : std::span(given->nests, given->nest_count)) {
+      nests.push_back(adapter::FromAbi(nest));
+    }
+    const Transfer transfer = {given->from_device == nullptr ? Kind::kUpload
+                               : given->to_device == nullptr ? Kind::kDownload
+                                                             : Kind::kCopy,
+                               given->from, given->to, nests};
+    if (given->queue == nullptr) return RunTransfer(SpaceOf(device), transfer);
+    const auto peer = [&](void* side) {
+      return side == nullptr || side == device
+                 ? nullptr
+                 : DeviceState::Of(side).device.get();
+    };
+    STRAKE_ASSIGN_OR_RETURN(
+        std::unique_ptr<Event> started,
+        static_cast<Queue*>(given->queue)
+            ->StartTransfer(
+                transfer, {peer(given->from_device), peer(given->to_device)}));
+    *event = started.release();
+    return absl::OkStatus();
+  });
+}
+
 }  // namespace
 
 StrakeMemory MakeMemoryTable(const Device::Traits& traits) {
   StrakeMemory table = {.struct_size = sizeof(StrakeMemory),
                         .line_bytes = traits.memory->line_bytes(),
-                        .allocate = Serialized<Allocate>,
-                        .free = Serialized<Free>,
+                        .allocate = Serialized<Allocate<false>>,
+                        .free = Serialized<Free<false>>,
                         .import_memory = Serialized<Import>};
   if (traits.memory->kind() == MemoryKind::kDevice) {
     table.upload = Serialized<Upload>;
@@ -166,7 +213,22 @@ StrakeMemory MakeMemoryTable(const Device::Traits& traits) {
   if (traits.memory->device_claim() == DeviceClaim::kAllocation) {
     table.flags |= STRAKE_MEMORY_CLAIMS_WHOLE_BUFFERS;
   }
+  if (traits.pinned_memory != nullptr) {
+    table.allocate_pinned = Serialized<Allocate<true>>;
+    table.free_pinned = Serialized<Free<true>>;
+  }
   return table;
+}
+
+StrakeEngine MakeEngine(const Device::Traits& traits) {
+  StrakeEngine engine = adapter::ToAbi(*traits.engine);
+  engine.start_transfer = Serialized<StartTransfer>;
+  return engine;
+}
+
+absl::Status RunTransfer(MemorySpace& space, const Transfer& transfer) {
+  STRAKE_ASSIGN_OR_RETURN(TransferWait wait, space.StartTransfer(transfer));
+  return wait == nullptr ? absl::OkStatus() : wait();
 }
 
 }  // namespace strake::sdk::internal

@@ -220,23 +220,55 @@ StrakeStatus QueueWait(void* /*device*/, void* queue, void* event,
   });
 }
 
+StrakeStatus ReadTimes(void* /*device*/, void* event, int64_t* start_ns,
+                       int64_t* end_ns, StrakeError* error) {
+  return RunEntry(error, [&] {
+    STRAKE_ASSIGN_OR_RETURN(const auto times,
+                            static_cast<Event*>(event)->Times());
+    // The steady clock is CLOCK_MONOTONIC.
+    *start_ns = times.start.time_since_epoch() / std::chrono::nanoseconds(1);
+    *end_ns = times.end.time_since_epoch() / std::chrono::nanoseconds(1);
+    return absl::OkStatus();
+  });
+}
+
+template <typename T>
+void* NativeHandle(void* /*device*/, void* object) {
+  return static_cast<T*>(object)->native_handle();
+}
+
+uint32_t PeerAbilities(void* device, void* other) {
+  uint32_t abilities = 0;
+  if (DeviceOf(device).WaitsFor(DeviceOf(other))) abilities |= STRAKE_PEER_WAIT;
+  if (DeviceOf(device).CopiesWith(DeviceOf(other))) {
+    abilities |= STRAKE_PEER_COPY;
+  }
+  return abilities;
+}
+
 constexpr StrakeQueues kQueues = {.struct_size = sizeof(StrakeQueues),
                                   .create_queue = Serialized<CreateQueue>,
                                   .destroy_queue = Serialized<TakeBack<Queue>>,
                                   .wait_event = Serialized<WaitEvent>,
                                   .release_event = Serialized<TakeBack<Event>>,
-                                  .queue_wait = Serialized<QueueWait>};
+                                  .queue_wait = Serialized<QueueWait>,
+                                  .event_times = Serialized<ReadTimes>,
+                                  .native_queue = NativeHandle<Queue>,
+                                  .native_event = NativeHandle<Event>,
+                                  .peer_abilities = PeerAbilities};
 
 void Describe(DeviceState& state) {
   const Device::Traits& traits = state.device->traits();
   if (traits.memory) state.memory_table = MakeMemoryTable(traits);
+  if (traits.engine) state.engine = MakeEngine(traits);
   state.description = {.struct_size = sizeof(StrakeDevice),
                        .handle = &state,
                        .name = traits.name.c_str(),
                        .driver = traits.driver.c_str(),
                        .memory_bytes = traits.memory_bytes,
                        .memory = traits.memory ? &state.memory_table : nullptr,
-                       .queues = traits.has_queues ? &kQueues : nullptr};
+                       .queues = traits.has_queues ? &kQueues : nullptr,
+                       .engine = traits.engine ? &state.engine : nullptr};
 }
 
 const StrakeDevice* GetDevice(void* backend, size_t index) {

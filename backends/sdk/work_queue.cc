@@ -9,10 +9,14 @@
 #include <new>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "strake/backends/queue.h"
 #include "strake/backends/sdk/device.h"
+#include "strake/backends/sdk/entries.h"
+#include "strake/tensor/memory.h"
 
 namespace strake::sdk {
 namespace {
@@ -32,8 +36,9 @@ absl::Status Attempt(const std::function<absl::Status()>& work) {
 
 class WorkQueue::Completion {
  public:
-  void End(absl::Status result) {
+  void End(absl::Status result, const EventTimes& times) {
     const std::lock_guard lock(mutex_);
+    times_ = times;
     result_ = std::move(result);
     ended_.notify_all();
   }
@@ -50,7 +55,11 @@ class WorkQueue::Completion {
     return true;
   }
 
+  // Requires: Wait() has seen the end.
+  const EventTimes& times() const { return times_; }
+
  private:
+  EventTimes times_;
   std::mutex mutex_;
   std::condition_variable ended_;
   std::optional<absl::Status> result_;
@@ -63,10 +72,13 @@ class WorkQueue::WorkEvent final : public Event {
     return completion->Wait(timeout);
   }
 
+  absl::StatusOr<EventTimes> Times() override { return completion->times(); }
+
   const std::shared_ptr<Completion> completion = std::make_shared<Completion>();
 };
 
-WorkQueue::WorkQueue() : thread_([this] { Serve(); }) {}
+WorkQueue::WorkQueue(MemorySpace* memory)
+    : memory_(memory), thread_([this] { Serve(); }) {}
 
 WorkQueue::~WorkQueue() {
   {
@@ -87,6 +99,25 @@ std::unique_ptr<Event> WorkQueue::Submit(std::function<absl::Status()> work) {
   return event;
 }
 
+std::unique_ptr<Event> WorkQueue::Submit(
+    const Transfer& transfer,
+    std::function<absl::Status(const Transfer&)> move) {
+  std::vector nests(transfer.nests.begin(), transfer.nests.end());
+  return Submit([transfer, nests = std::move(nests), move = std::move(move)] {
+    return move({transfer.kind, transfer.from, transfer.to, nests});
+  });
+}
+
+absl::StatusOr<std::unique_ptr<Event>> WorkQueue::StartTransfer(
+    const Transfer& transfer, const Peers& peers) {
+  if (memory_ == nullptr || peers.from != nullptr || peers.to != nullptr) {
+    return Queue::StartTransfer(transfer, peers);
+  }
+  return Submit(transfer, [this](const Transfer& kept) {
+    return internal::RunTransfer(*memory_, kept);
+  });
+}
+
 absl::Status WorkQueue::OrderAfter(Event& event) {
   // The host passes a failure on to the later work.
   Submit([other = static_cast<WorkEvent&>(event).completion] {
@@ -104,9 +135,11 @@ void WorkQueue::Serve() {
     items_.pop_front();
     lock.unlock();
 
+    const auto start = std::chrono::steady_clock::now();
     absl::Status result = Attempt(item.work);
     item.work = nullptr;
-    item.completion->End(std::move(result));
+    item.completion->End(std::move(result),
+                         {start, std::chrono::steady_clock::now()});
   }
 }
 

@@ -8,6 +8,7 @@ strake_plugin(
     visibility = PUBLIC,
     deps = [
         ":chip",
+        ":timing",
         "//backends:plugin_abi",
         "//backends/host",
         "//backends/sdk",
@@ -37,9 +38,25 @@ strake_cc_library(
     ],
 )
 
+strake_cc_library(
+    name = "timing",
+    srcs = ["timing.cc"],
+    hdrs = ["timing.h"],
+    implementation_deps = ["//platform:status_macros"],
+    deps = [
+        "//backends/sdk",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
 strake_cc_test(
     name = "sim_test",
-    srcs = ["sim_test.cc"],
+    srcs = [
+        "sim_test.cc",
+        "transfers_test.cc",
+    ],
     data = [
         ":sim",
         "//examples/platform:Heron1.ini",
@@ -51,9 +68,12 @@ strake_cc_test(
         "//backends/sdk:check_conformance",
         "//platform:dtype",
         "//platform:platform_info",
+        "//platform/testing:recording_observer",
         "//tensor",
+        "//tensor:copy",
         "//tensor:layout",
         "//tensor:memory",
+        "//tensor/testing:random_layouts",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],

@@ -1,11 +1,13 @@
 // The sim backend: an accelerator shaped by a platform description. It models
-// behaviour, not timing. Kernels see only the device's side of an incoherent
-// memory, run on the queue's thread, and compute in //backends/host.
+// behaviour, and only such times as its options give. Kernels and transfers see
+// only the device's side of an incoherent memory, and run on the queue's
+// thread. Kernels compute in //backends/host.
 
 #include "strake/backends/sim/sim.h"
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
@@ -22,6 +24,7 @@
 #include "strake/backends/host/machine.h"
 #include "strake/backends/sdk/plugin.h"
 #include "strake/backends/sim/chip.h"
+#include "strake/backends/sim/timing.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/sim_memory.h"
 
@@ -30,58 +33,138 @@ namespace {
 
 constexpr const char* kVersion = "1.0";
 
+constexpr int64_t kMaxDevices = 64;
+
+// Four axes with 16-bit counts, which is what many accelerators have.
+constexpr TransferLimits kEngine = {.max_loops = 3, .max_count = 65535};
+
+SimMemory& MemoryOf(const sdk::Device& device) {
+  return static_cast<SimMemory&>(*device.traits().memory);
+}
+
+// The first of the device's bytes in a range of an allocation.
+absl::StatusOr<std::byte*> DeviceBytes(SimMemory& memory, MemoryHandle buffer,
+                                       ByteRange range) {
+  if (range.empty()) return nullptr;
+  STRAKE_ASSIGN_OR_RETURN(
+      const std::span<std::byte> bytes,
+      memory.DeviceBytes(
+          memory.DeviceAddress(buffer).value_or(0) + range.offset, range.size));
+  return bytes.data();
+}
+
+// A side whose memory is null is the host's.
+absl::Status MoveNest(const Transfer& transfer, const CopyNest& nest,
+                      SimMemory* from_memory, SimMemory* to_memory) {
+  const auto first_byte =
+      [&](SimMemory* memory, MemoryHandle handle, int64_t offset,
+          int64_t CopyLoop::* stride) -> absl::StatusOr<std::byte*> {
+    if (memory == nullptr) return static_cast<std::byte*>(handle) + offset;
+    ByteRange span = {offset, nest.run_bytes};
+    for (const CopyLoop& loop : nest.loops) {
+      span.size += (loop.count - 1) * loop.*stride;
+    }
+    return DeviceBytes(*memory, handle, span);
+  };
+  const std::byte* from = nullptr;
+  if (!nest.fill) {
+    STRAKE_ASSIGN_OR_RETURN(
+        from, first_byte(from_memory, transfer.from, nest.from_offset,
+                         &CopyLoop::from_stride));
+  }
+  STRAKE_ASSIGN_OR_RETURN(
+      std::byte* const to,
+      first_byte(to_memory, transfer.to, nest.to_offset, &CopyLoop::to_stride));
+  return ForEachRun(nest, [&](int64_t from_at, int64_t to_at, int64_t size) {
+    std::byte* const run = to + (to_at - nest.to_offset);
+    if (nest.fill) {
+      std::memset(run, 0, size);
+    } else {
+      std::memcpy(run, from + (from_at - nest.from_offset), size);
+    }
+    return absl::OkStatus();
+  });
+}
+
+class SimQueue final : public sdk::WorkQueue {
+ public:
+  SimQueue(SimMemory& memory, Engines& engines)
+      : memory_(memory), engines_(engines) {}
+
+  absl::StatusOr<std::unique_ptr<sdk::Event>> StartTransfer(
+      const Transfer& transfer, const sdk::Peers& peers) override {
+    const auto side = [&](sdk::Device* peer, Transfer::Kind on_host) {
+      if (transfer.kind == on_host) return static_cast<SimMemory*>(nullptr);
+      return peer == nullptr ? &memory_ : &MemoryOf(*peer);
+    };
+    SimMemory* const from = side(peers.from, Transfer::Kind::kUpload);
+    SimMemory* const to = side(peers.to, Transfer::Kind::kDownload);
+    return Submit(transfer,
+                  [&engines = engines_, from, to](const Transfer& kept) {
+                    return engines.Move(kept, [&] {
+                      for (const CopyNest& nest : kept.nests) {
+                        STRAKE_RETURN_IF_ERROR(MoveNest(kept, nest, from, to));
+                      }
+                      return absl::OkStatus();
+                    });
+                  });
+  }
+
+ private:
+  SimMemory& memory_;
+  Engines& engines_;
+};
+
 class SimKernel final : public sdk::Kernel {
  public:
-  SimKernel(host::Kernel kernel, SimMemory& memory)
+  SimKernel(host::Kernel kernel, SimMemory& memory, Engines& engines)
       : Kernel({.in_place = kernel.in_place, .description = "simulated"}),
         kernel_(std::move(kernel)),
-        memory_(memory) {}
+        memory_(memory),
+        engines_(engines) {}
 
   absl::StatusOr<std::unique_ptr<sdk::Event>> Start(
       const sdk::Launch& launch) override {
     std::vector<std::byte*> operands;
     for (const sdk::Argument& argument : launch.arguments) {
-      STRAKE_ASSIGN_OR_RETURN(operands.emplace_back(), DeviceBytes(argument));
+      STRAKE_ASSIGN_OR_RETURN(
+          operands.emplace_back(),
+          DeviceBytes(memory_, argument.buffer, argument.bytes));
     }
     return static_cast<sdk::WorkQueue*>(launch.queue)
         ->Submit([this, operands = std::move(operands)] {
           // The simulator's working memory is no part of the chip's.
           const auto scratch = std::make_unique_for_overwrite<std::byte[]>(
               kernel_.scratch_bytes);
-          return kernel_.Run(operands, scratch.get());
+          return engines_.Compute(
+              [&] { return kernel_.Run(operands, scratch.get()); });
         });
   }
 
  private:
-  absl::StatusOr<std::byte*> DeviceBytes(const sdk::Argument& argument) {
-    if (argument.layout->empty()) return nullptr;
-    const uint64_t address =
-        memory_.DeviceAddress(argument.buffer).value_or(0) +
-        argument.bytes.offset;
-    STRAKE_ASSIGN_OR_RETURN(const std::span<std::byte> bytes,
-                            memory_.DeviceBytes(address, argument.bytes.size));
-    return bytes.data();
-  }
-
   host::Kernel kernel_;
   SimMemory& memory_;
+  Engines& engines_;
 };
 
 class SimDevice final : public sdk::Device {
  public:
   SimDevice(Chip chip, const std::shared_ptr<SimMemory>& memory,
-            const host::Machine& machine, std::string failing_op)
+            const host::Machine& machine, const TimeModel& times,
+            std::string failing_op)
       : Device({.name = absl::StrCat("Simulated ", chip.name()),
                 .driver = "simulator of behaviour, not of timing",
                 .memory_bytes = chip.memory_bytes(),
                 .memory = memory,
-                .memory_is_incoherent = true,
+                .memory_is_incoherent = memory->kind() == MemoryKind::kShared,
                 .memory_has_addresses = true,
                 .memory_copies = true,
+                .engine = kEngine,
+                .pinned_memory = HostMemory(),
                 .has_queues = true}),
         chip_(std::move(chip)),
-        memory_(*memory),
         machine_(machine),
+        engines_(times),
         failing_op_(std::move(failing_op)) {}
 
   absl::Status ChooseLayouts(BoundOp& operation) override {
@@ -111,12 +194,16 @@ class SimDevice final : public sdk::Device {
             "simulated fault in ", failing_op_, ", as option failing_op asks"));
       };
     }
-    return std::make_unique<SimKernel>(std::move(kernel), memory_);
+    return std::make_unique<SimKernel>(std::move(kernel), MemoryOf(*this),
+                                       engines_);
   }
 
   absl::StatusOr<std::unique_ptr<sdk::Queue>> CreateQueue() override {
-    return std::make_unique<sdk::WorkQueue>();
+    return std::make_unique<SimQueue>(MemoryOf(*this), engines_);
   }
+
+  bool WaitsFor(const Device& /*other*/) const override { return true; }
+  bool CopiesWith(const Device& /*other*/) const override { return true; }
 
  private:
   std::string BinaryOf(const BoundOp& op) const {
@@ -126,14 +213,15 @@ class SimDevice final : public sdk::Device {
   }
 
   Chip chip_;
-  SimMemory& memory_;  // Owned by traits().
   host::Machine machine_;
+  Engines engines_;
   std::string failing_op_;
 };
 
 absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
   STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys(
-      {"failing_op", "matrix_block", "matrix_types", "memory_size"}));
+      {"devices", "failing_op", "launch_us", "matrix_block", "matrix_types",
+       "memory", "memory_size", "transfer_mb_per_s", "transfer_us"}));
   const std::optional<std::string_view> failing_op =
       settings.Option("failing_op");
   if (failing_op) {
@@ -143,15 +231,29 @@ absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
           absl::StrCat("option failing_op: ", known.message()));
     }
   }
-  STRAKE_ASSIGN_OR_RETURN(Chip chip, Chip::Read(settings));
-  STRAKE_ASSIGN_OR_RETURN(
-      const std::shared_ptr<SimMemory> memory,
-      SimMemory::Create({.capacity_bytes = chip.memory_bytes()}));
+  const std::string_view mode = settings.Option("memory").value_or("auto");
+  if (mode != "auto" && mode != "transfer") {
+    return settings.BadOption("memory", "auto or transfer");
+  }
+  STRAKE_ASSIGN_OR_RETURN(const std::optional<int64_t> given_count,
+                          settings.OptionCount("devices"));
+  const int64_t count = given_count.value_or(1);
+  if (count < 1 || count > kMaxDevices) {
+    return settings.BadOption("devices", absl::StrCat("1 to ", kMaxDevices));
+  }
+  STRAKE_ASSIGN_OR_RETURN(const Chip chip, Chip::Read(settings));
+  STRAKE_ASSIGN_OR_RETURN(const TimeModel times, TimeModel::Read(settings));
   sdk::Devices devices;
-  devices.push_back(std::make_unique<SimDevice>(
-      std::move(chip), memory,
-      host::Machine{.parallel_for = settings.parallel_for},
-      std::string(failing_op.value_or(""))));
+  while (std::ssize(devices) < count) {
+    STRAKE_ASSIGN_OR_RETURN(
+        const std::shared_ptr<SimMemory> memory,
+        SimMemory::Create(
+            {.kind = mode == "auto" ? MemoryKind::kShared : MemoryKind::kDevice,
+             .capacity_bytes = chip.memory_bytes()}));
+    devices.push_back(std::make_unique<SimDevice>(
+        chip, memory, host::Machine{.parallel_for = settings.parallel_for},
+        times, std::string(failing_op.value_or(""))));
+  }
   return devices;
 }
 

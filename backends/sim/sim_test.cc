@@ -81,8 +81,9 @@ TEST(SimTest, Conforms) {
   const std::vector<std::string> operators = {
       "Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder"};
   STRAKE_EXPECT_OK(sdk::CheckConformance(std::cout, kPlugin, operators));
-  STRAKE_EXPECT_OK(sdk::CheckConformance(std::cout, kPlugin, operators,
-                                         Options(kOddChip, {})));
+  STRAKE_EXPECT_OK(sdk::CheckConformance(
+      std::cout, kPlugin, operators,
+      Options(kOddChip, {{"devices", "2"}, {"memory", "transfer"}})));
 }
 
 TEST(SimTest, IsAnAsynchronousDeviceThatSaysWhatItModels) {
@@ -242,7 +243,11 @@ TEST(SimTest, AMissingWriteBackGivesAWrongResult) {
 }
 
 TEST(SimTest, BadSettingsAreNamed) {
-  const Settings bad = {{"failing_op", "relu"},
+  const Settings bad = {{"devices", "0"},
+                        {"failing_op", "relu"},
+                        {"launch_us", "-1"},
+                        {"memory", "far"},
+                        {"transfer_us", "9999999999999"},
                         {"matrix_block", "16,0,16"},
                         {"matrix_types", "f16,f17"},
                         {"memory_size", "4GB"},

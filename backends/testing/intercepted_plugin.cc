@@ -99,6 +99,21 @@ const StrakeDevice* InterceptedPlugin::GetDevice(void* backend, size_t index) {
     STRAKE_INTERCEPT(memory_, upload, 0);
     STRAKE_INTERCEPT(memory_, download, 0);
     STRAKE_INTERCEPT(memory_, copy, 0);
+    STRAKE_INTERCEPT(memory_, allocate_pinned, 1);
+    STRAKE_INTERCEPT(memory_, free_pinned, -1);
+  }
+  if (device.engine != nullptr) {
+    static decltype(StrakeEngine::start_transfer) real;
+    current_->engine_ = *std::exchange(device.engine, &current_->engine_);
+    real = current_->engine_.start_transfer;
+    current_->engine_.start_transfer = [](void* handle,
+                                          const StrakeTransfer* transfer,
+                                          void** event, StrakeError* error) {
+      const StrakeStatus status = real(handle, transfer, event, error);
+      if (*event != nullptr) ++current_->live_objects_;
+      return status;
+    };
+    STRAKE_INTERCEPT(engine_, start_transfer, 0);
   }
   if (device.queues != nullptr) {
     current_->queues_ = *std::exchange(device.queues, &current_->queues_);

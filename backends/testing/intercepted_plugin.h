@@ -48,6 +48,7 @@ class InterceptedPlugin {
   StrakeDevice device_ = {};
   StrakeMemory memory_ = {};
   StrakeQueues queues_ = {};
+  StrakeEngine engine_ = {};
 };
 
 }  // namespace strake

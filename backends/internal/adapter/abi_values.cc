@@ -21,6 +21,7 @@
 #include "strake/backends/plugin_abi.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
+#include "strake/tensor/copy_nest.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::adapter {
@@ -124,6 +125,55 @@ absl::StatusOr<KernelSpec> FromAbi(const StrakeKernelSpec& spec,
     STRAKE_ASSIGN_OR_RETURN(result.op, FromAbi(*spec.op, owner));
   }
   return result;
+}
+
+static_assert(sizeof(StrakeCopyLoop) == sizeof(CopyLoop) &&
+              offsetof(StrakeCopyLoop, count) == offsetof(CopyLoop, count) &&
+              offsetof(StrakeCopyLoop, to_stride) ==
+                  offsetof(CopyLoop, to_stride));
+
+StrakeCopyNest ToAbi(const CopyNest& nest) {
+  return {.from_offset = nest.from_offset,
+          .to_offset = nest.to_offset,
+          .run_bytes = nest.run_bytes,
+          .loop_count = nest.loops.size(),
+          .loops = reinterpret_cast<const StrakeCopyLoop*>(nest.loops.data()),
+          .fill = nest.fill ? 1 : 0};
+}
+
+CopyNest FromAbi(const StrakeCopyNest& nest) {
+  CopyNest result = {.from_offset = nest.from_offset,
+                     .to_offset = nest.to_offset,
+                     .run_bytes = nest.run_bytes,
+                     .fill = nest.fill != 0};
+  for (const StrakeCopyLoop& loop : std::span(nest.loops, nest.loop_count)) {
+    result.loops.push_back({loop.count, loop.from_stride, loop.to_stride});
+  }
+  return result;
+}
+
+StrakeEngine ToAbi(const TransferLimits& limits) {
+  // To the ABI 0 is no limit, so an engine that cannot step has no loops.
+  const bool steps = limits.max_stride != 0 && limits.max_count != 0;
+  return {.struct_size = sizeof(StrakeEngine),
+          .max_loops = steps ? limits.max_loops : 0,
+          .flags = limits.pitched ? uint32_t{STRAKE_ENGINE_PITCHED} : 0,
+          .max_count = limits.max_count,
+          .max_run_bytes = limits.max_run_bytes,
+          .max_stride = limits.max_stride,
+          .alignment = limits.alignment};
+}
+
+TransferLimits FromAbi(const StrakeEngine& engine) {
+  const auto limit = [](int64_t value) {
+    return value == 0 ? TransferLimits::kNone : value;
+  };
+  return {.max_loops = engine.max_loops,
+          .max_count = limit(engine.max_count),
+          .max_run_bytes = limit(engine.max_run_bytes),
+          .max_stride = limit(engine.max_stride),
+          .alignment = engine.alignment == 0 ? 1 : engine.alignment,
+          .pitched = (engine.flags & STRAKE_ENGINE_PITCHED) != 0};
 }
 
 AbiOp::AbiOp(const BoundOp& bound) {

@@ -1,6 +1,6 @@
-// Layouts, operators and kernel specs to and from the ABI's terms, for the host
-// and the SDK alike. The ABI's are views: they point into the C++ value, which
-// must outlive them.
+// Layouts, operators, kernel specs and nests to and from the ABI's terms, for
+// the host and the SDK alike. The ABI's are views: they point into the C++
+// value, which must outlive them.
 
 #ifndef STRAKE_BACKENDS_INTERNAL_ADAPTER_ABI_VALUES_H_
 #define STRAKE_BACKENDS_INTERNAL_ADAPTER_ABI_VALUES_H_
@@ -17,6 +17,7 @@
 #include "strake/backends/kernel.h"
 #include "strake/backends/op.h"
 #include "strake/backends/plugin_abi.h"
+#include "strake/tensor/copy_nest.h"
 #include "strake/tensor/layout.h"
 
 namespace strake::adapter {
@@ -56,6 +57,13 @@ absl::StatusOr<Layout> FromAbi(const StrakeLayout& given,
 absl::StatusOr<BoundOp> FromAbi(const StrakeOp& op, std::string_view owner);
 absl::StatusOr<KernelSpec> FromAbi(const StrakeKernelSpec& spec,
                                    std::string_view owner);
+
+StrakeCopyNest ToAbi(const CopyNest& nest);
+CopyNest FromAbi(const StrakeCopyNest& nest);
+
+// An engine's limits. The first leaves its entry null.
+StrakeEngine ToAbi(const TransferLimits& limits);
+TransferLimits FromAbi(const StrakeEngine& engine);
 
 class AbiOp {
  public:

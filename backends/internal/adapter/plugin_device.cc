@@ -21,6 +21,7 @@
 #include "strake/backends/queue.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
+#include "strake/tensor/observed_memory.h"
 
 namespace strake::adapter {
 namespace {
@@ -44,10 +45,10 @@ class PluginDevice final : public Device {
  public:
   PluginDevice(DeviceInfo info, std::shared_ptr<MemorySpace> memory,
                std::shared_ptr<const PluginInstance> plugin,
-               const DeviceEntries& entries)
+               DeviceEntries entries)
       : Device(std::move(info), std::move(memory)),
         plugin_(std::move(plugin)),
-        entries_(entries) {}
+        entries_(std::move(entries)) {}
 
   absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() const override {
     return CreatePluginQueue(*this, entries_);
@@ -116,9 +117,13 @@ std::string TextOr(const char* text, std::string_view fallback) {
 
 absl::StatusOr<std::shared_ptr<Device>> OpenDevice(
     const std::shared_ptr<const PluginInstance>& plugin,
-    const StrakeDevice& device, size_t index) {
-  const std::string label = absl::StrCat(plugin->name(), ":", index);
-  DeviceEntries entries = {&plugin->table(), device.handle, {}};
+    const StrakeDevice& device,
+    const std::shared_ptr<std::vector<Sibling>>& siblings) {
+  const std::string label = absl::StrCat(plugin->name(), ":", siblings->size());
+  DeviceEntries entries = {.plugin = &plugin->table(),
+                           .handle = device.handle,
+                           .threads = plugin->threads(),
+                           .siblings = siblings};
   if (device.queues != nullptr) {
     entries.queues = Widen(*device.queues);
     STRAKE_RETURN_IF_ERROR(CheckRequired(
@@ -129,11 +134,20 @@ absl::StatusOr<std::shared_ptr<Device>> OpenDevice(
          {"wait_event", entries.queues.wait_event != nullptr},
          {"release_event", entries.queues.release_event != nullptr}}));
   }
+  if (device.engine != nullptr) {
+    entries.engine = Widen(*device.engine);
+    STRAKE_RETURN_IF_ERROR(CheckRequired(
+        absl::StrCat("the engine of ", label),
+        {{"start_transfer", entries.engine.start_transfer != nullptr},
+         {"a memory table", device.memory != nullptr}}));
+  }
   STRAKE_ASSIGN_OR_RETURN(
       std::shared_ptr<MemorySpace> memory,
       device.memory == nullptr
           ? HostMemory()
-          : OpenMemory(plugin, device.handle, *device.memory, label));
+          : OpenMemory(plugin, entries, *device.memory, label));
+  memory = ObserveMemory(std::move(memory), plugin->options().observer);
+  siblings->push_back({device.handle, memory});
   DeviceInfo info = {
       .backend = std::string(plugin->name()),
       .backend_version = TextOr(plugin->table().version, ""),
@@ -142,9 +156,13 @@ absl::StatusOr<std::shared_ptr<Device>> OpenDevice(
       .options_fingerprint = plugin->options().fingerprint(),
       .memory_bytes = device.memory_bytes,
       .asynchronous = device.queues != nullptr,
+      .asynchronous_copies =
+          device.queues != nullptr && device.engine != nullptr,
+      .abi_minor = plugin->table().abi_minor,
+      .observer = plugin->options().observer,
   };
   return std::make_shared<PluginDevice>(std::move(info), std::move(memory),
-                                        plugin, entries);
+                                        plugin, std::move(entries));
 }
 
 absl::StatusOr<std::vector<StrakeDevice>> ListDevices(
@@ -182,8 +200,10 @@ absl::StatusOr<std::vector<std::shared_ptr<Device>>> OpenDevices(
   STRAKE_ASSIGN_OR_RETURN(const std::vector<StrakeDevice> listed,
                           ListDevices(*plugin));
   std::vector<std::shared_ptr<Device>> devices(listed.size());
+  const auto siblings = std::make_shared<std::vector<Sibling>>();
   for (size_t i = 0; i < listed.size(); ++i) {
-    STRAKE_ASSIGN_OR_RETURN(devices[i], OpenDevice(plugin, listed[i], i));
+    STRAKE_ASSIGN_OR_RETURN(devices[i],
+                            OpenDevice(plugin, listed[i], siblings));
   }
   return devices;
 }

@@ -4,6 +4,7 @@
 #define STRAKE_BACKENDS_INTERNAL_ADAPTER_PLUGIN_DEVICE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
@@ -15,15 +16,31 @@
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/queue.h"
+#include "strake/platform/parallel_for.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::adapter {
 
+// A device of the same instance, which may have gone while its memory lives.
+struct Sibling {
+  void* handle;
+  std::weak_ptr<MemorySpace> memory;
+};
+
 // How to call one device of a plugin. Valid while its Device lives.
 struct DeviceEntries {
-  const StrakePlugin* plugin;
+  // Whether it has this one of STRAKE_PEER_* for a device of its instance.
+  bool HasPeerAbility(void* other, uint32_t ability) const {
+    return queues.peer_abilities != nullptr &&
+           (queues.peer_abilities(handle, other) & ability) != 0;
+  }
+
+  const StrakePlugin* plugin;  // Each instance has its own.
   void* handle;
   StrakeQueues queues;  // All null if launches are synchronous.
+  StrakeEngine engine;  // All zero if there is none.
+  ParallelFor* threads;
+  std::shared_ptr<const std::vector<Sibling>> siblings;  // Itself included.
 };
 
 // Owns a handle from load_kernel, and the binary that it may point into.
@@ -58,11 +75,16 @@ class PluginKernel final : public Kernel {
 absl::StatusOr<std::vector<std::shared_ptr<Device>>> OpenDevices(
     const std::shared_ptr<const PluginInstance>& plugin);
 
-// A device's memory table as a space that keeps `plugin` alive. Returns
-// FailedPrecondition for a table that is incomplete.
+// A device's memory table and engine as a space that keeps `plugin` alive.
+// Returns FailedPrecondition for a table that is incomplete, or bad limits.
 absl::StatusOr<std::shared_ptr<MemorySpace>> OpenMemory(
-    std::shared_ptr<const PluginInstance> plugin, void* device,
+    std::shared_ptr<const PluginInstance> plugin, const DeviceEntries& entries,
     const StrakeMemory& given, std::string name);
+
+// The same for its pinned memory. Requires: `table` has both entries for that.
+std::shared_ptr<MemorySpace> OpenPinnedMemory(
+    std::shared_ptr<const PluginInstance> plugin, void* device,
+    const StrakeMemory& table, std::string name);
 
 // A queue over the plugin's own, or one that launches synchronously if the
 // device has none. `entries` belongs to `device`.

@@ -30,6 +30,7 @@ class PluginInstance {
   std::string_view name() const { return table_.name; }
   void* handle() const { return handle_; }
   const BackendOptions& options() const { return host_.options; }
+  ParallelFor* threads() const { return host_.threads.get(); }
 
  private:
   struct Host : StrakeHost {

@@ -11,6 +11,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/backends/internal/adapter/abi_values.h"
+#include "strake/backends/internal/adapter/engine.h"
 #include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
 #include "strake/backends/internal/adapter/plugin_instance.h"
@@ -41,8 +43,9 @@ int32_t ImportKind(ExternalMemory::Type type) {
 
 class PluginMemory final : public MemorySpace {
  public:
-  PluginMemory(std::shared_ptr<const PluginInstance> plugin, void* device,
-               const StrakeMemory& table, std::string name)
+  PluginMemory(std::shared_ptr<const PluginInstance> plugin,
+               const DeviceEntries& entries, const StrakeMemory& table,
+               std::string name)
       : MemorySpace(std::move(name),
                     table.begin_host_access != nullptr ? MemoryKind::kShared
                                                        : MemoryKind::kDevice,
@@ -51,8 +54,18 @@ class PluginMemory final : public MemorySpace {
                         ? DeviceClaim::kAllocation
                         : DeviceClaim::kRange),
         plugin_(std::move(plugin)),
-        device_(device),
-        table_(table) {}
+        device_(entries.handle),
+        table_(table),
+        limits_(FromAbi(entries.engine)),
+        has_queues_(entries.queues.create_queue != nullptr),
+        staging_(table.allocate_pinned == nullptr
+                     ? HostMemory()
+                     : OpenPinnedMemory(plugin_, device_, table,
+                                        this->name() + " pinned")) {
+    if (entries.engine.start_transfer != nullptr) {
+      engine_.emplace(entries, this->name());
+    }
+  }
 
   absl::StatusOr<MemoryHandle> Allocate(int64_t byte_size,
                                         int64_t alignment) override {
@@ -135,6 +148,20 @@ class PluginMemory final : public MemorySpace {
                 from_range.size);
   }
 
+  TransferLimits transfer_limits() const override { return limits_; }
+
+  absl::StatusOr<TransferWait> StartTransfer(
+      const Transfer& transfer) override {
+    return engine_ ? engine_->Start(transfer)
+                   : MemorySpace::StartTransfer(transfer);
+  }
+
+  bool transfers_overlap_host() const override {
+    return engine_ && has_queues_;
+  }
+
+  std::shared_ptr<MemorySpace> staging_space() override { return staging_; }
+
  private:
   template <typename Entry, typename... Arguments>
   absl::Status Call(std::string_view entry_name, Entry entry,
@@ -150,12 +177,16 @@ class PluginMemory final : public MemorySpace {
   std::shared_ptr<const PluginInstance> plugin_;
   void* device_;
   StrakeMemory table_;
+  TransferLimits limits_;
+  bool has_queues_;
+  std::shared_ptr<MemorySpace> staging_;
+  std::optional<MemoryEngine> engine_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<MemorySpace>> OpenMemory(
-    std::shared_ptr<const PluginInstance> plugin, void* device,
+    std::shared_ptr<const PluginInstance> plugin, const DeviceEntries& entries,
     const StrakeMemory& given, std::string name) {
   StrakeMemory table = Widen(given);
   const bool maps = table.begin_host_access != nullptr;
@@ -166,7 +197,15 @@ absl::StatusOr<std::shared_ptr<MemorySpace>> OpenMemory(
        {"free", table.free != nullptr},
        {"end_host_access", !maps || table.end_host_access != nullptr},
        {"begin_host_access or upload", maps || table.upload != nullptr},
-       {"begin_host_access or download", maps || table.download != nullptr}}));
+       {"begin_host_access or download", maps || table.download != nullptr},
+       {"free_pinned",
+        table.allocate_pinned == nullptr || table.free_pinned != nullptr}}));
+  if (const absl::Status limits =
+          CutCopyNests({}, FromAbi(entries.engine)).status();
+      !limits.ok()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the engine of ", name, ": ", limits.message()));
+  }
   if (table.line_bytes == 0) table.line_bytes = kDefaultLineBytes;
   if (table.line_bytes < 0 ||
       !std::has_single_bit(static_cast<uint64_t>(table.line_bytes))) {
@@ -174,7 +213,7 @@ absl::StatusOr<std::shared_ptr<MemorySpace>> OpenMemory(
         absl::StrCat("the memory table of ", name, " has line_bytes ",
                      table.line_bytes, ", expected a power of two"));
   }
-  return std::make_shared<PluginMemory>(std::move(plugin), device, table,
+  return std::make_shared<PluginMemory>(std::move(plugin), entries, table,
                                         std::move(name));
 }
 

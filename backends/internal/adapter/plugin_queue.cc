@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -12,18 +13,31 @@
 #include "strake/backends/internal/adapter/launcher.h"
 #include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
+#include "strake/backends/internal/adapter/queued_copy.h"
 #include "strake/backends/internal/adapter/timeline.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/queue.h"
 #include "strake/platform/status_macros.h"
+#include "strake/tensor/copy.h"
+#include "strake/tensor/copy_plan.h"
+#include "strake/tensor/tensor.h"
 
 namespace strake::adapter {
 namespace {
 
+absl::StatusOr<Event> CopyNow(const Device& device,
+                              const DeviceEntries& entries, const Tensor& from,
+                              const Tensor& to, const CopyOptions& options) {
+  STRAKE_RETURN_IF_ERROR(Copy(from, to, options,
+                              {.parallel_for = entries.threads,
+                               .observer = device.info().observer.get()}));
+  return Event();
+}
+
 class SynchronousQueue final : public Queue {
  public:
   SynchronousQueue(const Device& device, const DeviceEntries& entries)
-      : Queue(device), launcher_(device, entries, nullptr) {}
+      : Queue(device), entries_(entries), launcher_(device, entries, nullptr) {}
 
   absl::Status Finish() override {
     const std::lock_guard lock(mutex_);  // Another thread may be launching.
@@ -48,6 +62,13 @@ class SynchronousQueue final : public Queue {
     return Event();
   }
 
+  absl::StatusOr<Event> SubmitCopy(const Tensor& from, const Tensor& to,
+                                   const CopyOptions& options) override {
+    const std::lock_guard lock(mutex_);
+    return CopyNow(device(), entries_, from, to, options);
+  }
+
+  const DeviceEntries& entries_;
   std::mutex mutex_;
   Launcher launcher_;
 };
@@ -55,8 +76,9 @@ class SynchronousQueue final : public Queue {
 // The user's handle on a timeline, which events share.
 class AsynchronousQueue final : public Queue {
  public:
-  AsynchronousQueue(const Device& device, std::shared_ptr<Timeline> timeline)
-      : Queue(device), timeline_(std::move(timeline)) {}
+  AsynchronousQueue(const Device& device, const DeviceEntries& entries,
+                    std::shared_ptr<Timeline> timeline)
+      : Queue(device), entries_(entries), timeline_(std::move(timeline)) {}
 
   ~AsynchronousQueue() override { timeline_->Finish().IgnoreError(); }
 
@@ -65,6 +87,15 @@ class AsynchronousQueue final : public Queue {
   }
   absl::Status Finish() override { return timeline_->Finish(); }
 
+  absl::StatusOr<void*> NativeHandle() const override {
+    if (const auto native_queue = entries_.queues.native_queue) {
+      if (void* handle = native_queue(entries_.handle, timeline_->handle())) {
+        return handle;
+      }
+    }
+    return Queue::NativeHandle();
+  }
+
  private:
   absl::StatusOr<Event> Submit(const std::shared_ptr<const Kernel>& kernel,
                                absl::Span<const Argument> arguments,
@@ -72,6 +103,29 @@ class AsynchronousQueue final : public Queue {
     return timeline_->Submit(kernel, arguments, options);
   }
 
+  absl::StatusOr<Event> SubmitCopy(const Tensor& from, const Tensor& to,
+                                   const CopyOptions& options) override {
+    if (to.layout().empty()) return timeline_->Mark();
+    if (device().info().asynchronous_copies) {
+      if (auto copy = QueuedCopy::Plan(device(), entries_, from, to, options)) {
+        return timeline_->Submit(*std::move(copy));
+      }
+    }
+    STRAKE_RETURN_IF_ERROR(timeline_->Mark().Wait());
+    return CopyNow(device(), entries_, from, to, options);
+  }
+
+  absl::StatusOr<Event> SubmitZeros(const Tensor& zeros,
+                                    const Tensor& to) override {
+    if (device().info().asynchronous_copies && !to.layout().empty()) {
+      if (auto fill = QueuedCopy::PlanZeros(device(), entries_, to)) {
+        return timeline_->Submit(*std::move(fill));
+      }
+    }
+    return SubmitCopy(zeros, to, {});
+  }
+
+  const DeviceEntries& entries_;
   std::shared_ptr<Timeline> timeline_;
 };
 
@@ -88,7 +142,7 @@ absl::StatusOr<std::unique_ptr<Queue>> CreatePluginQueue(
       entries.queues.create_queue(entries.handle, &queue, &error),
       absl::StrCat(device.info().backend, " cannot create a queue")));
   return std::make_unique<AsynchronousQueue>(
-      device, std::make_shared<Timeline>(device, entries, queue));
+      device, entries, std::make_shared<Timeline>(device, entries, queue));
 }
 
 }  // namespace strake::adapter

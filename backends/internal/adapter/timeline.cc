@@ -1,8 +1,9 @@
 // The ABI has no completion callbacks, so no code of the host's ever runs on a
 // driver's thread. Instead whoever waits retires launches: asks the plugin for
 // the oldest one's result, settles the launches of other queues that it waited
-// for, and ends its accesses. So once a launch has ended, so has everything
-// that was ordered before it, and its result includes their failures.
+// for, converts what it downloaded, and ends its accesses. So once a launch has
+// ended, so has everything that was ordered before it, and its result includes
+// their failures.
 //
 // Those waits point only backwards in time, and each queue retires from its
 // oldest launch, so the recursion is no deeper than the number of queues.
@@ -17,6 +18,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -26,13 +28,17 @@
 #include "absl/types/span.h"
 #include "strake/backends/argument.h"
 #include "strake/backends/device.h"
+#include "strake/backends/internal/adapter/engine.h"
 #include "strake/backends/internal/adapter/plugin_device.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
+#include "strake/backends/internal/adapter/queued_copy.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/queue.h"
+#include "strake/platform/observer.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
 
 namespace strake::adapter {
 namespace {
@@ -45,8 +51,9 @@ constexpr uint64_t kOpenEnded = std::numeric_limits<uint64_t>::max();
 
 // What a launch keeps alive.
 struct Holdings {
-  std::shared_ptr<const Kernel> kernel;
+  std::shared_ptr<const Kernel> kernel;  // Null for a copy.
   absl::InlinedVector<Buffer, 4> buffers;
+  std::shared_ptr<const Conversion> conversion;
 };
 
 }  // namespace
@@ -97,10 +104,45 @@ struct Timeline::Launch final : Event::State {
     return result;
   }
 
+  absl::StatusOr<EventTimes> DeviceTimes() override {
+    const DeviceEntries& entries = timeline->entries_;
+    if (event == nullptr || entries.queues.event_times == nullptr) {
+      return State::DeviceTimes();
+    }
+    int64_t start_ns = 0;
+    int64_t end_ns = 0;
+    PluginError error;
+    STRAKE_RETURN_IF_ERROR(
+        error.ToStatus(entries.queues.event_times(entries.handle, event,
+                                                  &start_ns, &end_ns, &error),
+                       entries.plugin->name));
+    // The steady clock is CLOCK_MONOTONIC.
+    using Time = std::chrono::steady_clock::time_point;
+    return EventTimes{Time(std::chrono::nanoseconds(start_ns)),
+                      Time(std::chrono::nanoseconds(end_ns))};
+  }
+
+  absl::StatusOr<void*> NativeHandle() override {
+    const DeviceEntries& entries = timeline->entries_;
+    if (event != nullptr && entries.queues.native_event != nullptr) {
+      if (void* handle = entries.queues.native_event(entries.handle, event)) {
+        return handle;
+      }
+    }
+    return State::NativeHandle();
+  }
+
   // Constant once launched.
   std::shared_ptr<Timeline> timeline;
   QueuePosition position;
   void* event = nullptr;  // Null if the plugin finished the work at once.
+  std::optional<Activity> activity;          // Empty for a mark.
+  int64_t bytes = 0;                         // Of a copy.
+  Observation::Clock::time_point submitted;  // Only for an observer.
+
+  // Any waiter may come first.
+  std::mutex conversion_mutex;
+  std::optional<absl::Status> conversion_result;
 
   // Guarded by the timeline's mutex, and emptied when the launch is retired.
   Holdings holdings;
@@ -123,38 +165,25 @@ Timeline::~Timeline() {
   entries_.queues.destroy_queue(entries_.handle, queue_);
 }
 
-absl::StatusOr<Event> Timeline::Submit(
-    const std::shared_ptr<const Kernel>& kernel,
-    absl::Span<const Argument> arguments, const LaunchOptions& options) {
-  auto launch = std::make_shared<Launch>();
+template <typename Start>
+absl::StatusOr<Event> Timeline::Append(std::shared_ptr<Launch> launch,
+                                       Start start) {
   launch->timeline = shared_from_this();
-  launch->holdings.kernel = kernel;
-  for (const Argument& argument : arguments) {
-    if (argument.kind() != Argument::Kind::kBuffer) continue;
-    launch->holdings.buffers.push_back(argument.buffer());
+  if (device_->info().observer != nullptr) {
+    launch->submitted = Observation::Clock::now();
   }
-  if (kernel->traits().scratch_bytes > 0) {
-    launch->holdings.buffers.push_back(*options.scratch);
-  }
-
   std::unique_lock lock(mutex_);
   launch->position = {reinterpret_cast<uintptr_t>(this), last_sequence_ + 1};
   void* event = nullptr;
-  absl::Status status =
-      launcher_.Launch(*kernel, arguments, options, launch->position,
-                       predecessor_positions_, event);
-  if (!status.ok()) {
-    launcher_.accesses().clear();
+  if (absl::Status status = start(*launch, event); !status.ok()) {
+    launch->accesses.clear();
     return status;
   }
   launch->event = event;
-  for (DeviceAccess& access : launcher_.accesses()) {
-    launch->accesses.push_back(std::move(access));
-  }
-  launcher_.accesses().clear();
   launch->awaited = std::exchange(awaited_, {});
   launch->predecessors = predecessors_;
   pending_.push_back(launch);
+  if (launch->holdings.conversion != nullptr) converting_.push_back(launch);
   const bool poll =
       ++last_sequence_ % kPollInterval == 0 && pending_.size() >= kPollInterval;
   lock.unlock();
@@ -165,12 +194,106 @@ absl::StatusOr<Event> Timeline::Submit(
   return Event(std::move(launch));
 }
 
+absl::StatusOr<Event> Timeline::Submit(
+    const std::shared_ptr<const Kernel>& kernel,
+    absl::Span<const Argument> arguments, const LaunchOptions& options) {
+  auto launch = std::make_shared<Launch>();
+  launch->activity = Activity::kLaunch;
+  launch->holdings.kernel = kernel;
+  for (const Argument& argument : arguments) {
+    if (argument.kind() != Argument::Kind::kBuffer) continue;
+    launch->holdings.buffers.push_back(argument.buffer());
+  }
+  if (kernel->traits().scratch_bytes > 0) {
+    launch->holdings.buffers.push_back(*options.scratch);
+  }
+  return Append(std::move(launch), [&](Launch& placed, void*& event) {
+    absl::Status status =
+        launcher_.Launch(*kernel, arguments, options, placed.position,
+                         predecessor_positions_, event);
+    for (DeviceAccess& access : launcher_.accesses()) {
+      placed.accesses.push_back(std::move(access));
+    }
+    launcher_.accesses().clear();
+    return status;
+  });
+}
+
+absl::StatusOr<Event> Timeline::Submit(QueuedCopy copy) {
+  SettleConversionsBefore(copy);
+  auto launch = std::make_shared<Launch>();
+  launch->activity = copy.activity();
+  for (const CopyNest& nest : copy.nests) launch->bytes += nest.byte_count();
+  Holdings& holdings = launch->holdings;
+  holdings.buffers = {copy.from.buffer(), copy.to.buffer()};
+  if (copy.conversion) {
+    holdings.conversion =
+        std::make_shared<const Conversion>(*std::move(copy.conversion));
+  }
+  return Append(std::move(launch), [&](Launch& placed, void*& event) {
+    const auto declare = [&](const Tensor& tensor, Access access) {
+      absl::StatusOr<DeviceAccess> begun = tensor.BeginDeviceAccess(
+          access, placed.position, predecessor_positions_);
+      if (!begun.ok()) {
+        return WithContext(begun.status(),
+                           Writes(access) ? "destination" : "source");
+      }
+      placed.accesses.push_back(*std::move(begun));
+      return absl::OkStatus();
+    };
+    if (copy.from.buffer().space() != nullptr) {
+      STRAKE_RETURN_IF_ERROR(declare(copy.from, Access::kRead));
+    }
+    STRAKE_RETURN_IF_ERROR(declare(copy.to, Access::kWrite));
+    if (const auto& conversion = placed.holdings.conversion) {
+      STRAKE_RETURN_IF_ERROR(declare(conversion->to, Access::kWrite));
+    }
+    copy.sides.queue = queue_;
+    return CallEngine(entries_, copy.sides, copy.nests, nests_,
+                      ActivityName(copy.activity()), event);
+  });
+}
+
+Event Timeline::Mark() {
+  return *Append(std::make_shared<Launch>(),
+                 [](Launch&, void*&) { return absl::OkStatus(); });
+}
+
+void Timeline::SettleConversionsBefore(const QueuedCopy& copy) {
+  Launches due;
+  const auto collect = [&](Timeline& timeline, uint64_t last) {
+    const std::lock_guard lock(timeline.mutex_);
+    for (const std::shared_ptr<Launch>& launch : timeline.converting_) {
+      const Conversion& conversion = *launch->holdings.conversion;
+      if (launch->position.sequence <= last &&
+          (conversion.Touches(copy.from) || conversion.Touches(copy.to))) {
+        due.push_back(launch);
+      }
+    }
+  };
+  collect(*this, kOpenEnded);
+  std::unique_lock lock(mutex_);
+  const Launches predecessors = predecessors_;
+  lock.unlock();
+  for (const std::shared_ptr<Launch>& launch : predecessors) {
+    collect(*launch->timeline, launch->position.sequence);
+  }
+  for (const std::shared_ptr<Launch>& launch : due) {
+    launch->timeline->Settle(*launch, Deadline::Never());
+  }
+}
+
 absl::Status Timeline::OrderAfter(const Event& event) {
   if (event.state() == nullptr || !event.state()->HasTag(&Launch::kTag)) {
     return event.Wait();
   }
   const auto other = std::static_pointer_cast<Launch>(event.state());
-  if (other->timeline->device_ != device_) return event.Wait();
+  const DeviceEntries& theirs = other->timeline->entries_;
+  if (&theirs != &entries_ &&
+      (theirs.plugin != entries_.plugin ||
+       !entries_.HasPeerAbility(theirs.handle, STRAKE_PEER_WAIT))) {
+    return event.Wait();
+  }
   const bool needs_wait = other->timeline.get() != this && !other->ended;
   if (needs_wait &&
       (entries_.queues.queue_wait == nullptr || other->event == nullptr)) {
@@ -224,7 +347,7 @@ absl::Status Timeline::Finish() {
 }
 
 std::optional<absl::Status> Timeline::AskPlugin(
-    const Launch& launch, const Kernel& kernel,
+    const Launch& launch, std::string_view name,
     const Deadline& deadline) const {
   if (launch.event == nullptr) return absl::OkStatus();
   for (;;) {  // A driver's wait may return early.
@@ -234,7 +357,7 @@ std::optional<absl::Status> Timeline::AskPlugin(
     const StrakeStatus code = entries_.queues.wait_event(
         entries_.handle, launch.event, timeout_ns, &done, &error);
     if (code != STRAKE_OK || done != 0) {
-      return error.ToStatus(code, kernel.name());
+      return error.ToStatus(code, name);
     }
     if (timeout_ns == 0) return std::nullopt;
   }
@@ -257,11 +380,18 @@ bool Timeline::RetireThrough(uint64_t sequence, const Deadline& deadline) {
     const std::shared_ptr<Launch> launch =
         pending_[skip_ahead ? sequence - oldest : 0];
     const std::shared_ptr<const Kernel> kernel = launch->holdings.kernel;
+    const std::shared_ptr<const Conversion> conversion =
+        launch->holdings.conversion;
     const Launches awaited = launch->awaited;
+    const bool follows_failure = oldest <= last_failed_;
     lock.unlock();
 
-    const std::optional<absl::Status> own =
-        AskPlugin(*launch, *kernel, deadline);
+    const std::optional<absl::Status> own = AskPlugin(
+        *launch,
+        kernel != nullptr
+            ? kernel->name()
+            : ActivityName(launch->activity.value_or(Activity::kCopy)),
+        deadline);
     if (!own) return false;
     slept = true;
     if (skip_ahead) continue;
@@ -272,6 +402,15 @@ bool Timeline::RetireThrough(uint64_t sequence, const Deadline& deadline) {
       result.Update(other->result);
     }
     result.Update(*own);
+    if (conversion != nullptr) {
+      const std::lock_guard converting(launch->conversion_mutex);
+      if (!launch->conversion_result) {
+        launch->conversion_result = result.ok() && !follows_failure
+                                        ? conversion->Run(entries_.threads)
+                                        : result;
+      }
+      result.Update(*launch->conversion_result);
+    }
     Retire(*launch, std::move(result));
   }
 }
@@ -293,12 +432,36 @@ void Timeline::Retire(Launch& launch, absl::Status result) {
   // An inherited one too: a Finish() may have come since the one it follows.
   first_failure_since_finish_.Update(result);
   launch.result = std::move(result);
+  if (device_->info().observer != nullptr && launch.activity) Report(launch);
+  if (launch.holdings.conversion != nullptr) {
+    converting_.erase(converting_.begin());
+  }
   launch.accesses.clear();
   launch.awaited.clear();
   launch.predecessors.clear();
   holdings = std::move(launch.holdings);
   launch.ended = true;
   pending_.pop_front();
+}
+
+// Without timestamps, all that is known is that the work came after the last
+// and has ended by now.
+void Timeline::Report(Launch& launch) {
+  EventTimes times = {launch.submitted, Observation::Clock::now()};
+  if (launch.result.ok()) times = launch.DeviceTimes().value_or(times);
+  Observation what = {.activity = *launch.activity,
+                      .place = device_->memory()->name(),
+                      .bytes = launch.bytes,
+                      .failed = !launch.result.ok(),
+                      .start = std::max(times.start, last_reported_end_),
+                      .queue = launch.position.queue};
+  what.end = last_reported_end_ = std::max(times.end, what.start);
+  if (const Kernel* kernel = launch.holdings.kernel.get()) {
+    what.place = device_->info().backend;
+    what.name = kernel->name();
+    what.detail = kernel->traits().description;
+  }
+  device_->info().observer->Observe(what);
 }
 
 void Timeline::AddPredecessor(const std::shared_ptr<Launch>& launch) {

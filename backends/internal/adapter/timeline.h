@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -15,15 +16,20 @@
 #include "strake/backends/device.h"
 #include "strake/backends/internal/adapter/launcher.h"
 #include "strake/backends/internal/adapter/plugin_device.h"
+#include "strake/backends/internal/adapter/queued_copy.h"
 #include "strake/backends/kernel.h"
+#include "strake/backends/plugin_abi.h"
 #include "strake/backends/queue.h"
+#include "strake/platform/observer.h"
 #include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
 
 namespace strake::adapter {
 
 // One of a plugin's queues, and the launches on it that are not yet known to
-// have ended. The methods are Queue's. It must be owned by a std::shared_ptr,
-// and those launches share it, so it goes only after a last Finish().
+// have ended; a copy counts as a launch. The methods are Queue's. It must be
+// owned by a std::shared_ptr, and those launches share it, so it goes only
+// after a last Finish().
 class Timeline : public std::enable_shared_from_this<Timeline> {
  public:
   // Adopts `queue`, the plugin's handle.
@@ -33,17 +39,32 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   absl::StatusOr<Event> Submit(const std::shared_ptr<const Kernel>& kernel,
                                absl::Span<const Argument> arguments,
                                const LaunchOptions& options);
+  absl::StatusOr<Event> Submit(QueuedCopy copy);
   absl::Status OrderAfter(const Event& event);
   absl::Status Finish();
+
+  // An event that ends as the work so far does, and is nothing to the plugin.
+  Event Mark();
+
+  void* handle() const { return queue_; }
 
  private:
   class Deadline;
   struct Launch;
   using Launches = std::vector<std::shared_ptr<Launch>>;
 
+  // Gives `launch` its position, calls `start` under the lock, and keeps the
+  // launch if that succeeds.
+  template <typename Start>
+  absl::StatusOr<Event> Append(std::shared_ptr<Launch> launch, Start start);
+
+  // Settles the earlier downloads that the host has yet to convert into memory
+  // that `copy` uses: the device's order alone does not cover those.
+  void SettleConversionsBefore(const QueuedCopy& copy);
+
   // These return false, or nothing, if the deadline comes first.
   std::optional<absl::Status> AskPlugin(const Launch& launch,
-                                        const Kernel& kernel,
+                                        std::string_view name,
                                         const Deadline& deadline) const;
   bool Settle(const Launch& launch, const Deadline& deadline);
   bool RetireThrough(uint64_t sequence, const Deadline& deadline);
@@ -51,6 +72,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   void Retire(Launch& launch, absl::Status result);
 
   // These require `mutex_`.
+  void Report(Launch& launch);
   void AddPredecessor(const std::shared_ptr<Launch>& launch);
   void ForgetEndedPredecessors();
   void MarkFailureReported(uint64_t sequence);
@@ -61,8 +83,11 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
 
   std::mutex mutex_;  // Guards all below. Never held while waiting.
   Launcher launcher_;
+  std::vector<StrakeCopyNest> nests_;
   uint64_t last_sequence_ = 0;
   std::deque<std::shared_ptr<Launch>> pending_;
+  Launches converting_;  // Those of them that have a conversion.
+  Observation::Clock::time_point last_reported_end_;
 
   // What OrderAfter() was given since the last launch.
   Launches awaited_;
