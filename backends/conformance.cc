@@ -37,8 +37,9 @@ std::vector<Check> AllChecks() {
   for (const auto list :
        {conformance::MemoryChecks, conformance::CoherenceChecks,
         conformance::ArgumentChecks, conformance::EventChecks,
-        conformance::LifetimeChecks, conformance::ThreadChecks,
-        conformance::UserKernelChecks, conformance::OperatorChecks}) {
+        conformance::TransferChecks, conformance::LifetimeChecks,
+        conformance::ThreadChecks, conformance::UserKernelChecks,
+        conformance::OperatorChecks}) {
     for (Check& check : list()) all.push_back(std::move(check));
   }
   return all;

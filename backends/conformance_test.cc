@@ -96,6 +96,15 @@ constexpr Fault kFaults[] = {
     {"timeout_is_failure", "events/timeout", "not yet"},
     {"runs_newest_first", "events/order", "did not write last"},
     {"ignores_queue_wait", "events/other-queue", "did not wait"},
+    {"times_in_us", "events/times", "after it was made, expected within 0"},
+    {"has_one_native_handle", "events/native", "the same native handle"},
+    {"upload_packs_rows", "transfers/upload", "in the destination, byte"},
+    {"download_drops_a_byte", "transfers/download", "in the destination"},
+    {"counts_in_16_bits", "transfers/copy", "u8[66000x4]"},
+    {"fills_one_row", "transfers/fill", "after a fill with 0"},
+    {"transfer_jumps_the_queue", "transfers/order", "after the launches"},
+    {"pins_one_block", "transfers/pinned", "several pinned buffers"},
+    {"ignores_peers_events", "transfers/peers", "was to wait for the peer"},
     {"reads_arguments_late", "lifetimes/launches", "launches in flight"},
     {"kernels_share_a_module", "lifetimes/kernels", "had been unloaded"},
     {"binary_holds_pointer", "lifetimes/binaries", "from another instance"},
@@ -193,6 +202,22 @@ TEST(ConformanceTest, SoundPluginPassesAllButTheOperatorsThatItLacks) {
         << result.ToString();
     if (lacks) {
       EXPECT_THAT(result.detail, HasSubstr("no such operator"));
+    }
+  }
+}
+
+TEST(ConformanceTest, PluginOfTheReleasedHeaderPassesEveryTransferEmulated) {
+  ConformanceSuite suite([] {
+    return BackendLoader().LoadFile(
+        "backends/testing/faulty/libstrake_faulty_1_0.so");
+  });
+  for (const CheckResult& result : suite.RunAll()) {
+    EXPECT_NE(result.verdict, Verdict::kFailed) << result.ToString();
+    if (result.name.starts_with("transfers/")) {
+      EXPECT_THAT(result.detail, HasSubstr("done before the call returns"));
+    } else if (result.name == "events/times" ||
+               result.name == "events/native") {
+      EXPECT_EQ(result.verdict, Verdict::kSkipped);
     }
   }
 }

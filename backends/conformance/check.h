@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -38,6 +39,10 @@ class Context {
   const Device& device() const { return *backend_->devices()[device_index_]; }
   const std::shared_ptr<MemorySpace>& memory() const {
     return device().memory();
+  }
+
+  const std::vector<std::shared_ptr<Device>>& devices() const {
+    return backend_->devices();
   }
 
   // The same device of a new instance, or null if the factory makes none.

@@ -13,6 +13,7 @@ std::vector<Check> MemoryChecks();
 std::vector<Check> CoherenceChecks();
 std::vector<Check> ArgumentChecks();
 std::vector<Check> EventChecks();
+std::vector<Check> TransferChecks();
 std::vector<Check> LifetimeChecks();
 std::vector<Check> ThreadChecks();
 std::vector<Check> UserKernelChecks();

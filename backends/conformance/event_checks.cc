@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <memory>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -108,6 +109,63 @@ absl::Status OtherQueue(Context& context, Queue& queue, Trial& early,
   return absl::OkStatus();
 }
 
+// Against the host's own readings, which allow for two clocks that drift.
+absl::Status Times(Context& context, Queue& queue, Trial& early, Trial& late) {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kSlack = std::chrono::milliseconds(5);
+  STRAKE_RETURN_IF_ERROR(LaunchBacklog(queue, early).status());
+  const Clock::time_point launched = Clock::now();
+  STRAKE_ASSIGN_OR_RETURN(const Event event, late.Launch(queue));
+  STRAKE_RETURN_IF_ERROR(event.Wait());
+  const Clock::time_point seen = Clock::now();
+  const absl::StatusOr<EventTimes> times = event.Times();
+  if (absl::IsUnimplemented(times.status())) {
+    return context.Skip(std::string(times.status().message()));
+  }
+  STRAKE_RETURN_IF_ERROR(times.status());
+  if (launched - kSlack <= times->start && times->start <= times->end &&
+      times->end <= seen + kSlack) {
+    return absl::OkStatus();
+  }
+  const auto since = [&](Clock::time_point time) {
+    return absl::FormatDuration(absl::FromChrono(time.time_since_epoch()) -
+                                absl::FromChrono(launched.time_since_epoch()));
+  };
+  return Fault("a launch ran from ", since(times->start), " to ",
+               since(times->end), " after it was made, expected within 0 to ",
+               since(seen));
+}
+
+// A fault unless each of two objects has one handle of its own, or none has.
+template <typename T>
+absl::StatusOr<bool> HaveOwnHandles(const T& first, const T& second,
+                                    const char* what) {
+  const absl::StatusOr<void*> handle = first.NativeHandle();
+  if (absl::IsUnimplemented(handle.status())) return false;
+  STRAKE_RETURN_IF_ERROR(handle.status());
+  if (handle == second.NativeHandle()) {
+    return Fault("two ", what, " have the same native handle");
+  }
+  if (handle != first.NativeHandle()) {
+    return Fault("the native handles of ", what, " change");
+  }
+  return true;
+}
+
+absl::Status Native(Context& context, Queue& queue, Trial& early, Trial& late) {
+  STRAKE_ASSIGN_OR_RETURN(const std::unique_ptr<Queue> other,
+                          context.device().CreateQueue());
+  STRAKE_ASSIGN_OR_RETURN(const Event first, early.Launch(queue));
+  STRAKE_ASSIGN_OR_RETURN(const Event second, late.Launch(queue));
+  STRAKE_ASSIGN_OR_RETURN(const bool queues,
+                          HaveOwnHandles(queue, *other, "queues"));
+  STRAKE_ASSIGN_OR_RETURN(const bool events,
+                          HaveOwnHandles(first, second, "events"));
+  STRAKE_RETURN_IF_ERROR(queue.Finish());
+  return queues || events ? absl::OkStatus()
+                          : context.Skip("the device has no native handles");
+}
+
 }  // namespace
 
 std::vector<Check> EventChecks() {
@@ -115,7 +173,9 @@ std::vector<Check> EventChecks() {
           {"events/poll", WithTwoTrials<Poll>},
           {"events/timeout", WithTwoTrials<Timeout>},
           {"events/order", WithTwoTrials<Order>},
-          {"events/other-queue", WithTwoTrials<OtherQueue>}};
+          {"events/other-queue", WithTwoTrials<OtherQueue>},
+          {"events/times", WithTwoTrials<Times>},
+          {"events/native", WithTwoTrials<Native>}};
 }
 
 }  // namespace strake::conformance

@@ -141,6 +141,7 @@ absl::StatusOr<bool> CheckImport(Context& context, const ExternalMemory& memory,
 // file.
 absl::StatusOr<bool> CheckReadOnlyImport(Context& context, int file,
                                          std::span<std::byte> owned) {
+  if (context.device().info().abi_minor == 0) return false;  // It is not told.
   const int64_t size = std::ssize(owned);
   void* view =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);

@@ -1,6 +1,12 @@
 load("//tools:defs.bzl", "INTERNAL", "strake_cc_library")
 load("//tools:plugin.bzl", "strake_plugin")
 
+SOURCES = [
+    "kernels.cc",
+    "memory.cc",
+    "plugin.cc",
+]
+
 strake_cc_library(
     name = "device",
     testonly = True,
@@ -11,14 +17,27 @@ strake_cc_library(
 strake_plugin(
     name = "faulty",
     testonly = True,
-    srcs = [
-        "kernels.cc",
-        "memory.cc",
-        "plugin.cc",
+    srcs = SOURCES + ["engine.cc"],
+    visibility = INTERNAL,
+    deps = [
+        ":device",
+        "//backends:plugin_abi",
+    ],
+)
+
+# The released header comes first, and its include guard shuts out today's.
+strake_plugin(
+    name = "faulty_1_0",
+    testonly = True,
+    srcs = SOURCES,
+    copts = [
+        "-include",
+        "strake/backends/testing/abi_1_0/plugin_abi.h",
     ],
     visibility = INTERNAL,
     deps = [
         ":device",
         "//backends:plugin_abi",
+        "//backends/testing:abi_1_0",
     ],
 )

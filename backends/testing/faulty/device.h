@@ -2,7 +2,8 @@
 // `fault` names one of the mistakes that its sources test for with Has().
 //
 // Its first device maps incoherent memory, and its second transfers. Work runs
-// only when somebody asks about it, so each mistake shows on every run.
+// only when somebody asks about it, so each mistake shows on every run. It
+// also builds with the header of ABI 1.0, and then lacks what 1.1 adds.
 
 #ifndef STRAKE_BACKENDS_TESTING_FAULTY_DEVICE_H_
 #define STRAKE_BACKENDS_TESTING_FAULTY_DEVICE_H_
@@ -72,6 +73,13 @@ struct Device {
 extern const StrakeMemory kMappedMemory;
 extern const StrakeMemory kTransferredMemory;
 extern const StrakeQueues kQueues;
+
+#if STRAKE_ABI_MINOR >= 1
+extern const StrakeEngine kEngine;
+StrakeStatus AllocatePinned(void* device, int64_t size, int64_t alignment,
+                            void** address, StrakeError* error);
+void FreePinned(void* device, void* address);
+#endif
 
 // Returns the event.
 void* Enqueue(Device& device, void* queue, std::function<void()> work);

@@ -61,9 +61,11 @@ StrakeStatus Import(void* handle, const StrakeImport* memory, void** buffer,
       Allocate(handle, memory->byte_size, 64, buffer, error);
   if (status != STRAKE_OK) return status;
   Buffer& imported = Buffer::Of(*buffer);
+#if STRAKE_ABI_MINOR >= 1
   imported.read_only = STRAKE_HAS_FIELD(StrakeImport, memory, flags) &&
                        (memory->flags & STRAKE_IMPORT_FLAG_READ_ONLY) != 0 &&
                        !device.Has("ignores_read_only");
+#endif
   if (device.Has("import_copies")) {
     std::memcpy(imported.in_cache, memory->pointer, memory->byte_size);
   } else {
@@ -148,11 +150,17 @@ const StrakeMemory kMappedMemory = {.struct_size = sizeof(StrakeMemory),
                                     .upload = Upload,
                                     .download = Download};
 
-const StrakeMemory kTransferredMemory = {.struct_size = sizeof(StrakeMemory),
-                                         .allocate = Allocate,
-                                         .free = Free,
-                                         .upload = Upload,
-                                         .download = Download,
-                                         .copy = Copy};
+const StrakeMemory kTransferredMemory = {
+    .struct_size = sizeof(StrakeMemory),
+    .allocate = Allocate,
+    .free = Free,
+    .upload = Upload,
+    .download = Download,
+    .copy = Copy,
+#if STRAKE_ABI_MINOR >= 1
+    .allocate_pinned = AllocatePinned,
+    .free_pinned = FreePinned,
+#endif
+};
 
 }  // namespace strake::faulty

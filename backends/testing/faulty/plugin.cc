@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -30,7 +31,15 @@ struct Job {
   Queue* queue = nullptr;
   std::atomic<bool> done = false;
   Turnstile turnstile;
+  const Device* device = nullptr;
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
 };
+
+int64_t NowNs() {
+  return std::chrono::steady_clock::now().time_since_epoch() /
+         std::chrono::nanoseconds(1);
+}
 
 // Requires: the device's mutex is held.
 void RunThrough(const Device& device, const Job& last) {
@@ -39,7 +48,9 @@ void RunThrough(const Device& device, const Job& last) {
     Queue& queue = *last.queue;
     const Event job = backwards ? queue.back() : queue.front();
     queue.erase(backwards ? queue.end() - 1 : queue.begin());
+    job->start_ns = NowNs();
     std::exchange(job->work, nullptr)();
+    job->end_ns = NowNs();
     job->done = true;
   }
 }
@@ -90,12 +101,35 @@ StrakeStatus QueueWait(void* handle, void* queue, void* event,
                        StrakeError* /*error*/) {
   Device& device = Device::Of(handle);
   if (device.Has("ignores_queue_wait")) return STRAKE_OK;
+  if (device.Has("ignores_peers_events") &&
+      (*static_cast<Event*>(event))->device != &device) {
+    return STRAKE_OK;
+  }
   const auto wait = [&device, job = *static_cast<Event*>(event)] {
     RunThrough(device, *job);
   };
   ReleaseEvent(handle, Enqueue(device, queue, wait));
   return STRAKE_OK;
 }
+
+#if STRAKE_ABI_MINOR >= 1
+StrakeStatus EventTimes(void* handle, void* event, int64_t* start_ns,
+                        int64_t* end_ns, StrakeError* /*error*/) {
+  const Job& job = **static_cast<Event*>(event);
+  const int64_t unit = Device::Of(handle).Has("times_in_us") ? 1000 : 1;
+  *start_ns = job.start_ns / unit;
+  *end_ns = job.end_ns / unit;
+  return STRAKE_OK;
+}
+
+void* Native(void* device, void* object) {
+  return Device::Of(device).Has("has_one_native_handle") ? device : object;
+}
+
+uint32_t PeerAbilities(void* /*device*/, void* /*other*/) {
+  return STRAKE_PEER_WAIT | STRAKE_PEER_COPY;
+}
+#endif
 
 using Instance = std::array<Device, 2>;
 
@@ -132,6 +166,9 @@ StrakeStatus Create(const StrakeCreateInfo* info, void** backend,
                           .memory_bytes = Device::kMemoryBytes,
                           .memory = maps ? &kMappedMemory : &kTransferredMemory,
                           .queues = &kQueues};
+#if STRAKE_ABI_MINOR >= 1
+    device.description.engine = &kEngine;
+#endif
   }
   driver_is_running = true;
   *backend = instance.release();
@@ -170,16 +207,25 @@ constexpr StrakePlugin kPlugin = {.struct_size = sizeof(StrakePlugin),
 
 }  // namespace
 
-const StrakeQueues kQueues = {.struct_size = sizeof(StrakeQueues),
-                              .create_queue = CreateQueue,
-                              .destroy_queue = DestroyQueue,
-                              .wait_event = WaitEvent,
-                              .release_event = ReleaseEvent,
-                              .queue_wait = QueueWait};
+const StrakeQueues kQueues = {
+    .struct_size = sizeof(StrakeQueues),
+    .create_queue = CreateQueue,
+    .destroy_queue = DestroyQueue,
+    .wait_event = WaitEvent,
+    .release_event = ReleaseEvent,
+    .queue_wait = QueueWait,
+#if STRAKE_ABI_MINOR >= 1
+    .event_times = EventTimes,
+    .native_queue = Native,
+    .native_event = Native,
+    .peer_abilities = PeerAbilities,
+#endif
+};
 
 void* Enqueue(Device& device, void* queue, std::function<void()> work) {
   const auto job = std::make_shared<Job>();
   job->work = std::move(work);
+  job->device = &device;
   job->queue = static_cast<Queue*>(queue);
   const std::lock_guard lock(device.mutex);
   job->queue->push_back(job);
