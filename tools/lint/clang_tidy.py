@@ -42,13 +42,7 @@ def _preprocess(command: CompileCommand) -> subprocess.CompletedProcess[str]:
 
 
 def _inputs(command: CompileCommand) -> list[str]:
-    return shlex.split(
-        _preprocess(command).stdout.replace(
-            "\
-",
-            " ",
-        )
-    )[1:]
+    return shlex.split(_preprocess(command).stdout.replace("\\\n", " "))[1:]
 
 
 def _changed_since(commit: str, commands: list[CompileCommand]) -> Iterator[str]:
