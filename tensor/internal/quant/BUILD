@@ -14,7 +14,10 @@ strake_cc_library(
 strake_cc_library(
     name = "parts",
     hdrs = ["parts.h"],
-    visibility = ["//tensor:__subpackages__"],
+    visibility = [
+        "//benchmarks:__pkg__",
+        "//tensor:__subpackages__",
+    ],
     deps = [
         "//platform:dtype",
         "//platform:number",
@@ -33,6 +36,9 @@ strake_cc_library(
 strake_cc_library(
     name = "vectors",
     hdrs = [
+        "block_encoders-inl.h",
+        "decoded_output-inl.h",
+        "nibble_decoder-inl.h",
         "range_kernels-inl.h",
         "unpack_kernels-inl.h",
         "vector_groups-inl.h",
@@ -57,13 +63,10 @@ strake_cc_library(
         "encode_kernels.cc",
         "kernels.cc",
     ],
-    # Keeps g++ from the precompiled header, with which it would fuse sums.
-    copts = ["-U_FORTIFY_SOURCE"],
     implementation_deps = [
         ":block_format",
         ":vectors",
         "//platform:dtype",
-        "//platform:number",
         "//tensor:quantized_blocks",
         "//tensor/internal/copy:kernel_interface",
         "//tensor/internal/copy:simd_kernels",

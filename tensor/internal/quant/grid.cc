@@ -8,11 +8,13 @@
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/tensor/internal/quant/kernels.h"
 #include "strake/tensor/internal/quant/parts.h"
@@ -25,9 +27,13 @@ namespace {
 // Each axis with a short last tile doubles the shapes to plan.
 constexpr int kMaxRaggedAxes = 3;
 
-// A tile this large has runs that are worth reading. From then on it had better
-// cover the groups to be measured, which saves reading them twice.
+// Groups that are measured are read twice, and so many elements stay in a cache
+// meanwhile. Tiles that would share more are cut to follow the groups instead,
+// once they have runs that are worth reading.
+constexpr int64_t kMaxUnitElements = 1 << 20;
 constexpr int64_t kLeastLocalElements = 128;
+
+constexpr uint64_t kLineBits = 512;
 
 class Grower {
  public:
@@ -67,15 +73,12 @@ class Grower {
   // Until the tile has `elements`, or no axis below its `bound` can grow.
   void Grow(int64_t elements, DimVector bounds) {
     for (int turn = 0; elements_ < elements; turn ^= 1) {
-      int nearest = -1;
-      uint64_t least = std::numeric_limits<uint64_t>::max();
-      for (int axis = 0; axis < std::ssize(dims_); ++axis) {
-        if (extents_[axis] >= bounds[axis]) continue;
-        if (const uint64_t distance = Distance(*sides_[turn], axis);
-            distance <= least) {
-          least = distance;
-          nearest = axis;
-        }
+      auto [nearest, distance] = Nearest(*sides_[turn], bounds);
+      // The narrower side has little to move, and is content with whole lines.
+      const int bits = BitWidth(sides_[turn]->layout.codes.dtype());
+      if (bits < BitWidth(sides_[turn ^ 1]->layout.codes.dtype()) &&
+          distance >= kLineBits / bits - 1) {
+        nearest = Nearest(*sides_[turn ^ 1], bounds).first;
       }
       if (nearest < 0) return;
       if (!TryGrowing(nearest, extents_[nearest])) bounds[nearest] = 0;
@@ -116,12 +119,21 @@ class Grower {
            std::max(groups[0], groups[1]) <= kMaxTileGroups;
   }
 
-  // To the next tile's codes. An axis that never moves is the farthest.
-  uint64_t Distance(const Side& side, int axis) const {
-    const auto [values, elements] = side.RatioOf(kCodes, axis);
-    return std::abs(side.layout.codes.AxisOffset(
-               axis, extents_[axis] / values * elements)) -
-           1;
+  // The axis below its bound, or -1, with the fewest elements before the next
+  // tile's codes, and how many. An axis that never moves is the farthest.
+  std::pair<int, uint64_t> Nearest(const Side& side,
+                                   const DimVector& bounds) const {
+    std::pair<int, uint64_t> nearest = {-1,
+                                        std::numeric_limits<uint64_t>::max()};
+    for (int axis = 0; axis < side.rank(); ++axis) {
+      if (extents_[axis] >= bounds[axis]) continue;
+      const auto [values, elements] = side.RatioOf(kCodes, axis);
+      const uint64_t distance = std::abs(side.layout.codes.AxisOffset(
+                                    axis, extents_[axis] / values * elements)) -
+                                1;
+      if (distance <= nearest.second) nearest = {axis, distance};
+    }
+    return nearest;
   }
 
   const Side* sides_[2];
@@ -148,15 +160,21 @@ absl::StatusOr<Grid> Grid::Create(const Side& from, const Side& to,
           kMaxTileElements, " elements; copy by way of a plain tensor"));
     }
   }
-  if (measures) {
-    grower.Grow(kLeastLocalElements, to.dims);
-    grower.Grow(kMaxTileElements, to.group);
-  }
+  Grower by_groups = grower;
   grower.Grow(kMaxTileElements, to.dims);
+  int64_t unit_elements = 1;
+  for (int axis = 0; axis < to.rank(); ++axis)
+    unit_elements *= std::max(grower.extents()[axis], to.group[axis]);
+  const bool follows_groups = measures && unit_elements > kMaxUnitElements;
+  if (follows_groups) {
+    by_groups.Grow(kLeastLocalElements, to.dims);
+    by_groups.Grow(kMaxTileElements, to.group);
+    by_groups.Grow(kMaxTileElements, to.dims);
+  }
 
   Grid grid;
   grid.dims_ = to.dims;
-  grid.extents_ = grower.extents();
+  grid.extents_ = (follows_groups ? by_groups : grower).extents();
   for (int axis = 0; axis < to.rank(); ++axis) {
     const int64_t extent = grid.extents_[axis];
     grid.unit_extents_.push_back(measures ? std::max(extent, to.group[axis])

@@ -18,8 +18,13 @@ namespace strake::quant_internal {
 inline constexpr int64_t kMaxTileElements = 4096;
 inline constexpr int64_t kMaxTileGroups = 1024;
 
-// What the fused kernels handle in one step, and the length of a small block.
+// The length of a small block, and the four-bit codes that fill a shuffle.
 inline constexpr int64_t kStep = 32;
+
+// The fused kernels take tiles in which each so many elements share a group.
+inline constexpr int64_t kHalfStep = kStep / 2;
+
+inline constexpr float kMaxFusedZeroPoint = 1 << 14;
 
 // A tile as rows that follow each other. A row is runs of elements that share
 // their factors, the last perhaps shorter, and its groups are consecutive.
@@ -29,9 +34,10 @@ struct Rows {
   int64_t run = 1;
   const int32_t* first_groups = nullptr;  // One for each row.
 
-  bool HasWhole(int64_t step) const {
-    return length % step == 0 && run % step == 0;
-  }
+  // The group of each half step of the tile, if each has just one; or null.
+  const uint16_t* half_step_groups = nullptr;
+
+  int64_t element_count() const { return count * length; }
 };
 
 // One of each for every group of a tile, and room for whole vectors.
@@ -57,8 +63,13 @@ struct Job {
   bool rounds = false;
   // Decoding: the values should go straight to memory.
   bool streams = false;
-  // Encoding: bytes to the next tile's values, if worth prefetching; or 0.
+  // Encoding: bytes from the values to what is worth prefetching, or 0. That is
+  // half as long as they are, since measuring them prefetches the other half.
   int64_t ahead = 0;
+
+  bool HasOnlyScales() const {
+    return shifts == Shifts::kNone && zero_point == 0 && tensor_scale == 1;
+  }
 };
 
 // From codes to values, or back. One that takes f32 may work in place.
@@ -83,7 +94,8 @@ struct Kernels {
   std::string_view target;
 
   // Codes held as f32 always have a kernel to f32, and one from it that leaves
-  // them to be saturated.
+  // them to be saturated. The other encoders take no zero point for a float,
+  // and for an integer only whole ones up to kMaxFusedZeroPoint.
   Kernel (*find_decoder)(DType codes, DType values, const Rows& rows);
   Kernel (*find_encoder)(DType codes, const Rows& rows);
 
@@ -93,8 +105,9 @@ struct Kernels {
   // Its factors are the blocks' ranges.
   Kernel (*find_block_encoder)(GgufType type);
 
-  // Widens the ranges to hold these f32 values, NaNs aside.
-  void (*measure)(const Rows& rows, const std::byte* values,
+  // Widens the ranges to hold these f32 values, NaNs aside. `ahead` is as in a
+  // Job.
+  void (*measure)(const Rows& rows, const std::byte* values, int64_t ahead,
                   GroupRanges& ranges);
   // The two steps from ranges to factors. The scales are rounded in between.
   void (*find_scales)(const FactorRule& rule, float tensor_scale, int64_t count,

@@ -85,6 +85,13 @@ bool PartTiles::is_dense() const {
   return box_.is_contiguous() && !may_start_mid_byte_;
 }
 
+bool PartTiles::KeepsType() const {
+  if (BitWidth(dtype()) != 4 || IsFloat(dtype()) || is_dense()) return true;
+  const int last = box_.rank() - 1;
+  return !may_start_mid_byte_ && box_.dims()[last] > 1 &&
+         box_.AxisOffset(last, 1) == 1;
+}
+
 // It is enough that one digit pairs the elements of every byte, and that no
 // tile ends between a pair.
 bool PartTiles::IsDivisible() const {

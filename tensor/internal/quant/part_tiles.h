@@ -28,10 +28,13 @@ class PartTiles {
   PartTiles(const Side& side, Part part, const Grid& grid, int shape);
 
   DType dtype() const { return box_.dtype(); }
-  int64_t element_count() const { return box_.element_count(); }
 
   // Whether each tile lies just as a buffer would hold it, on whole bytes.
   bool is_dense() const;
+
+  // Whether a buffer had better hold the elements as they are. Four-bit
+  // integers get a byte each unless they move in their pairs.
+  bool KeepsType() const;
 
   // Whether two threads can write different tiles. They cannot if four-bit
   // elements of two tiles might share a byte. Requires: this is shape 0.

@@ -37,6 +37,9 @@ constexpr int64_t kLeastTaskElements = 32 << 10;
 // More tasks than threads even out one that is held up.
 constexpr int64_t kTasksPerThread = 4;
 
+// A unit of up to so many tiles prefetches the next, as both fit in the cache.
+constexpr int64_t kMaxLeadTiles = 16;
+
 bool Computes(ScaleRule rule) {
   return rule != ScaleRule::kGiven && rule != ScaleRule::kRepack;
 }
@@ -174,9 +177,9 @@ void Pipeline::Run(const Memory& from, const Memory& to,
   });
 }
 
-int64_t Pipeline::Ahead(const Route& route) const {
+int64_t Pipeline::Ahead(const Route& route, int64_t half_tiles) const {
   return prefetches_ && route.reader.is_in_place()
-             ? tile_elements_ * int64_t{sizeof(float)}
+             ? half_tiles * tile_elements_ / 2 * int64_t{sizeof(float)}
              : 0;
 }
 
@@ -197,19 +200,20 @@ void Pipeline::RunTile(const Tile& tile, const Memory& from, const Memory& to,
   GroupValues& factors = scratch.destination_factors;
   if (Computes(rule_) || to_.layout.blocks) {
     EmptyRanges(groups.count(), factors);
-    kernels_.measure(groups.rows(), values, factors);
+    kernels_.measure(groups.rows(), values, Ahead(route, 2), factors);
   }
   if (Computes(rule_)) {
     groups.Compute(kernels_, factor_rule_, tile, to, factors);
   } else {
     groups.Load(tile, to, factors);
   }
-  writer.Write(tile, values, factors, Ahead(route), scratch, to);
+  writer.Write(tile, values, factors, Ahead(route, 3), scratch, to);
 }
 
 void Pipeline::RunLargeUnit(const Unit& unit, const Memory& from,
                             const Memory& to, ParallelFor* parallel_for) const {
   const TileGroups& groups = routes_[unit.first.shape].writer.groups();
+  const int64_t lead = unit.tile_count <= kMaxLeadTiles ? unit.tile_count : 1;
   GroupValues factors;
   EmptyRanges(groups.count(), factors);
   std::mutex merging;
@@ -220,11 +224,11 @@ void Pipeline::RunLargeUnit(const Unit& unit, const Memory& from,
           EmptyRanges(groups.count(), ranges);
           for (; i < end; ++i) {
             const Tile tile = grid_.TileAt(unit, i);
-            const auto& [reader, writer] = routes_[tile.shape];
+            const Route& route = routes_[tile.shape];
             kernels_.measure(
-                writer.groups().rows(),
-                reader.Read(tile, from, scratch, scratch.values, false),
-                ranges);
+                route.writer.groups().rows(),
+                route.reader.Read(tile, from, scratch, scratch.values, false),
+                Ahead(route, 2 * lead), ranges);
           }
           const std::lock_guard lock(merging);
           for (int64_t group = 0; group < groups.count(); ++group) {
@@ -244,7 +248,7 @@ void Pipeline::RunLargeUnit(const Unit& unit, const Memory& from,
             route.writer.Write(
                 tile,
                 route.reader.Read(tile, from, scratch, scratch.values, false),
-                factors, Ahead(route) * unit.tile_count, scratch, to);
+                factors, Ahead(route, 2 * lead + 1), scratch, to);
           }
         });
 }

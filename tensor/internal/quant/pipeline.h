@@ -53,7 +53,8 @@ class Pipeline {
   // Reads its tiles twice: to measure them, and to quantise them.
   void RunLargeUnit(const Unit& unit, const Memory& from, const Memory& to,
                     ParallelFor* parallel_for) const;
-  int64_t Ahead(const Route& route) const;
+  // A Job's `ahead`, for values that lie so many half tiles on.
+  int64_t Ahead(const Route& route, int64_t half_tiles) const;
 
   const Kernels& kernels_;
   Side from_;

@@ -48,10 +48,12 @@ struct Range {
 };
 
 // For each lane, of `length` values that fill whole vectors.
-HWY_INLINE Range RangeOf(const std::byte* values, int64_t length) {
+HWY_INLINE Range RangeOf(const std::byte* values, int64_t length,
+                         Lookahead ahead) {
   Range range = {hn::Inf(kFloats), hn::Neg(hn::Inf(kFloats))};
   HWY_UNROLL(4)
   for (int64_t i = 0; i < length; i += kLanes) {
+    if (i % kStep == 0) ahead.At(values + 4 * i);
     const Floats v = LoadVector(kFloats, values + 4 * i);
     range = {Lesser(v, range.least), Greater(v, range.greatest)};
   }
@@ -90,14 +92,14 @@ HWY_INLINE auto ReduceFour(Floats a, Floats b, Floats c, Floats d,
 
 // Takes four runs at a time, and returns how many elements that covers.
 HWY_INLINE int64_t MeasureFours(const std::byte* values, int64_t length,
-                                int64_t run, int64_t group,
+                                int64_t run, int64_t group, Lookahead ahead,
                                 GroupRanges& ranges) {
   int64_t x = 0;
   for (; x + 4 * run <= length; x += 4 * run, group += 4) {
-    const Range a = RangeOf(values + 4 * x, run);
-    const Range b = RangeOf(values + 4 * (x + run), run);
-    const Range c = RangeOf(values + 4 * (x + 2 * run), run);
-    const Range d = RangeOf(values + 4 * (x + 3 * run), run);
+    const Range a = RangeOf(values + 4 * x, run, ahead);
+    const Range b = RangeOf(values + 4 * (x + run), run, ahead);
+    const Range c = RangeOf(values + 4 * (x + 2 * run), run, ahead);
+    const Range d = RangeOf(values + 4 * (x + 3 * run), run, ahead);
     Widen(ReduceFour(a.least, b.least, c.least, d.least,
                      [](auto u, auto v) HWY_ATTR { return hn::Min(u, v); }),
           ReduceFour(a.greatest, b.greatest, c.greatest, d.greatest,
@@ -108,14 +110,16 @@ HWY_INLINE int64_t MeasureFours(const std::byte* values, int64_t length,
 }
 
 HWY_INLINE void MeasureRun(const std::byte* values, int64_t length,
-                           int64_t group, GroupRanges& ranges) {
+                           int64_t group, Lookahead ahead,
+                           GroupRanges& ranges) {
   const hn::CappedTag<float, 1> one;
   // Four independent chains keep a long run from waiting on each comparison.
   const int64_t quarter = length / (4 * kLanes) * kLanes;
   if (quarter > 0) {
     Range parts[4];
-    for (Range& part : parts) part = RangeOf(values, 0);
+    for (Range& part : parts) part = RangeOf(values, 0, ahead);
     for (int64_t i = 0; i < 4 * quarter; i += 4 * kLanes) {
+      ahead.At(values + 4 * i);
       HWY_UNROLL(4)
       for (int k = 0; k < 4; ++k) {
         const Floats v = LoadVector(kFloats, values + 4 * (i + k * kLanes));
@@ -137,7 +141,8 @@ HWY_INLINE void MeasureRun(const std::byte* values, int64_t length,
 }
 
 HWY_FLATTEN inline void Measure(const Rows& rows, const std::byte* values,
-                                GroupRanges& ranges) {
+                                int64_t bytes_ahead, GroupRanges& ranges) {
+  const Lookahead ahead(values, bytes_ahead);
   const int64_t length = rows.length;
   const int64_t run = rows.run;
   for (int64_t y = 0; y < rows.count; ++y, values += 4 * length) {
@@ -151,13 +156,15 @@ HWY_FLATTEN inline void Measure(const Rows& rows, const std::byte* values,
       continue;
     }
     if (run == kStep) {
-      x = MeasureFours(values, length, kStep, first, ranges);
+      x = MeasureFours(values, length, kStep, first, ahead, ranges);
+    } else if (run == kHalfStep) {
+      x = MeasureFours(values, length, kHalfStep, first, ahead, ranges);
     } else if (run % kLanes == 0) {
-      x = MeasureFours(values, length, run, first, ranges);
+      x = MeasureFours(values, length, run, first, ahead, ranges);
     }
     for (; x < length; x += run) {
       MeasureRun(values + 4 * x, std::min(run, length - x), first + x / run,
-                 ranges);
+                 ahead, ranges);
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "strake/tensor/internal/quant/stages.h"
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -22,11 +23,19 @@ namespace {
 
 using enum DType;
 
-// A byte for each code, where that holds them. Only whole bytes are reordered
-// without being unpacked first.
-DType BufferedType(DType codes) {
+// A byte for each code, where that holds them.
+DType ByteType(DType codes) {
   if (!IsInteger(codes) || BitWidth(codes) > 8) return kF32;
   return IsSignedInteger(codes) ? kS8 : kU8;
+}
+
+bool HasFusedZeroPoints(const QuantizedLayout& layout) {
+  if (IsFloat(layout.codes.dtype()))
+    return !layout.zero_points && layout.base_zero_point == 0;
+  const DType stored = layout.zero_points ? layout.zero_points->dtype() : kU8;
+  return IsInteger(stored) &&
+         LimitsOf(stored).largest + std::fabs(layout.base_zero_point) <=
+             kMaxFusedZeroPoint;
 }
 
 }  // namespace
@@ -59,8 +68,8 @@ Reader::Reader(const Side& side, const Context& context, DType wanted)
     unpacks_ = decode_ == nullptr;
     find_from(kS8);
   } else if (layout.scales) {
-    if (codes_.is_dense()) find_from(codes_.dtype());
-    find_from(BufferedType(codes_.dtype()));
+    if (codes_.KeepsType()) find_from(codes_.dtype());
+    find_from(ByteType(codes_.dtype()));
     find_from(kF32);
   }
   const DType gathered = layout.blocks ? kU8 : code_type_;
@@ -121,7 +130,7 @@ Writer::Writer(const Side& side, const Context& context, DType values,
                       options.scales != ScaleRule::kGiven) {
   const Kernels& kernels = context.kernels;
   const auto find_to = [&](DType codes) {
-    if (encode_ != nullptr || (codes != kF32 && !rounds_)) return;
+    if (encode_ != nullptr) return;
     code_type_ = codes;
     encode_ = kernels.find_encoder(codes, groups_.rows());
   };
@@ -129,8 +138,10 @@ Writer::Writer(const Side& side, const Context& context, DType values,
     code_type_ = kU8;
     encode_ = kernels.find_block_encoder(*side.layout.blocks);
   } else if (side.layout.scales && options.scales != ScaleRule::kRepack) {
-    if (codes_.is_dense()) find_to(codes_.dtype());
-    find_to(BufferedType(codes_.dtype()));
+    if (HasFusedZeroPoints(side.layout)) {
+      if (codes_.KeepsType()) find_to(codes_.dtype());
+      find_to(ByteType(codes_.dtype()));
+    }
     find_to(kF32);
   }
   if (stores_factors_) groups_.PlanStores(context);

@@ -41,6 +41,16 @@ TileGroups::TileGroups(const Side& side, const Context& context)
   }
 
   const QuantizedLayout& layout = side.layout;
+  if (!layout.is_plain() && length_ % kHalfStep == 0 && run_ % kHalfStep == 0) {
+    half_step_groups_.resize(first_groups_.size() * length_ / kHalfStep);
+    uint16_t* next = half_step_groups_.data();
+    for (int32_t group : first_groups_) {
+      for (int64_t x = 0; x < length_; x += run_) {
+        next =
+            std::fill_n(next, std::min(run_, length_ - x) / kHalfStep, group++);
+      }
+    }
+  }
   if (layout.zero_points) kind_ = Shifts::kZeroPoints;
   if (layout.offsets || (layout.blocks && FormatOf(*layout.blocks).has_offsets))
     kind_ = Shifts::kOffsets;

@@ -35,7 +35,8 @@ class TileGroups {
 
   int64_t count() const { return count_; }
   Rows rows() const {
-    return {std::ssize(first_groups_), length_, run_, first_groups_.data()};
+    return {std::ssize(first_groups_), length_, run_, first_groups_.data(),
+            half_step_groups_.empty() ? nullptr : half_step_groups_.data()};
   }
   Shifts shifts() const { return kind_; }
   bool IsDivisible() const;
@@ -68,6 +69,7 @@ class TileGroups {
   int64_t length_ = 1;
   int64_t run_ = 1;
   std::vector<int32_t> first_groups_;
+  std::vector<uint16_t> half_step_groups_;
   Shifts kind_ = Shifts::kNone;
   float base_zero_point_;
   std::optional<PartTiles> scales_;

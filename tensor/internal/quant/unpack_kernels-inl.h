@@ -10,7 +10,6 @@
 #endif
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -25,9 +24,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::quant_internal::HWY_NAMESPACE {
-
-// How far ahead to prefetch codes, which are read slowly but steadily.
-inline constexpr int64_t kCodesAheadBytes = 1024;
 
 // ggml reads MXFP4 as twice each code, which is an integer, and half the scale.
 // So it has no negative zero, and the exponent 255 is a number.

@@ -21,33 +21,34 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/number.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
+#include "strake/tensor/internal/copy/vector_numbers-inl.h"
 #include "strake/tensor/internal/quant/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::quant_internal::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using copy_internal::HWY_NAMESPACE::kShufflesBytes;
-using copy_internal::HWY_NAMESPACE::LoadVector;
-using copy_internal::HWY_NAMESPACE::Prefetch;
-using copy_internal::HWY_NAMESPACE::StoreVector;
+namespace engine = copy_internal::HWY_NAMESPACE;
+using engine::Floats;
+using engine::FloatTag;
+using engine::kFloats;
+using engine::kHasF16Instructions;
+using engine::kInts;
+using engine::LoadVector;
+using engine::Prefetch;
+using engine::StoreVector;
 
-// No vector is wider than the codes of one step.
-using FloatTag = hn::CappedTag<float, kStep / 4>;
 using ByteTag = hn::Repartition<uint8_t, FloatTag>;
-using Floats = hn::Vec<FloatTag>;
 using Bytes = hn::Vec<ByteTag>;
-inline constexpr FloatTag kFloats;
 inline constexpr ByteTag kBytes;
 inline constexpr hn::Repartition<uint16_t, FloatTag> kShorts;
-inline constexpr hn::RebindToSigned<FloatTag> kInts;
 inline constexpr hn::Full128<uint8_t> kPiece;
 inline constexpr int kLanes = HWY_MAX_LANES_D(FloatTag);
 inline constexpr int kWidth = 4 * kLanes;
+static_assert(kWidth <= kStep);
 
-// Highway's stand-in for missing f16 instructions differs at the edges.
-inline constexpr bool kHasF16Instructions =
-    HWY_TARGET != HWY_SSE2 && HWY_TARGET != HWY_EMU128;
+// How far ahead to prefetch codes, which are read slowly but steadily.
+inline constexpr int64_t kCodesAheadBytes = 1024;
 
 template <typename T>
 HWY_INLINE T LoadScalar(const std::byte* from) {
@@ -68,18 +69,22 @@ HWY_INLINE Floats BroadcastF16(const std::byte* from) {
   }
 }
 
-// Calls `use(group, begin, end)` for the elements of each run.
-template <class Use>
-HWY_INLINE void ForEachRun(const Rows rows, const Use& use) {
-  for (int64_t y = 0, begin = 0; y < rows.count; ++y) {
-    const int64_t row_end = begin + rows.length;
-    for (int64_t group = rows.first_groups[y]; begin < row_end; ++group) {
-      const int64_t end = std::min(begin + rows.run, row_end);
-      use(group, begin, end);
-      begin = end;
-    }
+// Prefetches at half the pace at which a tile's values are read.
+class Lookahead {
+ public:
+  HWY_INLINE Lookahead(const std::byte* values, int64_t ahead)
+      : base_(reinterpret_cast<uintptr_t>(values) -
+              reinterpret_cast<uintptr_t>(values) / 2 + ahead) {}
+
+  // Should be called for each step.
+  HWY_INLINE void At(const std::byte* values) const {
+    Prefetch(nullptr, static_cast<int64_t>(
+                          base_ + reinterpret_cast<uintptr_t>(values) / 2));
   }
-}
+
+ private:
+  uintptr_t base_;
+};
 
 // Calls `use(tag, i)` for whole vectors of [begin, end), then for single lanes.
 template <class Use>
@@ -107,17 +112,23 @@ class Scaling {
         tensor_scale_(hn::Set(D(), job.tensor_scale)),
         shifts_(job.shifts) {}
 
-  HWY_INLINE V Decode(V code) const {
+  // The value of a code.
+  HWY_INLINE V operator()(V code) const {
     const V value = hn::Mul(hn::Sub(code, zero_point_), scale_);
     return shifts_ == Shifts::kOffsets ? hn::Add(value, offset_)
                                        : hn::Mul(value, tensor_scale_);
   }
 
-  HWY_INLINE V Encode(V value, bool rounds) const {
+  HWY_INLINE V Quotient(V value) const {
     const V divisor = hn::Mul(scale_, tensor_scale_);
-    V code = hn::IfThenZeroElse(hn::Eq(divisor, hn::Zero(D())),
-                                hn::Div(hn::Sub(value, offset_), divisor));
-    if (rounds) code = hn::Round(code);
+    return hn::IfThenZeroElse(hn::Eq(divisor, hn::Zero(D())),
+                              hn::Div(hn::Sub(value, offset_), divisor));
+  }
+
+  HWY_INLINE V zero_point() const { return zero_point_; }
+
+  HWY_INLINE V Encode(V value, bool rounds) const {
+    const V code = rounds ? hn::Round(Quotient(value)) : Quotient(value);
     // Unlike a sum, this keeps the sign of a zero if the zero point is 0.
     return hn::Sub(code, hn::Sub(hn::Zero(D()), zero_point_));
   }
@@ -141,25 +152,26 @@ HWY_INLINE Scaling<D> ScalingOf(D d, const Job& job, int64_t group) {
 template <class Change>
 HWY_INLINE void Transform(const Job job, const std::byte* from, std::byte* to,
                           const Change& change) {
-  const auto apply = [&](auto d, int64_t i, const auto& scaling) HWY_ATTR {
-    StoreVector(change(scaling, LoadVector(d, from + 4 * i)), to + 4 * i);
-  };
   const Rows& rows = job.rows;
-  if (rows.run > 1) {
-    return ForEachRun(
-        rows, [&](int64_t group, int64_t begin, int64_t end) HWY_ATTR {
-          ForEachVector(begin, end, [&](auto d, int64_t i) HWY_ATTR {
-            apply(d, i, ScalingOf(d, job, group));
-          });
-        });
-  }
-  for (int64_t y = 0; y < rows.count; ++y) {
-    const int64_t first = rows.first_groups[y];
-    ForEachVector(0, rows.length, [&](auto d, int64_t x) HWY_ATTR {
-      const auto load = [d](const float* values)
-                            HWY_ATTR { return hn::LoadU(d, values); };
-      apply(d, y * rows.length + x, Scaling<decltype(d)>(job, first + x, load));
-    });
+  for (int64_t y = 0; y < rows.count;
+       ++y, from += 4 * rows.length, to += 4 * rows.length) {
+    const auto apply = [&](auto d, int64_t x, const auto& scaling) HWY_ATTR {
+      StoreVector(change(scaling, LoadVector(d, from + 4 * x)), to + 4 * x);
+    };
+    int64_t group = rows.first_groups[y];
+    if (rows.run == 1) {
+      ForEachVector(0, rows.length, [&](auto d, int64_t x) HWY_ATTR {
+        const auto load = [d](const float* values)
+                              HWY_ATTR { return hn::LoadU(d, values); };
+        apply(d, x, Scaling<decltype(d)>(job, group + x, load));
+      });
+      continue;
+    }
+    for (int64_t begin = 0; begin < rows.length; begin += rows.run, ++group) {
+      ForEachVector(begin, std::min(begin + rows.run, rows.length),
+                    [&](auto d, int64_t x)
+                        HWY_ATTR { apply(d, x, ScalingOf(d, job, group)); });
+    }
   }
 }
 
