@@ -318,6 +318,33 @@ strake_cc_test(
     ],
 )
 
+strake_cc_binary(
+    name = "quantize",
+    testonly = True,
+    srcs = ["quantize.cc"],
+    deps = [
+        ":comparison",
+        "//platform:dtype",
+        "//platform:thread_pool",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:quantized_blocks",
+        "//tensor:quantized_copy_plan",
+        "//tensor:quantized_formats",
+        "//tensor:quantized_layout",
+        "//tensor:quantized_tensor",
+        "//tensor/internal/quant:parts",
+        "//tensor/internal/quant:reference",
+        "@abseil-cpp//absl/log:absl_check",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ] + select({
+        "//benchmarks/peers:enabled": ["//benchmarks/peers:quantize"],
+        "//conditions:default": [],
+    }),
+)
+
 strake_cc_library(
     name = "launch_cases",
     srcs = ["launch_empty.cc"],

@@ -40,6 +40,19 @@ strake_cc_test(
 )
 
 strake_cc_library(
+    name = "quantize",
+    srcs = ["quantize_ggml.cc"],
+    hdrs = ["quantize_ggml.h"],
+    defines = ["STRAKE_HEAVY_PEERS"],
+    tags = ["manual"],
+    deps = [
+        "//platform:dtype",
+        "//tensor:quantized_layout",
+        "@strake_peers//:ggml",
+    ],
+)
+
+strake_cc_library(
     name = "image_copy",
     srcs = ["image_copy.cc"],
     hdrs = ["image_copy.h"],

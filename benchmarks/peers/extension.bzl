@@ -21,6 +21,18 @@ cc_library(
 )
 
 cc_library(
+    name = "ggml",
+    hdrs = glob(["ggml/ggml*.h"], allow_empty = True),
+    includes = ["ggml"],
+    linkopts = [
+        "'{prefix}/ggml/lib/libggml-base.so'",
+        "'{prefix}/ggml/lib/libggml-cpu.so'",
+        "'-Wl,-rpath,{prefix}/ggml/lib'",
+        "-Wl,--allow-shlib-undefined",
+    ],
+)
+
+cc_library(
     name = "libyuv",
     hdrs = glob(["libyuv/**"], allow_empty = True),
     includes = ["libyuv"],
@@ -31,13 +43,14 @@ cc_library(
 def _peers_impl(ctx):
     prefix = ""
     if ctx.getenv("STRAKE_PEERS"):
-        for lock in [Label(":conda.lock"), Label(":debian.lock")]:
+        for lock in [Label(":conda.lock"), Label(":debian.lock"), Label(":ggml.lock")]:
             ctx.watch(lock)
         result = ctx.execute([Label(":install.sh")], timeout = 3600)
         if result.return_code != 0:
             fail(result.stderr)
         prefix = result.stdout.strip()
         ctx.symlink(prefix + "/include/opencv5", "opencv")
+        ctx.symlink(prefix + "/ggml/include", "ggml")
         ctx.symlink(prefix + "/usr/include", "libyuv")
     ctx.file("BUILD", _BUILD.format(prefix = prefix))
 

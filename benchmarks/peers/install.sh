@@ -11,6 +11,7 @@ source "$here/../../tools/offline/cache.sh"
 install_peers() {
   local suite package sha256
   install_conda_packages "$here/conda.lock" "$1"
+  install_conda_packages "$here/ggml.lock" "$1/ggml"
   while read -r suite package sha256; do
     unpack_debian_package binary "$suite" "$package" "$sha256" "$1"
   done < <(entries "$here/debian.lock")
