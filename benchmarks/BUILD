@@ -375,6 +375,25 @@ strake_cc_binary(
     }),
 )
 
+strake_cc_binary(
+    name = "overlap",
+    srcs = ["overlap.cc"],
+    deps = [
+        ":comparison",
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//backends/sim:sim_static",
+        "//platform:status_macros",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
 strake_cc_library(
     name = "matmul_eigen",
     srcs = ["matmul_eigen.cc"],
