@@ -42,10 +42,12 @@ strake_cc_library(
         "memory.cc",
         "operator_plan.cc",
         "operators.cc",
+        "pinned_memory.cc",
         "program.cc",
         "queue.cc",
         "signature.cc",
         "sub_buffers.cc",
+        "transfer.cc",
         "user_kernel.cc",
     ],
     hdrs = [
@@ -116,6 +118,8 @@ strake_cc_test(
     size = "medium",
     srcs = ["opencl_test.cc"],
     data = [":opencl"],
+    # Two devices, so that they are peers.
+    env = {"POCL_DEVICES": "cpu cpu"},
     deps = [
         ":driver",
         ":parts",
@@ -158,6 +162,8 @@ strake_cc_test(
     size = "medium",
     srcs = ["conformance_test.cc"],
     data = [":opencl"],
+    # Two devices, so that they are peers.
+    env = {"POCL_DEVICES": "cpu cpu"},
     deps = [
         "//backends/sdk:check_conformance",
         "@strake_sdks//:runtime_path",

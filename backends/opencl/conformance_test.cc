@@ -12,7 +12,7 @@ TEST_P(OpenClConformanceTest, Conforms) {
   STRAKE_EXPECT_OK(sdk::CheckConformance(
       std::cout, "backends/opencl/libstrake_opencl.so",
       {"Add", "Conv", "MatMul", "MaxPool", "Mul", "Relu", "Reorder", "Sub"},
-      {.settings = {{"memory", GetParam()}}}));
+      {.settings = {{"memory", GetParam()}}}, {.device = 0}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Memory, OpenClConformanceTest,

@@ -8,17 +8,6 @@
 #include "strake/platform/status_macros.h"
 
 namespace strake::opencl {
-namespace {
-
-absl::StatusOr<OwnedQueue> CreateQueueIn(cl_context context,
-                                         cl_device_id device) {
-  cl_int code = CL_SUCCESS;
-  OwnedQueue queue(clCreateCommandQueue(context, device, 0, &code));
-  STRAKE_RETURN_IF_ERROR(Check("clCreateCommandQueue", code));
-  return queue;
-}
-
-}  // namespace
 
 absl::StatusOr<cl_context> Context::Open() {
   const std::lock_guard lock(mutex_);
@@ -31,15 +20,11 @@ absl::StatusOr<cl_context> Context::Open() {
   OwnedContext context(
       clCreateContext(properties, 1, &device_.id, nullptr, nullptr, &code));
   STRAKE_RETURN_IF_ERROR(Check("clCreateContext", code));
-  STRAKE_ASSIGN_OR_RETURN(memory_queue_,
-                          CreateQueueIn(context.get(), device_.id));
+  memory_queue_.reset(
+      clCreateCommandQueue(context.get(), device_.id, 0, &code));
+  STRAKE_RETURN_IF_ERROR(Check("clCreateCommandQueue", code));
   context_ = std::move(context);
   return context_.get();
-}
-
-absl::StatusOr<OwnedQueue> Context::CreateQueue() {
-  STRAKE_ASSIGN_OR_RETURN(cl_context context, Open());
-  return CreateQueueIn(context, device_.id);
 }
 
 }  // namespace strake::opencl

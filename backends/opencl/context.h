@@ -22,9 +22,6 @@ class Context {
   // Valid while this object lives. After a failure the next call tries again.
   absl::StatusOr<cl_context> Open();
 
-  // A new queue that runs its commands in order.
-  absl::StatusOr<OwnedQueue> CreateQueue();
-
   // For maps, transfers and copies, so that they wait behind no launch.
   // Requires: Open() has succeeded.
   cl_command_queue memory_queue() const { return memory_queue_.get(); }

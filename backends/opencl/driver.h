@@ -8,6 +8,7 @@
 #include <CL/cl_ext.h>  // IWYU pragma: export
 
 #include <cstddef>
+#include <cstdlib>
 #include <functional>
 #include <memory>
 #include <string>
@@ -42,6 +43,9 @@ using OwnedEvent = Owned<cl_event, clReleaseEvent>;
 using OwnedKernel = Owned<cl_kernel, clReleaseKernel>;
 using OwnedProgram = Owned<cl_program, clReleaseProgram>;
 using OwnedQueue = Owned<cl_command_queue, clReleaseCommandQueue>;
+
+// Host memory from malloc() or its like.
+using HostBytes = std::unique_ptr<std::byte, decltype(&std::free)>;
 
 // Asks a clGet...Info function about one object. A query that fails gives zero
 // or nothing, and the first failure stays in status().

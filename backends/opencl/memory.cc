@@ -53,8 +53,6 @@ absl::Status RunCommand(std::string_view call, Enqueue enqueue,
   return WaitForCommand(started);
 }
 
-using HostBytes = std::unique_ptr<std::byte, decltype(&std::free)>;
-
 absl::StatusOr<HostBytes> AllocateHost(int64_t byte_size, int64_t alignment) {
   void* memory = nullptr;
   if (posix_memalign(&memory, std::max<size_t>(alignment, sizeof(void*)),

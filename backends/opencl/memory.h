@@ -15,6 +15,10 @@ namespace strake::opencl {
 std::shared_ptr<MemorySpace> CreateMemory(std::shared_ptr<Context> context,
                                           MemoryKind kind);
 
+// Host memory that the device's transfers need not copy first.
+std::shared_ptr<MemorySpace> CreatePinnedMemory(
+    std::shared_ptr<Context> context);
+
 // InvalidArgument if a buffer argument is a cl_mem whose flags forbid a kernel
 // that access. Drivers do not check, and the result is undefined.
 absl::Status CheckKernelAccess(const sdk::Argument& argument);

@@ -43,6 +43,10 @@ class Device final : public sdk::Device {
                      .memory = CreateMemory(context, memory_kind),
                      .memory_is_incoherent = memory_kind == MemoryKind::kShared,
                      .memory_copies = true,
+                     .engine = kEngine,
+                     .pinned_memory = memory_kind == MemoryKind::kDevice
+                                          ? CreatePinnedMemory(context)
+                                          : nullptr,
                      .has_queues = true,
                      .driver_mutex = DriverMutex(context->device())}),
         context_(context),
@@ -65,8 +69,19 @@ class Device final : public sdk::Device {
   }
 
   absl::StatusOr<std::unique_ptr<sdk::Queue>> CreateQueue() override {
-    STRAKE_ASSIGN_OR_RETURN(OwnedQueue queue, context_->CreateQueue());
+    STRAKE_ASSIGN_OR_RETURN(cl_context context, context_->Open());
+    STRAKE_ASSIGN_OR_RETURN(OwnedQueue queue,
+                            CreateTimedQueue(context, context_->device().id));
     return std::make_unique<Queue>(std::move(queue));
+  }
+
+  // One driver's thread calls into the other, so both must be thread-safe.
+  bool WaitsFor(const sdk::Device& other) const override {
+    return traits().driver_mutex == nullptr &&
+           other.traits().driver_mutex == nullptr;
+  }
+  bool CopiesWith(const sdk::Device& other) const override {
+    return WaitsFor(other);
   }
 
   const void* FindExtension(std::string_view name) override {

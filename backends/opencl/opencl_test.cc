@@ -446,6 +446,48 @@ TEST_P(OpenClProgramTest, AFailedEventNamesItsError) {
   EXPECT_THAT(event.Wait(std::chrono::seconds(0)).status(), failed);
 }
 
+// A gate on the native queue holds back whatever does not block the host.
+TEST_P(OpenClTest, CopiesQueueBehindCommandsOnTheNativeQueue) {
+  STRAKE_ASSERT_OK_AND_ASSIGN(void* native, queue_->NativeHandle());
+  const opencl::OwnedEvent gate(clCreateUserEvent(context(), nullptr));
+  const Tensor x = Ramp(4);
+  const Tensor host = *Tensor::Allocate(device_->pinned_memory(), x.layout());
+  STRAKE_ASSERT_OK(
+      opencl::Follow(static_cast<cl_command_queue>(native), gate.get()));
+  STRAKE_ASSERT_OK_AND_ASSIGN(const Event done, queue_->StartCopy(x, host));
+  EXPECT_FALSE(done.Poll());
+
+  ASSERT_EQ(clSetUserEventStatus(gate.get(), CL_COMPLETE), CL_SUCCESS);
+  STRAKE_ASSERT_OK_AND_ASSIGN(native, done.NativeHandle());
+  STRAKE_EXPECT_OK(opencl::WaitForCommand(static_cast<cl_event>(native)));
+  STRAKE_ASSERT_OK(done.Wait());
+  EXPECT_THAT(ValuesOf(host), ElementsAre(0, 1, 2, 3));
+}
+
+TEST_P(OpenClTest, PeersWaitAndCopyWithoutBlockingTheHost) {
+  const auto backend = *BackendLoader().LoadFile(
+      kPlugin, {.settings = {{"memory", GetParam()}}});
+  if (backend->devices().size() < 2) GTEST_SKIP() << "there is one device";
+  device_ = backend->devices()[0];
+  queue_ = *device_->CreateQueue();
+  const Device& peer = *backend->devices()[1];
+  const std::unique_ptr<Queue> theirs = *peer.CreateQueue();
+  const Tensor x = Ramp(4);
+  const Tensor y = Ramp(4);
+  const Tensor there = *Tensor::Allocate(peer.memory(), x.layout());
+  const opencl::OwnedEvent gate(clCreateUserEvent(context(), nullptr));
+  STRAKE_ASSERT_OK(opencl::Follow(
+      static_cast<cl_command_queue>(*queue_->NativeHandle()), gate.get()));
+  STRAKE_ASSERT_OK(theirs->OrderAfter(*queue_->StartFill(x, 9)));
+  STRAKE_ASSERT_OK(theirs->StartCopy(x, there));
+  STRAKE_ASSERT_OK_AND_ASSIGN(const Event done, theirs->StartCopy(there, y));
+  EXPECT_FALSE(done.Poll());
+
+  ASSERT_EQ(clSetUserEventStatus(gate.get(), CL_COMPLETE), CL_SUCCESS);
+  STRAKE_ASSERT_OK(done.Wait());
+  EXPECT_THAT(ValuesOf(y), Each(9));
+}
+
 TEST(OpenClOptionsTest, RefusesAnUnknownMemoryMode) {
   EXPECT_THAT(BackendLoader()
                   .LoadFile(kPlugin, {.settings = {{"memory", "copy"}}})

@@ -33,7 +33,53 @@ void CL_CALLBACK KeepPromise(cl_event /*event*/, cl_int /*status*/,
       ->set_value();
 }
 
+// Also on the driver's thread. The host passes a failure on by itself.
+void CL_CALLBACK OpenGate(cl_event /*event*/, cl_int /*status*/, void* gate) {
+  const OwnedEvent owned(static_cast<cl_event>(gate));
+  clSetUserEventStatus(owned.get(), CL_COMPLETE);
+}
+
+// An event of `context` that ends when `event`, of another, does.
+absl::StatusOr<OwnedEvent> Bridge(cl_event event, cl_context context) {
+  cl_int code = CL_SUCCESS;
+  OwnedEvent gate(clCreateUserEvent(context, &code));
+  STRAKE_RETURN_IF_ERROR(Check("clCreateUserEvent", code));
+  STRAKE_RETURN_IF_ERROR(Check("clRetainEvent", clRetainEvent(gate.get())));
+  code = clSetEventCallback(event, CL_COMPLETE, OpenGate, gate.get());
+  if (code == CL_SUCCESS) return gate;
+  OpenGate(event, code, gate.get());
+  return DriverError("clSetEventCallback", code);
+}
+
 }  // namespace
+
+absl::StatusOr<OwnedQueue> CreateTimedQueue(cl_context context,
+                                            cl_device_id device) {
+  cl_int code = CL_SUCCESS;
+  OwnedQueue queue(
+      clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &code));
+  if (code == CL_INVALID_QUEUE_PROPERTIES) {
+    queue.reset(clCreateCommandQueue(context, device, 0, &code));
+  }
+  STRAKE_RETURN_IF_ERROR(Check("clCreateCommandQueue", code));
+  return queue;
+}
+
+absl::Status Follow(cl_command_queue queue, cl_event event) {
+  InfoReader of_queue("clGetCommandQueueInfo", clGetCommandQueueInfo, queue);
+  InfoReader of_event("clGetEventInfo", clGetEventInfo, event);
+  const auto context = of_queue.Value<cl_context>(CL_QUEUE_CONTEXT);
+  const bool foreign = of_event.Value<cl_context>(CL_EVENT_CONTEXT) != context;
+  STRAKE_RETURN_IF_ERROR(of_queue.status());
+  STRAKE_RETURN_IF_ERROR(of_event.status());
+  OwnedEvent gate;
+  if (foreign) {
+    STRAKE_ASSIGN_OR_RETURN(gate, Bridge(event, context));
+    event = gate.get();
+  }
+  return Check("clEnqueueBarrierWithWaitList",
+               clEnqueueBarrierWithWaitList(queue, 1, &event, nullptr));
+}
 
 absl::Status WaitForCommand(cl_event event) {
   const cl_int code = clWaitForEvents(1, &event);
@@ -52,8 +98,32 @@ absl::StatusOr<bool> Event::Wait(
     if (IsPending()) return false;
   }
   // Also after a poll, since reading the status is no synchronisation point.
-  STRAKE_RETURN_IF_ERROR(WaitForCommand(get()));
+  absl::Status status = WaitForCommand(get());
+  for (const OwnedEvent& command : prelude_.commands) {
+    status.Update(WaitForCommand(command.get()));
+  }
+  if (!status.ok()) return status;
   return true;
+}
+
+// OpenCL 1.2 relates the device's clock to the host's at one moment only: when
+// a command is enqueued.
+absl::StatusOr<EventTimes> Event::Times() {
+  constexpr const char* kCall = "clGetEventProfilingInfo";
+  InfoReader first(
+      kCall, clGetEventProfilingInfo,
+      prelude_.commands.empty() ? get() : prelude_.commands[0].get());
+  InfoReader last(kCall, clGetEventProfilingInfo, get());
+  const auto queued = first.Value<cl_ulong>(CL_PROFILING_COMMAND_QUEUED);
+  const auto start = first.Value<cl_ulong>(CL_PROFILING_COMMAND_START);
+  const auto end = last.Value<cl_ulong>(CL_PROFILING_COMMAND_END);
+  if (queued == 0 || start < queued || end < start) {
+    return absl::UnimplementedError("the driver keeps no times");
+  }
+  const auto on_host = [&](cl_ulong time) {
+    return prelude_.enqueued + std::chrono::nanoseconds(time - queued);
+  };
+  return EventTimes{on_host(start), on_host(end)};
 }
 
 bool Event::IsPending() const { return ExecutionStatus(get()) > CL_COMPLETE; }
@@ -81,6 +151,7 @@ absl::StatusOr<std::unique_ptr<sdk::Event>> Queue::Launch(
   // Before OpenCL 2.1 an empty range is an error.
   if (std::ranges::count(work.items, 0) > 0) return nullptr;
 
+  Prelude prelude = {std::chrono::steady_clock::now()};
   cl_event started = nullptr;
   STRAKE_RETURN_IF_ERROR(Check(
       "clEnqueueNDRangeKernel",
@@ -96,14 +167,11 @@ absl::StatusOr<std::unique_ptr<sdk::Event>> Queue::Launch(
     WaitForCommand(started).IgnoreError();  // A failed launch holds nothing.
     return DriverError("clFlush", code);
   }
-  return std::make_unique<Event>(std::move(event));
+  return std::make_unique<Event>(std::move(event), std::move(prelude));
 }
 
 absl::Status Queue::OrderAfter(sdk::Event& event) {
-  cl_event awaited = static_cast<Event&>(event).get();
-  return Check(
-      "clEnqueueBarrierWithWaitList",
-      clEnqueueBarrierWithWaitList(queue_.get(), 1, &awaited, nullptr));
+  return Follow(queue_.get(), static_cast<Event&>(event).get());
 }
 
 }  // namespace strake::opencl
