@@ -14,7 +14,7 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +22,9 @@ import gguf
 import ml_dtypes
 import numpy as np
 import safetensors
+from gguf import GGMLQuantizationType as GgufType
 
 Checks = Iterator[tuple[str, bool]]
-GgufType = gguf.GGMLQuantizationType
 
 _MIB = 1 << 20
 _BLOCKS = "Q4_0 Q4_1 Q5_0 Q5_1 Q8_0 Q2_K Q3_K Q4_K Q5_K Q6_K".split()
@@ -44,7 +44,8 @@ class Strake:
 
 
 def _load(file: str | Path) -> dict[str, Any]:
-    return dict(safetensors.deserialize(Path(file).read_bytes()))
+    data = Path(file).read_bytes()
+    return dict(safetensors.deserialize(data))  # type: ignore[no-untyped-call]
 
 
 def _public_safetensors(strake: Strake, data: Path) -> Checks:
@@ -66,7 +67,7 @@ def _public_safetensors(strake: Strake, data: Path) -> Checks:
 
 
 def _types_that_numpy_lacks(strake: Strake) -> Checks:
-    values = np.float32([0.5, 1, 2, 4])
+    values = np.array([0.5, 1, 2, 4], np.float32)
     np.save("in.npy", values)
     for ours, theirs, dtype in [
         ("bf16", "BF16", ml_dtypes.bfloat16),
@@ -83,7 +84,7 @@ def _types_that_numpy_lacks(strake: Strake) -> Checks:
         yield ours, _load("out.safetensors") == wanted
 
 
-def _write_gguf(name: str, types: list[GgufType], per_part: int = 0) -> list[Path]:
+def _write_gguf(name: str, types: Sequence[GgufType], per_part: int = 0) -> list[Path]:
     """A tensor of random bytes for each type."""
     random = np.random.default_rng(0)
     writer = gguf.GGUFWriter(name, "test", split_max_tensors=per_part)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the pinned formatters, linters and NumPy into the user's cache
-# folder, and prints the folder that holds the programs.
+# Installs the pinned formatters, linters and Python oracles into the user's
+# cache folder, and prints the folder that holds the programs.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
