@@ -109,6 +109,7 @@ strake_cc_test(
     srcs = [
         "backend_test.cc",
         "declaring_queue_test.cc",
+        "queue_copy_test.cc",
         "queue_test.cc",
     ],
     deps = [
@@ -117,9 +118,11 @@ strake_cc_test(
         ":plugin_abi",
         "//backends/testing:fake_driver",
         "//platform:dtype",
+        "//platform:observer",
         "//platform:parallel_for",
         "//platform:platform_info",
         "//platform/testing:heap_counter",
+        "//platform/testing:recording_observer",
         "//tensor",
         "//tensor:layout",
         "//tensor:memory",

@@ -1,5 +1,6 @@
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -10,9 +11,13 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "strake/backends/backend.h"
+#include "strake/platform/observer.h"
+#include "strake/platform/testing/recording_observer.h"
 #include "strake/platform/testing/status.h"
+#include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/sim_memory.h"
+#include "strake/tensor/tensor.h"
 
 namespace strake {
 namespace {
@@ -23,7 +28,9 @@ using enum absl::StatusCode;
 // A kernel named "now" has ended on return, and any other when waited for.
 class PlainDevice final : public Device {
  public:
-  PlainDevice() : Device({.backend = "plain"}, *SimMemory::Create()) {}
+  explicit PlainDevice(std::shared_ptr<Observer> observer = nullptr)
+      : Device({.backend = "plain", .observer = std::move(observer)},
+               *SimMemory::Create()) {}
 
   absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() const override {
     return std::make_unique<PlainQueue>(*this);
@@ -88,6 +95,20 @@ TEST(DeclaringQueueTest, HoldsBuffersUntilALaterLaunchIsSeenToEnd) {
   STRAKE_EXPECT_OK(buffer.Map(Access::kRead).status());
   EXPECT_THAT(queue->Finish(), StatusIs(kDataLoss));
   STRAKE_EXPECT_OK(queue->Finish());
+}
+
+TEST(DeclaringQueueTest, ACopyFollowsTheLaunchesAndAllAreObserved) {
+  const auto observer = std::make_shared<RecordingObserver>();
+  const auto device = std::make_shared<PlainDevice>(observer);
+  const auto queue = *device->CreateQueue();
+  const Tensor x = *Tensor::Allocate(device->memory(), Layout());
+  STRAKE_ASSERT_OK(queue->Launch(*device->BuildKernel({.name = "late"}),
+                                 {Argument::Out(x)}));
+  EXPECT_THAT(queue->StartFill(x, 2), StatusIs(kDataLoss));
+  STRAKE_ASSERT_OK(queue->StartFill(x, 2));
+  EXPECT_EQ((*x.Read<float>())(), 2);
+  EXPECT_THAT(observer->Take(),
+              testing::ElementsAre("launch late queued failed", "copy 4"));
 }
 
 }  // namespace

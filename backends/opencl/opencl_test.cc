@@ -446,6 +446,16 @@ TEST_P(OpenClProgramTest, AFailedEventNamesItsError) {
   EXPECT_THAT(event.Wait(std::chrono::seconds(0)).status(), failed);
 }
 
+TEST_P(OpenClTest, AnUploadHasArrivedWhenItReturns) {
+  const Tensor x = Ramp(4);
+  const Tensor seen = Ramp(4);
+  std::vector<float> source = {1, 2, 3, 4};
+  STRAKE_ASSERT_OK(x.buffer().Upload(std::as_bytes(std::span(source))));
+  source.assign(4, 0);
+  STRAKE_ASSERT_OK(queue_->StartCopy(x, seen)->Wait());
+  EXPECT_THAT(ValuesOf(seen), ElementsAre(1, 2, 3, 4));
+}
+
 // A gate on the native queue holds back whatever does not block the host.
 TEST_P(OpenClTest, CopiesQueueBehindCommandsOnTheNativeQueue) {
   STRAKE_ASSERT_OK_AND_ASSIGN(void* native, queue_->NativeHandle());

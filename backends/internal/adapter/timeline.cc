@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <cstdint>
 #include <limits>
@@ -104,11 +105,13 @@ struct Timeline::Launch final : Event::State {
     return result;
   }
 
+  bool HasTimes() const {
+    return event != nullptr && timeline->entries_.queues.event_times != nullptr;
+  }
+
   absl::StatusOr<EventTimes> DeviceTimes() override {
+    if (!HasTimes()) return State::DeviceTimes();
     const DeviceEntries& entries = timeline->entries_;
-    if (event == nullptr || entries.queues.event_times == nullptr) {
-      return State::DeviceTimes();
-    }
     int64_t start_ns = 0;
     int64_t end_ns = 0;
     PluginError error;
@@ -174,6 +177,8 @@ absl::StatusOr<Event> Timeline::Append(std::shared_ptr<Launch> launch,
   }
   std::unique_lock lock(mutex_);
   launch->position = {reinterpret_cast<uintptr_t>(this), last_sequence_ + 1};
+  const bool converts = launch->holdings.conversion != nullptr;
+  if (converts) converting_.reserve(std::bit_ceil(converting_.size() + 1));
   void* event = nullptr;
   if (absl::Status status = start(*launch, event); !status.ok()) {
     launch->accesses.clear();
@@ -183,7 +188,7 @@ absl::StatusOr<Event> Timeline::Append(std::shared_ptr<Launch> launch,
   launch->awaited = std::exchange(awaited_, {});
   launch->predecessors = predecessors_;
   pending_.push_back(launch);
-  if (launch->holdings.conversion != nullptr) converting_.push_back(launch);
+  if (converts) converting_.push_back(launch);
   const bool poll =
       ++last_sequence_ % kPollInterval == 0 && pending_.size() >= kPollInterval;
   lock.unlock();
@@ -289,8 +294,10 @@ absl::Status Timeline::OrderAfter(const Event& event) {
   }
   const auto other = std::static_pointer_cast<Launch>(event.state());
   const DeviceEntries& theirs = other->timeline->entries_;
+  // A launch on host memory could overtake the conversion of a peer's download.
   if (&theirs != &entries_ &&
       (theirs.plugin != entries_.plugin ||
+       device_->memory()->kind() == MemoryKind::kHost ||
        !entries_.HasPeerAbility(theirs.handle, STRAKE_PEER_WAIT))) {
     return event.Wait();
   }
@@ -448,7 +455,9 @@ void Timeline::Retire(Launch& launch, absl::Status result) {
 // and has ended by now.
 void Timeline::Report(Launch& launch) {
   EventTimes times = {launch.submitted, Observation::Clock::now()};
-  if (launch.result.ok()) times = launch.DeviceTimes().value_or(times);
+  if (launch.result.ok() && launch.HasTimes()) {
+    times = launch.DeviceTimes().value_or(times);
+  }
   Observation what = {.activity = *launch.activity,
                       .place = device_->memory()->name(),
                       .bytes = launch.bytes,
