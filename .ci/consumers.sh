@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Builds examples/consumer in each way that a project can depend on Strake.
 # With --programs it also builds Strake's programs from there, and does not just
-# analyse them.
+# analyse them. Builds examples/npu as its vendor would, and runs MNIST on it if
+# $STRAKE_PUBLIC_DATA has that.
 set -euo pipefail
 strake=$(readlink -f "$(dirname "$0")/..")
 export STRAKE_OFFLINE=1
@@ -9,6 +10,34 @@ bazel=("$strake/tools/bazel" --max_idle_secs=30)
 
 # With Strake's own options, the libraries come from its disk cache.
 with_cache=("${bazel[@]}" --noworkspace_rc --bazelrc="$strake/.bazelrc")
+
+# The last 10 floats of a .npy file, one a line.
+scores() { tail -c 40 "$1" | od -An -tf4 -w4 -v; }
+
+run_mnist_on_npu() (
+  out=$(mktemp -d)
+  trap 'rm -rf "$out"' EXIT
+  cd "$strake"
+  tools/bazel run //tools:strake -- run "$1/model.onnx" "$1/input_0.pb" --output-dir "$out" \
+    --plugin-path "$strake/examples/npu/bazel-bin" --backends npu --allow-f16 | tee "$out/plan"
+  for operator in Conv MaxPool MatMul; do
+    grep -Eq "^\S*$operator\S* +npu " "$out/plan" || { echo "npu got no $operator." >&2; exit 1; }
+  done
+  # Within 1% of the largest published score, which f16 allows.
+  paste <(scores "$out/output_0.npy") <(scores "$1/output_0.npy") | awk '
+    { error = $1 > $2 ? $1 - $2 : $2 - $1; if (error > worst) worst = error; if ($2 > top) top = $2 }
+    $1 !~ /[0-9]/ { worst = 1e30 }
+    END { print "MNIST on npu: off by", worst, "of", top; exit !(NR == 10 && worst <= top / 100) }'
+)
+
+cd "$strake/examples/npu"
+"${with_cache[@]}" test //...
+mnist=${STRAKE_PUBLIC_DATA:-}/models/mnist
+if [[ -d $mnist ]]; then
+  run_mnist_on_npu "$(readlink -f "$mnist")"
+else
+  echo "No public data, so MNIST was not run on examples/npu."
+fi
 
 cd "$strake/examples/consumer"
 "${with_cache[@]}" test //...

@@ -17,13 +17,30 @@ strake_plugin(
 )
 
 cc_test(
-    name = "conformance_test",
+    name = "conformance",
     size = "small",
-    srcs = ["conformance_test.cc"],
+    srcs = ["conformance.cc"],
     args = ["$(rootpath :npu)"],
     data = [":npu"],
     deps = [
         "@abseil-cpp//absl/status",
         "@strake//backends/sdk:check_conformance",
+    ],
+)
+
+cc_test(
+    name = "frames",
+    size = "small",
+    srcs = ["frames.cc"],
+    args = ["$(rootpath :npu)"],
+    data = [":npu"],
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@strake//backends:loader",
+        "@strake//backends:op",
+        "@strake//platform:status_macros",
+        "@strake//tensor",
+        "@strake//tensor:layout",
+        "@strake//tensor:memory",
     ],
 )

@@ -1,4 +1,4 @@
-// Uses the starter plugin as a runtime would. docs/backends.md quotes this.
+// Uses the starter plugin as a runtime would.
 
 #include <cstddef>
 #include <memory>
