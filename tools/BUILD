@@ -6,7 +6,7 @@ exports_files(["plugin.lds"])
 config_setting(
     name = "gcc",
     flag_values = {"@bazel_tools//tools/cpp:compiler": "gcc"},
-    visibility = ["//:__subpackages__"],
+    visibility = PUBLIC,
 )
 
 # .bazelrc sets the define, so a project that depends on Strake does not. clang

@@ -36,7 +36,10 @@ _COPTS = [
 
 def _options(copts, srcs, precompiled = None):
     """Returns a target's `copts`, and the dependencies that they need."""
-    if not srcs or (type(srcs) == "list" and [src for src in srcs if str(src).endswith(".c")]):
+
+    # Another project calls strake_plugin(), with headers of its own to parse.
+    foreign = native.package_relative_label(":all").workspace_name != Label(":all").workspace_name
+    if foreign or not srcs or (type(srcs) == "list" and [src for src in srcs if str(src).endswith(".c")]):
         return _COPTS + copts, []
     name = precompiled or ("unoptimised" if type(copts) == "list" and "-O0" in copts else "optimised")
     target = Label("//tools/precompiled:" + name)
