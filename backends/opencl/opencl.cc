@@ -35,7 +35,8 @@ std::mutex* DriverMutex(const DeviceProperties& device) {
 
 class Device final : public sdk::Device {
  public:
-  Device(const std::shared_ptr<Context>& context, MemoryKind memory_kind)
+  Device(const std::shared_ptr<Context>& context, MemoryKind memory_kind,
+         bool timed)
       : sdk::Device({.name = context->device().name,
                      .driver = context->device().driver,
                      .memory_bytes =
@@ -50,7 +51,8 @@ class Device final : public sdk::Device {
                      .has_queues = true,
                      .driver_mutex = DriverMutex(context->device())}),
         context_(context),
-        operators_(*context) {}
+        operators_(*context),
+        timed_(timed) {}
 
   absl::Status ChooseLayouts(BoundOp& operation) override {
     return operators_.ChooseLayouts(operation);
@@ -70,8 +72,9 @@ class Device final : public sdk::Device {
 
   absl::StatusOr<std::unique_ptr<sdk::Queue>> CreateQueue() override {
     STRAKE_ASSIGN_OR_RETURN(cl_context context, context_->Open());
-    STRAKE_ASSIGN_OR_RETURN(OwnedQueue queue,
-                            CreateTimedQueue(context, context_->device().id));
+    STRAKE_ASSIGN_OR_RETURN(
+        OwnedQueue queue,
+        CreateCommandQueue(context, context_->device().id, timed_));
     return std::make_unique<Queue>(std::move(queue));
   }
 
@@ -93,13 +96,18 @@ class Device final : public sdk::Device {
  private:
   std::shared_ptr<Context> context_;
   Operators operators_;
+  bool timed_;
 };
 
 absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
-  STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys({"memory"}));
+  STRAKE_RETURN_IF_ERROR(settings.CheckOptionKeys({"memory", "timestamps"}));
   const std::string_view memory = settings.Option("memory").value_or("auto");
   if (memory != "auto" && memory != "transfer") {
     return settings.BadOption("memory", "auto or transfer");
+  }
+  const std::string_view times = settings.Option("timestamps").value_or("on");
+  if (times != "on" && times != "off") {
+    return settings.BadOption("timestamps", "on or off");
   }
   STRAKE_ASSIGN_OR_RETURN(std::vector<DeviceProperties> found, FindDevices());
   sdk::Devices devices;
@@ -108,7 +116,7 @@ absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
                                 ? MemoryKind::kShared
                                 : MemoryKind::kDevice;
     devices.push_back(std::make_unique<Device>(
-        std::make_shared<Context>(std::move(properties)), kind));
+        std::make_shared<Context>(std::move(properties)), kind, times == "on"));
   }
   return devices;
 }

@@ -498,6 +498,18 @@ TEST_P(OpenClTest, PeersWaitAndCopyWithoutBlockingTheHost) {
   EXPECT_THAT(ValuesOf(y), Each(9));
 }
 
+TEST(OpenClOptionsTest, TimestampsCanBeTurnedOff) {
+  const auto load = [](const char* value) {
+    return BackendLoader().LoadFile(kPlugin,
+                                    {.settings = {{"timestamps", value}}});
+  };
+  EXPECT_THAT(load("no").status(), IsInvalid("expected on or off"));
+  const std::shared_ptr<Device> device = load("off").value()->devices()[0];
+  const Tensor x = *Tensor::Allocate(device->memory(), Layout());
+  EXPECT_THAT(device->CreateQueue().value()->StartFill(x)->Times().status(),
+              Fails(StatusCode::kUnimplemented, "option timestamps"));
+}
+
 TEST(OpenClOptionsTest, RefusesAnUnknownMemoryMode) {
   EXPECT_THAT(BackendLoader()
                   .LoadFile(kPlugin, {.settings = {{"memory", "copy"}}})

@@ -53,11 +53,11 @@ absl::StatusOr<OwnedEvent> Bridge(cl_event event, cl_context context) {
 
 }  // namespace
 
-absl::StatusOr<OwnedQueue> CreateTimedQueue(cl_context context,
-                                            cl_device_id device) {
+absl::StatusOr<OwnedQueue> CreateCommandQueue(cl_context context,
+                                              cl_device_id device, bool timed) {
   cl_int code = CL_SUCCESS;
-  OwnedQueue queue(
-      clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &code));
+  OwnedQueue queue(clCreateCommandQueue(
+      context, device, timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code));
   if (code == CL_INVALID_QUEUE_PROPERTIES) {
     queue.reset(clCreateCommandQueue(context, device, 0, &code));
   }
@@ -118,7 +118,8 @@ absl::StatusOr<EventTimes> Event::Times() {
   const auto start = first.Value<cl_ulong>(CL_PROFILING_COMMAND_START);
   const auto end = last.Value<cl_ulong>(CL_PROFILING_COMMAND_END);
   if (queued == 0 || start < queued || end < start) {
-    return absl::UnimplementedError("the driver keeps no times");
+    return absl::UnimplementedError(
+        "the driver keeps no times, or option timestamps is off");
   }
   const auto on_host = [&](cl_ulong time) {
     return prelude_.enqueued + std::chrono::nanoseconds(time - queued);

@@ -25,10 +25,10 @@ namespace strake::opencl {
 // then visible to every queue.
 absl::Status WaitForCommand(cl_event event);
 
-// A new queue that runs its commands in order and, if the driver can, keeps
-// their times.
-absl::StatusOr<OwnedQueue> CreateTimedQueue(cl_context context,
-                                            cl_device_id device);
+// A new queue that runs its commands in order. If `timed`, it keeps their times
+// where the driver can.
+absl::StatusOr<OwnedQueue> CreateCommandQueue(cl_context context,
+                                              cl_device_id device, bool timed);
 
 // Makes later commands of `queue` wait until `event`, of any context, has ended
 // either way. Requires: the event's queue has been flushed.

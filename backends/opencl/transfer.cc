@@ -231,8 +231,9 @@ absl::StatusOr<cl_command_queue> Queue::QueueOn(sdk::Device* peer) {
     };
     STRAKE_ASSIGN_OR_RETURN(
         helper,
-        CreateTimedQueue(static_cast<cl_context>(find("opencl.context")),
-                         static_cast<cl_device_id>(find("opencl.device"))));
+        CreateCommandQueue(static_cast<cl_context>(find("opencl.context")),
+                           static_cast<cl_device_id>(find("opencl.device")),
+                           /*timed=*/false));
   }
   return helper.get();
 }
