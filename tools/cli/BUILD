@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "INTERNAL", "NEEDS_LINUX", "UNOPTIMISED", "strake_cc_library", "strake_cc_test")
+load("//tools:defs.bzl", "INTERNAL", "NEEDS_LINUX", "PUBLIC", "UNOPTIMISED", "strake_cc_library", "strake_cc_test")
 
 strake_cc_library(
     name = "platform_json",
@@ -418,7 +418,7 @@ strake_cc_library(
         "@abseil-cpp//absl/strings:cord",
         "@cli11",
     ],
-    visibility = INTERNAL,
+    visibility = PUBLIC,
     deps = ["@abseil-cpp//absl/status"],
 )
 
@@ -444,7 +444,7 @@ strake_cc_library(
     srcs = ["plugin_path.cc"],
     hdrs = ["plugin_path.h"],
     target_compatible_with = NEEDS_LINUX,
-    visibility = INTERNAL,
+    visibility = PUBLIC,
     deps = ["@abseil-cpp//absl/strings"],
 )
 
