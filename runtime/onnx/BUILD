@@ -3,19 +3,20 @@ load("//tools:defs.bzl", "PUBLIC", "strake_cc_library", "strake_cc_test")
 strake_cc_library(
     name = "translator",
     srcs = [
+        "external_data.cc",
         "messages.cc",
         "translator.cc",
     ],
     hdrs = [
+        "external_data.h",
         "messages.h",
         "translator.h",
     ],
     copts = ["-fexceptions"],  # protozero throws.
     implementation_deps = [
         "//platform:status_macros",
+        "//platform/internal:file",
         "//runtime/internal:quoted",
-        "//tensor:layout",
-        "//tensor:memory",
         "@abseil-cpp//absl/algorithm:container",
         "@abseil-cpp//absl/container:flat_hash_set",
         "@abseil-cpp//absl/functional:function_ref",
@@ -28,6 +29,8 @@ strake_cc_library(
         "//platform:dtype",
         "//runtime:graph",
         "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],
@@ -58,7 +61,10 @@ strake_cc_library(
 
 strake_cc_test(
     name = "importer_test",
-    srcs = ["importer_test.cc"],
+    srcs = [
+        "external_data_test.cc",
+        "importer_test.cc",
+    ],
     data = ["//:plugins"],
     deps = [
         ":importer",

@@ -15,6 +15,7 @@
 #include "strake/platform/internal/file.h"
 #include "strake/platform/status_macros.h"
 #include "strake/runtime/graph.h"
+#include "strake/runtime/onnx/external_data.h"
 #include "strake/runtime/onnx/messages.h"
 #include "strake/runtime/onnx/translator.h"
 #include "strake/tensor/tensor.h"
@@ -22,12 +23,15 @@
 namespace strake {
 namespace {
 
+using onnx_internal::ExternalData;
 using onnx_internal::Translator;
 
 template <typename T>
-using Parser = absl::StatusOr<T> (*)(std::string_view bytes);
+using Parser = absl::StatusOr<T> (*)(std::string_view bytes,
+                                     ExternalData* external);
 
-absl::StatusOr<Graph> TranslateModel(std::string_view bytes) {
+absl::StatusOr<Graph> TranslateModel(std::string_view bytes,
+                                     ExternalData* external) {
   const onnx_internal::ModelMessage model = onnx_internal::DecodeModel(bytes);
   if (model.graphs.size() != 1) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -36,7 +40,7 @@ absl::StatusOr<Graph> TranslateModel(std::string_view bytes) {
   // Of several, ONNX takes the highest.
   const int64_t opset =
       model.opsets.empty() ? 0 : *absl::c_max_element(model.opsets);
-  Translator translator(opset);
+  Translator translator(opset, external);
   if (opset < kMinOnnxOpset || opset > kMaxOnnxOpset) {
     translator.NoteUnsupported(
         absl::StrCat(opset == 0 ? "no opset" : absl::StrCat("opset ", opset),
@@ -48,8 +52,9 @@ absl::StatusOr<Graph> TranslateModel(std::string_view bytes) {
   return graph;
 }
 
-absl::StatusOr<Tensor> TranslateTensor(std::string_view bytes) {
-  Translator translator(kMaxOnnxOpset);
+absl::StatusOr<Tensor> TranslateTensor(std::string_view bytes,
+                                       ExternalData* external) {
+  Translator translator(kMaxOnnxOpset, external);
   STRAKE_ASSIGN_OR_RETURN(Tensor tensor, translator.ToTensor(bytes));
   STRAKE_RETURN_IF_ERROR(translator.CheckSupported());
   return tensor;
@@ -61,13 +66,13 @@ absl::Status OutOfMemory() {
 
 template <typename T>
 absl::StatusOr<T> Parse(std::string_view bytes, std::string_view what,
-                        Parser<T> translate) {
+                        Parser<T> translate, ExternalData* external = nullptr) {
   if (std::ssize(bytes) > kMaxOnnxBytes) {
     return absl::ResourceExhaustedError(absl::StrCat(
         "it is larger than the limit of ", FormatByteSize(kMaxOnnxBytes)));
   }
   try {
-    return translate(bytes);
+    return translate(bytes, external);
   } catch (const protozero::exception& error) {
     return absl::InvalidArgumentError(absl::StrCat(
         "not an ONNX ", what, ", or cut short: protobuf ", error.what()));
@@ -77,14 +82,16 @@ absl::StatusOr<T> Parse(std::string_view bytes, std::string_view what,
 }
 
 template <typename T>
-absl::StatusOr<T> Read(const std::filesystem::path& path, Parser<T> parse) {
+absl::StatusOr<T> Read(const std::filesystem::path& path, std::string_view what,
+                       Parser<T> translate) {
   std::string bytes;
   try {
     STRAKE_ASSIGN_OR_RETURN(bytes, ReadFile(path, kMaxOnnxBytes));
   } catch (const std::bad_alloc&) {
     return WithContext(OutOfMemory(), path.string());
   }
-  absl::StatusOr<T> result = parse(bytes);
+  ExternalData external(path);
+  absl::StatusOr<T> result = Parse(bytes, what, translate, &external);
   if (result.ok()) return result;
   return WithContext(result.status(), path.string());
 }
@@ -100,11 +107,11 @@ absl::StatusOr<Tensor> ParseOnnxTensor(std::string_view bytes) {
 }
 
 absl::StatusOr<Graph> ReadOnnxModel(const std::filesystem::path& path) {
-  return Read(path, ParseOnnxModel);
+  return Read(path, "model", TranslateModel);
 }
 
 absl::StatusOr<Tensor> ReadOnnxTensor(const std::filesystem::path& path) {
-  return Read(path, ParseOnnxTensor);
+  return Read(path, "tensor", TranslateTensor);
 }
 
 }  // namespace strake

@@ -26,8 +26,9 @@ inline constexpr int64_t kMaxOnnxBytes = int64_t{2} << 30;
 // The graph keeps no reference to `bytes`. Its inputs are those of the model
 // that have no initializer, in the model's order.
 //
-//   Unimplemented      The model needs an opset, operators, attributes, types
-//                      or external data that Strake lacks. All are listed.
+//   Unimplemented      The model needs an opset, operators, attributes or types
+//                      that Strake lacks, or external data, which only the
+//                      functions for files can find. All are listed.
 //   InvalidArgument    No ONNX model, a tensor that is not the size it claims,
 //                      or what GraphBuilder::Build() refuses.
 //   ResourceExhausted  Out of memory, or past kMaxOnnxBytes or
@@ -38,6 +39,10 @@ absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes);
 absl::StatusOr<Tensor> ParseOnnxTensor(std::string_view bytes);
 
 // The same for files. Every error begins with the path.
+//
+// External data is read into memory, and does not count towards kMaxOnnxBytes.
+// Its location must lead to a file inside the folder of `path`, symbolic links
+// included; if not, or if that file is too short, InvalidArgument.
 absl::StatusOr<Graph> ReadOnnxModel(const std::filesystem::path& path);
 absl::StatusOr<Tensor> ReadOnnxTensor(const std::filesystem::path& path);
 

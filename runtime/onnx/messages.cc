@@ -177,6 +177,18 @@ AttributeMessage DecodeAttribute(std::string_view bytes) {
   return attribute;
 }
 
+void DecodeExternalEntry(std::string_view bytes, ExternalMessage& external) {
+  std::string_view key;
+  std::string_view value;
+  ForEachField(bytes, [&](const Field& field) {
+    if (field.IsBytes(1)) key = field.bytes();
+    if (field.IsBytes(2)) value = field.bytes();
+  });
+  if (key == "location") external.location = value;
+  if (key == "offset") external.offset = value;
+  if (key == "length") external.length = value;
+}
+
 // The field of a TensorProto that lists elements of `dtype`.
 std::pair<uint32_t, WireType> TypedDataField(DType dtype) {
   if (dtype == DType::kF32) return {4, WireType::fixed32};
@@ -258,6 +270,7 @@ TensorMessage DecodeTensor(std::string_view bytes) {
     if (field.IsBytes(3)) tensor.is_segment = true;
     if (field.IsBytes(8)) tensor.name = field.bytes();
     if (field.IsBytes(9)) tensor.raw_data = field.bytes();
+    if (field.IsBytes(13)) DecodeExternalEntry(field.bytes(), tensor.external);
     if (field.IsInteger(14)) tensor.is_external = field.integer() != 0;
   });
   return tensor;

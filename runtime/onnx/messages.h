@@ -60,12 +60,20 @@ struct NodeMessage {
 };
 NodeMessage DecodeNode(std::string_view bytes);
 
+// Where a tensor's external data lies.
+struct ExternalMessage {
+  std::string_view location;
+  std::optional<std::string_view> offset;
+  std::optional<std::string_view> length;
+};
+
 struct TensorMessage {
   std::string_view name;
   int64_t data_type = 0;
   std::vector<int64_t> dims;
   std::optional<std::string_view> raw_data;
   bool is_external = false;
+  ExternalMessage external;
   bool is_segment = false;
 };
 TensorMessage DecodeTensor(std::string_view bytes);

@@ -58,8 +58,6 @@ std::string NameOfUnsupportedType(int64_t number) {
       {15, "complex128"},
       {18, "float8e4m3fnuz"},
       {20, "float8e5m2fnuz"},
-      {23, "float4e2m1"},
-      {24, "float8e8m0"},
       {25, "uint2"},
       {26, "int2"},
   });
@@ -125,9 +123,10 @@ absl::StatusOr<Tensor> Translator::ToTensor(std::string_view bytes) {
     return absl::InvalidArgumentError(label + " has no element type");
   }
   const std::optional<DType> dtype = ToDType(message.data_type, label);
-  if (message.is_external) NoteUnsupported("external data", label);
+  const bool is_out_of_reach = message.is_external && external_ == nullptr;
+  if (is_out_of_reach) NoteUnsupported("external data", label);
   if (message.is_segment) NoteUnsupported("segmented data", label);
-  if (!dtype || message.is_external || message.is_segment) return Tensor();
+  if (!dtype || is_out_of_reach || message.is_segment) return Tensor();
 
   const std::string typed = DecodeTypedData(bytes, *dtype);
   const std::string_view raw = message.raw_data.value_or("");
@@ -135,8 +134,18 @@ absl::StatusOr<Tensor> Translator::ToTensor(std::string_view bytes) {
     return absl::InvalidArgumentError(label + " has raw and typed data");
   }
   const std::string_view data = raw.empty() ? typed : raw;
+  if (message.is_external && !data.empty()) {
+    return absl::InvalidArgumentError(label + " has external data and its own");
+  }
+  const auto read = [&]() -> absl::StatusOr<Tensor> {
+    STRAKE_ASSIGN_OR_RETURN(const Layout layout,
+                            Layout::RowMajor(*dtype, message.dims));
+    return external_->Read(message.external, layout);
+  };
   absl::StatusOr<Tensor> tensor =
-      MakeTensor(*dtype, message.dims, std::as_bytes(std::span(data)));
+      message.is_external
+          ? read()
+          : MakeTensor(*dtype, message.dims, std::as_bytes(std::span(data)));
   return tensor.ok() ? tensor : WithContext(tensor.status(), label);
 }
 

@@ -15,6 +15,7 @@
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
 #include "strake/runtime/graph.h"
+#include "strake/runtime/onnx/external_data.h"
 #include "strake/runtime/onnx/messages.h"
 #include "strake/tensor/tensor.h"
 
@@ -24,7 +25,9 @@ namespace strake::onnx_internal {
 // CheckSupported() is OK afterwards.
 class Translator {
  public:
-  explicit Translator(int64_t opset) : opset_(opset) {}
+  // `external` is null for bytes that come from no file.
+  Translator(int64_t opset, ExternalData* external)
+      : opset_(opset), external_(external) {}
 
   // `depth` is 0 for the model's own graph.
   absl::StatusOr<Graph> ToGraph(std::string_view bytes, int depth);
@@ -46,6 +49,7 @@ class Translator {
           const std::string& label);
 
   int64_t opset_;
+  ExternalData* external_;
   std::map<std::string, std::string> unsupported_;  // With its first user.
 };
 
