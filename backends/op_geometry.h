@@ -32,6 +32,14 @@ absl::StatusOr<std::vector<int64_t>> BroadcastDims(absl::Span<const int64_t> a,
 // Requires: dims.size() <= rank.
 std::vector<int64_t> BroadcastStrides(absl::Span<const int64_t> dims, int rank);
 
+// Those of LeakyRelu and HardSigmoid, and whether Gelu is the form with tanh.
+struct Coefficients {
+  double alpha = 0;
+  double beta = 0;
+  bool approximate = false;
+};
+Coefficients CoefficientsOf(const Op& op);
+
 // How a window slides along one spatial axis. The default is an axis that is
 // not there.
 struct WindowAxis {
@@ -85,7 +93,13 @@ struct ConvGeometry {
 absl::StatusOr<ConvGeometry> ResolveConv(const Op& op,
                                          absl::Span<const TensorType> inputs);
 
-// MaxPool, AveragePool, or GlobalAveragePool as one window over everything.
+// The weights are (input_channels, output_channels / groups, ...). Each axis is
+// that of the Conv which is transposed, so its windows slide over the result:
+// input element i adds to the element InputIndex(i, tap), if there is one.
+absl::StatusOr<ConvGeometry> ResolveConvTranspose(
+    const Op& op, absl::Span<const TensorType> inputs);
+
+// MaxPool, AveragePool, or a global pool as one window over everything.
 struct PoolGeometry {
   int64_t batch = 0;
   int64_t channels = 0;
@@ -124,6 +138,8 @@ struct AxisGeometry {
   int64_t size = 1;
   int64_t inner = 1;
 };
+
+// Softmax or LogSoftmax.
 absl::StatusOr<AxisGeometry> ResolveSoftmax(
     const Op& op, absl::Span<const TensorType> inputs);
 
@@ -135,11 +151,68 @@ struct BatchNormalizationGeometry {
 absl::StatusOr<BatchNormalizationGeometry> ResolveBatchNormalization(
     const Op& op, absl::Span<const TensorType> inputs);
 
+// The inputs are x, a scale and an optional bias, which broadcast to x.
+struct LayerNormalizationGeometry {
+  int axis = 0;  // A row is this axis and all that follow it.
+  int64_t rows = 0;
+  int64_t row_size = 0;
+  double epsilon = 0;
+};
+absl::StatusOr<LayerNormalizationGeometry> ResolveLayerNormalization(
+    const Op& op, absl::Span<const TensorType> inputs);
+
+// ReduceSum, ReduceMean, ReduceMax or ArgMax.
 struct ReduceGeometry {
   std::vector<int64_t> kept_dims;  // The input's, with 1 on each reduced axis.
   std::vector<int64_t> output_dims;
 };
 absl::StatusOr<ReduceGeometry> ResolveReduce(
+    const Op& op, absl::Span<const TensorType> inputs);
+
+// Resize along one axis. Coordinates are worked out in f32.
+struct ResizeAxis {
+  // ONNX's `coordinate_transformation_mode`.
+  enum class Mapping : uint8_t {
+    kHalfPixel,
+    kHalfPixelSymmetric,
+    kPytorchHalfPixel,
+    kAlignCorners,
+    kAsymmetric,
+    kTfHalfPixel,
+    kTfCrop,
+  };
+  // Linear, or how the nearest is rounded to.
+  enum class Sampling : uint8_t { kLinear, kHalfDown, kHalfUp, kDown, kUp };
+
+  // x[index] if `weight` is 0, else (1 - weight) * x[index] + weight *
+  // x[index + 1]. Only a crop can lie outside, and then has the fill.
+  struct Source {
+    int64_t index = 0;
+    float weight = 0;
+    bool outside = false;
+  };
+
+  int64_t input_size = 1;
+  int64_t output_size = 1;
+  float scale = 1;
+  float crop_begin = 0;
+  float crop_end = 1;
+  Mapping mapping = Mapping::kHalfPixel;
+  Sampling sampling = Sampling::kHalfDown;
+
+  bool is_identity() const {
+    return scale == 1 && output_size == input_size && crop_begin == 0 &&
+           crop_end == 1;
+  }
+  Source SourceOf(int64_t output_index) const;
+};
+
+struct ResizeGeometry {
+  std::vector<ResizeAxis> axes;  // One for each of the input's.
+  double fill = 0;
+  std::vector<int64_t> output_dims;
+};
+absl::StatusOr<ResizeGeometry> ResolveResize(
     const Op& op, absl::Span<const TensorType> inputs);
 
 }  // namespace strake

@@ -108,7 +108,7 @@ TEST(OpTest, MapsEveryDTypeToOnnxAndBack) {
 
 TEST(ShapeRulesTest, ListsOperatorsInOrder) {
   const auto names = KnownOpNames();
-  EXPECT_EQ(names.size(), 17);
+  EXPECT_EQ(names.size(), 50);
   EXPECT_TRUE(std::is_sorted(names.begin(), names.end()));
 }
 
@@ -208,7 +208,7 @@ TEST(ShapeRulesTest, NamesWhatIsWrong) {
   const TensorType image = F32({1, 4, 5, 5});
   const TensorType weights = F32({2, 4, 3, 3});
   const std::vector<Case> cases = {
-      {Op("Tanh"), {row}, "UNIMPLEMENTED: Tanh: unknown operator"},
+      {Op("Cosh"), {row}, "UNIMPLEMENTED: Cosh: unknown operator"},
       {Op("Relu", {{"alpha", 1.0}}), {row}, "unknown attribute alpha"},
       {Op("Softmax", {{"axis", 1.0}}), {row}, "a real, expected an integer"},
       {Op("MaxPool"), {row}, "kernel_shape is required"},

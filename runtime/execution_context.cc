@@ -89,6 +89,7 @@ class ExecutionContext::Runner {
   absl::Status RunStep(size_t at);
   absl::Status TakeInput(const Tensor& input, const Step& step);
   absl::Status Launch(const Step& step);
+  absl::Status RunRoutine(const Step& step);
   absl::Status RunIf(size_t at);
   absl::Status RunLoop(size_t at);
   absl::Status CheckCertainTrips(const Step& step, int64_t trip_count) const;
@@ -104,6 +105,7 @@ class ExecutionContext::Runner {
   std::vector<Buffer> scratch_;  // For each space.
   std::vector<std::unique_ptr<Queue>> queues_;
   std::vector<Argument> arguments_;
+  std::vector<const Tensor*> operands_;
   // For each step that copies between tensors which stay.
   std::vector<std::optional<BoundCopy>> bound_copies_;
   // For each value that is filled from an input, or by a loop.
@@ -235,6 +237,7 @@ absl::Status ExecutionContext::Runner::RunStep(size_t at) {
     reordered_bytes_ += output.layout().byte_size();
   }
   if (step.kernel != nullptr) return Launch(step);
+  if (step.routine != nullptr) return RunRoutine(step);
   return bound_copies_[at]->Run();
 }
 
@@ -262,12 +265,23 @@ absl::Status ExecutionContext::Runner::Launch(const Step& step) {
   for (const ValueRef input : step.inputs) {
     arguments_.push_back(Argument::In(tensors_[input]));
   }
-  arguments_.push_back(Argument::Out(tensors_[step.outputs[0]]));
+  for (const ValueRef output : step.outputs) {
+    arguments_.push_back(Argument::Out(tensors_[output]));
+  }
   busy_queue_ = queues_[step.backend].get();
   ++launches_in_flight_;
   const Buffer& scratch = scratch_[program_->space_of_backend[step.backend]];
   return busy_queue_->Launch(step.kernel, arguments_, {.scratch = &scratch})
       .status();
+}
+
+absl::Status ExecutionContext::Runner::RunRoutine(const Step& step) {
+  operands_.clear();
+  for (const ValueRef value : step.inputs)
+    operands_.push_back(&tensors_[value]);
+  for (const ValueRef value : step.outputs)
+    operands_.push_back(&tensors_[value]);
+  return step.routine(operands_);
 }
 
 absl::Status ExecutionContext::Runner::RunIf(size_t at) {

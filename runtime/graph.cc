@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,9 +41,8 @@ absl::Status CheckConstant(const Tensor& tensor) {
       "whole byte");
 }
 
-absl::Status CheckNode(const Graph::Node& node) {
-  STRAKE_ASSIGN_OR_RETURN(const OpSchema* schema,
-                          OpSet::Standard().Find(node.op.name()));
+absl::Status CheckNode(const OpSet& ops, const Graph::Node& node) {
+  STRAKE_ASSIGN_OR_RETURN(const OpSchema* schema, ops.Find(node.op.name()));
   NodeCounts counts = {.outputs = node.outputs.size()};
   for (const ValueId input : node.inputs) {
     counts.has_input.push_back(input != Graph::kAbsent);
@@ -118,6 +118,8 @@ std::string DeclaredType::ToString() const {
                       "]");
 }
 
+const OpSet& Graph::ops() const { return ops_ ? *ops_ : OpSet::Standard(); }
+
 absl::Status Graph::CheckInput(size_t index, const TensorType& type) const {
   const auto& [value, declared] = inputs_[index];
   const auto fits = [](const DeclaredDim& dim, int64_t size) {
@@ -130,6 +132,10 @@ absl::Status Graph::CheckInput(size_t index, const TensorType& type) const {
   return absl::InvalidArgumentError(
       absl::StrCat("input ", Quoted(value_names_[value]), " is ", type,
                    ", expected ", declared.ToString()));
+}
+
+GraphBuilder::GraphBuilder(const OpSet& ops) {
+  graph_.ops_ = std::make_shared<const OpSet>(ops);
 }
 
 GraphBuilder& GraphBuilder::AddInput(std::string name, DeclaredType type) {
@@ -221,7 +227,7 @@ absl::StatusOr<Graph> GraphBuilder::BuildBody() && {
         captured.push_back(find_or_capture(body.value_names()[value]));
       }
     }
-    if (absl::Status status = CheckNode(node); !status.ok()) {
+    if (absl::Status status = CheckNode(graph_.ops(), node); !status.ok()) {
       return WithContext(status, "node " + Quoted(node.name));
     }
   }

@@ -9,13 +9,15 @@
 //   absl::StatusOr<Graph> graph = std::move(builder).Build();
 //
 // Operators have ONNX's names, inputs and meanings. They are the arithmetic of
-// op.h, and the views, copies and control flow that docs/models.md lists.
+// op.h, the views, copies and control flow that docs/models.md lists, and those
+// that you add to an OpSet.
 
 #ifndef STRAKE_RUNTIME_GRAPH_H_
 #define STRAKE_RUNTIME_GRAPH_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +29,8 @@
 #include "strake/tensor/tensor.h"
 
 namespace strake {
+
+class OpSet;
 
 // How deep bodies may lie within bodies.
 inline constexpr int kMaxGraphNesting = 64;
@@ -83,6 +87,9 @@ class Graph {
   // The values that a body takes from the graphs around it.
   const std::vector<ValueId>& captures() const { return captures_; }
 
+  // Where its nodes' operators are found. A body has its own.
+  const OpSet& ops() const;
+
   // InvalidArgument, with both types, unless `type` is what input `index`
   // declares. Requires: index < inputs().size().
   absl::Status CheckInput(size_t index, const TensorType& type) const;
@@ -96,6 +103,7 @@ class Graph {
   std::vector<ValueId> outputs_;
   std::vector<Node> nodes_;
   std::vector<ValueId> captures_;
+  std::shared_ptr<const OpSet> ops_;  // Null for the standard ones.
   int nesting_ = 0;
 };
 
@@ -112,6 +120,11 @@ struct NodeOptions {
 // Parts may be added in any order. Nothing is checked until the end.
 class GraphBuilder {
  public:
+  GraphBuilder() = default;
+
+  // For a graph with vendors' operators. It keeps a copy of `ops`.
+  explicit GraphBuilder(const OpSet& ops);
+
   GraphBuilder& AddInput(std::string name, DeclaredType type = {});
 
   // `tensor` is in host memory, and must not change afterwards.
@@ -147,7 +160,7 @@ class GraphBuilder {
   std::vector<std::string> outputs_;
 };
 
-// Whether a graph may hold `op`. Fails as CheckOpAttributes() does.
+// Whether any graph may hold `op`. Fails as CheckOpAttributes() does.
 absl::Status CheckGraphOp(const Op& op);
 
 }  // namespace strake

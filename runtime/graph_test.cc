@@ -87,7 +87,7 @@ TEST(GraphTest, RefusesNodesOfTheWrongForm) {
         std::move(op), std::move(inputs), {"y"},
         {.bodies = std::move(bodies)}));
   };
-  EXPECT_THAT(build(Op("Erf"), {"x"}), StatusIs(StatusCode::kUnimplemented));
+  EXPECT_THAT(build(Op("Det"), {"x"}), StatusIs(StatusCode::kUnimplemented));
   EXPECT_THAT(build(Op("Reshape"), {"x"}), IsInvalid("count is 1, expected 2"));
   EXPECT_THAT(build(Op("Add"), {"", "x"}), IsInvalid("input 0 is required"));
   EXPECT_THAT(build(Op("Concat"), {"x", "", "x"}), IsInvalid("input 1 is"));

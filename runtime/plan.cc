@@ -114,7 +114,7 @@ PlanStep Describe(const Program& program, const Step& step) {
     info.narrowed_to_f16 = absl::c_any_of(step.inputs, is_narrowed) ||
                            absl::c_any_of(step.outputs, is_narrowed);
   } else if (step.kind == StepKind::kCopy || step.kind == StepKind::kPermute ||
-             step.control != nullptr) {
+             step.control != nullptr || step.routine != nullptr) {
     info.backend = "builtin";
   }
   const auto& shown =

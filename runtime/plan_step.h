@@ -16,7 +16,7 @@ namespace strake {
 
 enum class StepKind : uint8_t {
   kInput,     // Copies an input into the context.
-  kOperator,  // Launches a node's kernel.
+  kOperator,  // Launches a node's kernel, or has `builtin` compute it.
   kCopy,      // A node that is a copy, or one part of a Concat.
   kPermute,   // Inserted: `builtin` changes a layout, dtype or space.
   kReorder,   // Inserted: a backend converts to or from its opaque layout.

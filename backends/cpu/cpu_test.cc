@@ -97,8 +97,8 @@ TEST(CpuTest, AsksForBlocksOnlyWhereTheyCostNoFurtherCopy) {
 
 TEST(CpuTest, RefusesAnOperatorThatItLacks) {
   EXPECT_THAT((*Load({}))->devices()[0]->ChooseLayouts(
-                  {Op("Erf"), {Layout()}, {Layout()}}),
-              StatusIs(StatusCode::kUnimplemented, HasSubstr("Erf")));
+                  {Op("Det"), {Layout()}, {Layout()}}),
+              StatusIs(StatusCode::kUnimplemented, HasSubstr("Det")));
 }
 
 TEST(CpuTest, LoadsOnlyOperatorsAndTakesNoBinary) {

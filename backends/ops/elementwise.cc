@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <numbers>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -58,12 +59,27 @@ std::function<void(const ReferenceProblem<T>&)> OnEachElement(
   };
 }
 
+using RealInputs = ElementInputs<double>;
+using IntegerInputs = ElementInputs<uint64_t>;
+
+// A function of one float.
+OpSchema OnFloats(const char* name, Rounding rounding,
+                  double (*function)(const RealInputs&),
+                  std::vector<AttributeRule> attributes = {}) {
+  OpSchema schema =
+      OpSchema::Elementwise(name, 1, DTypeRule::Floats(), rounding, function);
+  schema.attributes = std::move(attributes);
+  return schema;
+}
+
 // One function for floats and integers.
 template <typename Function>
 OpSchema OnNumbers(const char* name, size_t input_count, Rounding rounding,
-                   Function function) {
-  return OpSchema::Elementwise(name, input_count, DTypeRule::Numbers(),
-                               rounding, function, function);
+                   Function function, DTypeRule dtypes = DTypeRule::Numbers()) {
+  double (*const reals)(const RealInputs&) = function;
+  uint64_t (*const integers)(const IntegerInputs&) = function;
+  return OpSchema::Elementwise(name, input_count, std::move(dtypes), rounding,
+                               reals, integers);
 }
 
 OpSchema Variadic(OpSchema schema) {
@@ -71,13 +87,124 @@ OpSchema Variadic(OpSchema schema) {
   return schema;
 }
 
-OpSchema GivingBool(OpSchema schema) {
+template <typename Function>
+OpSchema Comparison(const char* name, DTypeRule dtypes, Function function) {
+  OpSchema schema = OpSchema::Elementwise(name, 2, std::move(dtypes),
+                                          Rounding::kExact, function, function);
   schema.infer = [](const Op& op, Inputs inputs) {
     absl::StatusOr<OpSchema::Types> outputs = Broadcast(op, inputs);
     if (outputs.ok()) outputs->front().dtype = DType::kBool;
     return outputs;
   };
   return schema;
+}
+
+DTypeRule Bools() {
+  return {[](DType dtype) { return dtype == DType::kBool; }, "bool"};
+}
+
+DTypeRule Mixed(DTypeRule rule) {
+  rule.may_differ = true;
+  return rule;
+}
+
+template <typename T>
+bool IsNegative(const ElementInputs<T>& x) {
+  return IsLess(x.dtype, x[0], T{0});
+}
+
+double Abs(const RealInputs& x) { return std::abs(x[0]); }
+uint64_t Abs(const IntegerInputs& x) { return IsNegative(x) ? 0 - x[0] : x[0]; }
+
+// The base may be an integer, and the result is then truncated.
+double Power(const RealInputs& x) {
+  const double power = std::pow(x[0], x[1]);
+  return IsFloat(x.dtype) ? power : std::trunc(power);
+}
+uint64_t Power(const IntegerInputs& x) {
+  uint64_t base = x[0];
+  uint64_t power = 1;
+  if (static_cast<int64_t>(x[1]) < 0 && Abs(x) != 1) return 0;
+  for (uint64_t exponent = x[1]; exponent != 0; exponent /= 2) {
+    if (exponent % 2 != 0) power *= base;
+    base *= base;
+  }
+  return power;
+}
+
+double Sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+double Gelu(const RealInputs& in) {
+  const double x = in[0];
+  if (!CoefficientsOf(in.op).approximate) {
+    return x * std::erfc(-x / std::numbers::sqrt2) / 2;
+  }
+  return x *
+         Sigmoid(std::sqrt(8 / std::numbers::pi) * (x + 0.044715 * x * x * x));
+}
+
+double HardSigmoid(double x, const Coefficients& line) {
+  return std::clamp(line.alpha * x + line.beta, 0.0, 1.0);
+}
+
+// A node's bounds are optional inputs, or before opset 11 attributes.
+absl::StatusOr<Value> LowerClip(NodePlanner& node) {
+  NodePlanner::Values inputs = {node.inputs()[0]};
+  const char* one_sided = nullptr;
+  for (const bool is_upper : {false, true}) {
+    Value bound = node.input(is_upper ? 2 : 1);
+    if (const auto* real = node.op().Find<double>(is_upper ? "max" : "min");
+        real != nullptr && bound == NodePlanner::kAbsent) {
+      STRAKE_ASSIGN_OR_RETURN(bound,
+                              node.Scalar(node.TypeOf(inputs[0]).dtype, *real));
+    }
+    if (bound == NodePlanner::kAbsent) continue;
+    if (node.TypeOf(bound).dims == Op::Ints{1}) {
+      STRAKE_ASSIGN_OR_RETURN(bound, node.Reshape(bound, {}));
+    }
+    inputs.push_back(bound);
+    one_sided = is_upper ? "Min" : "Max";
+  }
+  if (inputs.size() == 1) return inputs[0];
+  return node.Compute(Op(inputs.size() == 2 ? one_sided : "Clip"), inputs);
+}
+
+OpSchema AsClip(OpSchema schema) {
+  schema.attributes = {{"max", kReal, kNodesOnly}, {"min", kReal, kNodesOnly}};
+  schema.lower = One<LowerClip>;
+  schema.check_counts = WithOptionalInputs<3>;
+  return schema;
+}
+
+OpSchema AsGelu(OpSchema schema) {
+  schema.check = [](const Op& op) {
+    return Choice<bool>(op, "approximate", {{"none", false}, {"tanh", true}})
+        .status();
+  };
+  return schema;
+}
+
+OpSchema AsWhere(OpSchema schema) {
+  schema.infer = [](const Op& op,
+                    Inputs inputs) -> absl::StatusOr<OpSchema::Types> {
+    if (inputs[0].dtype != DType::kBool || inputs[1].dtype != inputs[2].dtype) {
+      return Invalid(op, "the inputs are ", absl::StrJoin(inputs, ", "),
+                     ", expected bool and two of one type");
+    }
+    STRAKE_ASSIGN_OR_RETURN(OpSchema::Types outputs, Broadcast(op, inputs));
+    outputs[0].dtype = inputs[1].dtype;
+    return outputs;
+  };
+  return schema;
+}
+
+template <typename T>
+T Accumulate(const ElementInputs<T>& x, T (*combine)(DType, T, T)) {
+  T result = x[0];
+  for (const T value : x.values.subspan(1)) {
+    result = combine(x.dtype, result, value);
+  }
+  return result;
 }
 
 absl::StatusOr<DType> CastTarget(const Op& op) {
@@ -120,19 +247,73 @@ ElementBits Cast(DType from, ElementBits bits, DType to) {
 Schemas ElementwiseSchemas() {
   using enum Rounding;
   return {
-      OnNumbers("Add", 2, kOnce, [](auto& x) { return x[0] + x[1]; }),
-      OnNumbers("Mul", 2, kOnce, [](auto& x) { return x[0] * x[1]; }),
-      OnNumbers("Sub", 2, kOnce, [](auto& x) { return x[0] - x[1]; }),
+      OnFloats("Erf", kSummed, [](auto& x) { return std::erf(x[0]); }),
+      OnFloats("Exp", kSummed, [](auto& x) { return std::exp(x[0]); }),
+      OnFloats("Floor", kExact, [](auto& x) { return std::floor(x[0]); }),
+      AsGelu(OnFloats("Gelu", kSummed, Gelu, {{"approximate", kString}})),
+      OnFloats("HardSigmoid", kSummed,
+               [](auto& x) { return HardSigmoid(x[0], CoefficientsOf(x.op)); },
+               {{"alpha", kReal}, {"beta", kReal}}),
+      OnFloats(
+          "HardSwish", kSummed,
+          [](auto& x) { return x[0] * HardSigmoid(x[0], {1.0 / 6, 0.5}); }),
+      OnFloats("LeakyRelu", kOnce,
+               [](auto& x) {
+                 return x[0] * (x[0] < 0 ? CoefficientsOf(x.op).alpha : 1);
+               },
+               {{"alpha", kReal}}),
+      OnFloats("Log", kSummed, [](auto& x) { return std::log(x[0]); }),
+      OnFloats("Reciprocal", kOnce, [](auto& x) { return 1 / x[0]; }),
+      OnFloats("Sigmoid", kSummed, [](auto& x) { return Sigmoid(x[0]); }),
+      OnFloats("Softplus", kSummed,
+               [](auto& x) {
+                 return std::max(x[0], 0.0) + std::log1p(std::exp(-Abs(x)));
+               }),
+      OnFloats("Sqrt", kOnce, [](auto& x) { return std::sqrt(x[0]); }),
+      OnFloats("Tanh", kSummed, [](auto& x) { return std::tanh(x[0]); }),
+
+      OnNumbers("Abs", 1, kExact, [](const auto& x) { return Abs(x); }),
+      OnNumbers("Neg", 1, kExact, [](const auto& x) { return -x[0]; }),
       OnNumbers("Relu", 1, kExact,
-                [](auto& x) { return Max(x.dtype, x[0], {}); }),
-      GivingBool(
-          OnNumbers("Less", 2, kExact,
-                    [](auto& x) { return IsLess(x.dtype, x[0], x[1]); })),
-      Variadic(OpSchema::Elementwise(
-          "Sum", 1, DTypeRule::Floats(), kSummed,
-          [](auto& x) {
-            return std::accumulate(x.values.begin() + 1, x.values.end(), x[0]);
-          })),
+                [](const auto& x) { return Max(x.dtype, x[0], {}); }),
+      OnNumbers("Add", 2, kOnce, [](const auto& x) { return x[0] + x[1]; }),
+      OnNumbers("Div", 2, kOnce,
+                [](const auto& x) { return Divide(x.dtype, x[0], x[1]); }),
+      OnNumbers("Mul", 2, kOnce, [](const auto& x) { return x[0] * x[1]; }),
+      OnNumbers(
+          "Pow", 2, kSummed, [](const auto& x) { return Power(x); },
+          Mixed(DTypeRule::Numbers())),
+      OnNumbers(
+          "PRelu", 2, kOnce,
+          [](const auto& x) { return IsNegative(x) ? x[0] * x[1] : x[0]; }),
+      OnNumbers("Sub", 2, kOnce, [](const auto& x) { return x[0] - x[1]; }),
+      AsClip(OnNumbers("Clip", 3, kExact,
+                       [](const auto& x) {
+                         return Min(x.dtype, Max(x.dtype, x[0], x[1]), x[2]);
+                       })),
+      Variadic(OnNumbers("Max", 1, kExact,
+                         [](const auto& x) { return Accumulate(x, Max); })),
+      Variadic(OnNumbers("Min", 1, kExact,
+                         [](const auto& x) { return Accumulate(x, Min); })),
+      Variadic(OnFloats("Sum", kSummed,
+                        [](auto& x) {
+                          return std::accumulate(x.values.begin() + 1,
+                                                 x.values.end(), x[0]);
+                        })),
+
+      Comparison("Equal", NumbersOrBool(),
+                 [](auto& x) { return x[0] == x[1]; }),
+      Comparison("Greater", DTypeRule::Numbers(),
+                 [](auto& x) { return IsLess(x.dtype, x[1], x[0]); }),
+      Comparison("Less", DTypeRule::Numbers(),
+                 [](auto& x) { return IsLess(x.dtype, x[0], x[1]); }),
+      OpSchema::Elementwise("Not", 1, Bools(), kExact, nullptr,
+                            [](auto& x) { return x[0] == 0; }),
+      AsWhere(OnNumbers(
+          "Where", 3, kExact,
+          [](const auto& x) { return x[0] != 0 ? x[1] : x[2]; },
+          Mixed(DTypeRule::Any()))),
+
       {.name = "Cast",
        .attributes = {{"round_mode", kString},
                       {"saturate", kInt},
@@ -152,6 +333,13 @@ Schemas ElementwiseSchemas() {
 }  // namespace op_internal
 
 using namespace op_internal;  // NOLINT(google-build-using-namespace)
+
+Coefficients CoefficientsOf(const Op& op) {
+  // ONNX's defaults are f32.
+  return {op.GetOr<double>("alpha", op.name() == "LeakyRelu" ? 0.01F : 0.2F),
+          op.GetOr("beta", 0.5),
+          op.GetOr<std::string>("approximate", "") == "tanh"};
+}
 
 OpSchema OpSchema::Elementwise(
     std::string name, size_t input_count, DTypeRule dtypes, Rounding rounding,

@@ -15,6 +15,7 @@
 #include "absl/types/span.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
+#include "strake/tensor/layout.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake {
@@ -28,24 +29,42 @@ class NodePlanner {
 
   virtual const Op& op() const = 0;
   virtual const Values& inputs() const = 0;
+  virtual size_t output_count() const = 0;
   virtual TensorType TypeOf(Value value) const = 0;
+
+  // kAbsent for one that the node leaves out.
+  Value input(size_t i) const {
+    return i < inputs().size() ? inputs()[i] : kAbsent;
+  }
 
   // From that input, whose values must be known by now, or else from the
   // attribute `name`. Empty if there is neither.
   virtual absl::StatusOr<std::optional<Op::Ints>> IntegerList(
+      size_t input, std::string_view name, int64_t longest = kMaxRank) = 0;
+  virtual absl::StatusOr<std::optional<Op::Reals>> RealList(
       size_t input, std::string_view name) = 0;
 
   // New values. A view is taken of a row-major copy if the value's own layout
   // cannot express it.
-  virtual absl::StatusOr<Value> Scalar(DType dtype, int64_t number) = 0;
+  virtual absl::StatusOr<Value> Scalar(DType dtype, double number) = 0;
+  virtual absl::StatusOr<Value> Integers(absl::Span<const int64_t> list) = 0;
   virtual absl::StatusOr<Value> View(
       Value value,
       absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor&)> view) = 0;
   virtual absl::StatusOr<Value> Reshape(Value value,
                                         absl::Span<const int64_t> dims) = 0;
   virtual absl::StatusOr<Value> Concat(const Values& parts, int64_t axis) = 0;
-  // A kernel, or a constant if it folds.
-  virtual absl::StatusOr<Value> Compute(const Op& op, const Values& inputs) = 0;
+  virtual absl::StatusOr<Value> Gather(Value value, Value indices,
+                                       int64_t axis) = 0;
+
+  // A kernel's outputs, or just its first. They are constants if it folds.
+  virtual absl::StatusOr<Values> ComputeAll(const Op& op,
+                                            const Values& inputs) = 0;
+  absl::StatusOr<Value> Compute(const Op& op, const Values& inputs) {
+    const absl::StatusOr<Values> outputs = ComputeAll(op, inputs);
+    if (!outputs.ok()) return outputs.status();
+    return outputs->front();
+  }
 
   // The whole node, for the operators that only an executor can make.
   virtual absl::StatusOr<Values> If() = 0;

@@ -31,8 +31,9 @@ std::vector<OpSchema> StandardSchemas() {
   using namespace op_internal;  // NOLINT(google-build-using-namespace)
   Schemas all;
   for (const auto family :
-       {AlongAxesSchemas, ElementwiseSchemas, PrimitiveSchemas, ProductSchemas,
-        ViewSchemas, WindowSchemas}) {
+       {CopySchemas, ElementwiseSchemas, NormalizationSchemas, PrimitiveSchemas,
+        ProductSchemas, ReductionSchemas, ResizeSchemas, ViewSchemas,
+        WindowSchemas}) {
     for (OpSchema& schema : family()) all.push_back(std::move(schema));
   }
   return all;
@@ -41,10 +42,12 @@ std::vector<OpSchema> StandardSchemas() {
 }  // namespace
 
 OpSet::OpSet(std::vector<OpSchema> schemas) {
+  Table table;
   for (OpSchema& schema : schemas) {
     const auto kept = std::make_shared<const OpSchema>(std::move(schema));
-    schemas_.emplace(kept->name, kept);
+    table.emplace(kept->name, kept);
   }
+  schemas_ = std::make_shared<const Table>(std::move(table));
 }
 
 const OpSet& OpSet::Standard() {
@@ -64,13 +67,17 @@ absl::Status OpSet::Add(OpSchema schema) {
         absl::StrCat(name, ": expected a rule for dtypes, and infer or lower"));
   }
   const auto kept = std::make_shared<const OpSchema>(std::move(schema));
-  if (schemas_.emplace(kept->name, kept).second) return absl::OkStatus();
-  return absl::AlreadyExistsError(absl::StrCat(name, " is in the set already"));
+  Table table = *schemas_;
+  if (!table.emplace(kept->name, kept).second) {
+    return absl::AlreadyExistsError(name + " is in the set already");
+  }
+  schemas_ = std::make_shared<const Table>(std::move(table));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<const OpSchema*> OpSet::Find(std::string_view name) const {
-  const auto found = schemas_.find(name);
-  if (found == schemas_.end()) return Unknown(name);
+  const auto found = schemas_->find(name);
+  if (found == schemas_->end()) return Unknown(name);
   return found->second.get();
 }
 
@@ -82,8 +89,8 @@ absl::StatusOr<const OpSchema*> OpSet::FindKernel(std::string_view name) const {
 
 std::vector<const OpSchema*> OpSet::schemas() const {
   std::vector<const OpSchema*> all;
-  all.reserve(schemas_.size());
-  for (const auto& [name, schema] : schemas_) all.push_back(schema.get());
+  all.reserve(schemas_->size());
+  for (const auto& [name, schema] : *schemas_) all.push_back(schema.get());
   return all;
 }
 

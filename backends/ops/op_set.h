@@ -7,7 +7,8 @@
 //   const OpSchema& square = **ops.Find("acme.Square");
 //   square.Infer(Op("acme.Square"), {{DType::kF32, {3}}});  // {f32[3]}
 //
-// The functions of op.h and reference.h use Standard().
+// The functions of op.h use Standard(). GraphBuilder and the ONNX importer take
+// any set.
 
 #ifndef STRAKE_BACKENDS_OPS_OP_SET_H_
 #define STRAKE_BACKENDS_OPS_OP_SET_H_
@@ -23,12 +24,16 @@
 
 namespace strake {
 
-// Copies share their schemas. Threads may read one at once.
+// Copies are cheap, and independent. Threads may read one at once.
 class OpSet {
  public:
   // Starts with Strake's own operators.
   OpSet() : OpSet(Standard()) {}
   static const OpSet& Standard();
+
+  // A move copies, so that no set is ever left without a table.
+  OpSet(const OpSet&) = default;
+  OpSet& operator=(const OpSet&) = default;
 
   // Returns InvalidArgument for a name without a dot, since those are kept for
   // Strake, or one that is not printable, and for a schema with neither `infer`
@@ -47,7 +52,8 @@ class OpSet {
  private:
   explicit OpSet(std::vector<OpSchema> schemas);
 
-  std::map<std::string_view, std::shared_ptr<const OpSchema>> schemas_;
+  using Table = std::map<std::string_view, std::shared_ptr<const OpSchema>>;
+  std::shared_ptr<const Table> schemas_;
 };
 
 }  // namespace strake

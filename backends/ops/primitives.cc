@@ -6,7 +6,6 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "strake/backends/op.h"
 #include "strake/backends/ops/schema.h"
 #include "strake/backends/ops/standard.h"
@@ -34,12 +33,6 @@ absl::Status CheckLoop(const NodeCounts& node) {
   return status;
 }
 
-absl::Status RefuseBlocks(const Op& op) {
-  if (op.GetOr<int64_t>("block_size", 0) == 0) return absl::OkStatus();
-  return absl::UnimplementedError(absl::StrCat(
-      op.name(), ": blocked quantisation (block_size) is not supported"));
-}
-
 absl::StatusOr<Value> Quantize(NodePlanner& node) { return node.Quantize(); }
 absl::StatusOr<Value> Dequantize(NodePlanner& node) {
   return node.Dequantize();
@@ -63,7 +56,6 @@ Schemas PrimitiveSchemas() {
        .attributes = {{"axis", kInt},
                       {"block_size", kInt},
                       {"output_dtype", kInt}},
-       .check = RefuseBlocks,
        .lower = One<Dequantize>},
       {.name = "QuantizeLinear",
        .min_inputs = 2,
@@ -73,7 +65,6 @@ Schemas PrimitiveSchemas() {
                       {"output_dtype", kInt},
                       {"precision", kInt},
                       {"saturate", kInt}},
-       .check = RefuseBlocks,
        .lower = One<Quantize>},
   };
 }

@@ -139,6 +139,11 @@ absl::Status CheckPresent(const NodeCounts& node, size_t first_optional,
   return absl::OkStatus();
 }
 
+DTypeRule NumbersOrBool() {
+  return {[](DType dtype) { return IsNumber(dtype) || dtype == DType::kBool; },
+          "f16, bf16, f32, f64, an integer of 8 to 64 bits or bool"};
+}
+
 absl::Status CheckSignature(const Op& op, Inputs inputs,
                             const OpSchema& schema) {
   STRAKE_RETURN_IF_ERROR(schema.CheckAttributes(op));
@@ -183,6 +188,7 @@ absl::StatusOr<OpSchema::Types> OpSchema::Infer(const Op& op,
   if (!infer) return absl::UnimplementedError(name + " has no shape rule");
   STRAKE_RETURN_IF_ERROR(CheckDTypes(op, dtypes, inputs));
   STRAKE_ASSIGN_OR_RETURN(Types outputs, infer(op, inputs));
+  if (outputs.empty()) return Invalid(op, "its shape rule gives no output");
   for (const TensorType& output : outputs) {
     STRAKE_RETURN_IF_ERROR(op_internal::CheckDims(op, output.dims));
   }
@@ -204,6 +210,13 @@ absl::Status OpSchema::CheckOperands(const Op& op, Inputs inputs,
     }
   }
   return absl::OkStatus();
+}
+
+bool OpSchema::HasReference(Inputs inputs) const {
+  if (convert != nullptr) return true;
+  return std::ranges::any_of(inputs, IsFloat, &TensorType::dtype)
+             ? reals != nullptr
+             : integers != nullptr;
 }
 
 absl::Status OpSchema::CheckNode(const Op& op) const {

@@ -107,14 +107,17 @@ struct OpSchema {
   absl::Status CheckOperands(const Op& op, absl::Span<const TensorType> inputs,
                              absl::Span<const TensorType> outputs) const;
 
-  // The same for a node of a graph: its attributes alone, or its counts too.
+  // Whether RunReference() can compute it.
+  bool HasReference(absl::Span<const TensorType> inputs) const;
+
+  // The checks for a node of a graph: its attributes alone, or its counts too.
   absl::Status CheckNode(const Op& op) const;
   absl::Status CheckNode(const Op& op, const NodeCounts& counts) const;
 
   std::string name;
   size_t min_inputs = 1;
   size_t max_inputs = 1;
-  size_t max_outputs = 1;
+  size_t max_outputs = 1;  // Of a node, which may leave off the last ones.
   DTypeRule dtypes = DTypeRule::Any();
   std::vector<AttributeRule> attributes;
   // Optional: refuses values of the attributes, whose kinds are right.

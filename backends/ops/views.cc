@@ -1,5 +1,5 @@
-// The operators that only rearrange elements. All but Concat are views, and
-// cost nothing unless the input's layout cannot express the result.
+// The operators that are views or constants. They cost nothing unless the
+// input's layout cannot express the result.
 
 #include <algorithm>
 #include <cstddef>
@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/backends/op.h"
+#include "strake/backends/op_geometry.h"
 #include "strake/backends/ops/schema.h"
 #include "strake/backends/ops/standard.h"
 #include "strake/platform/dtype.h"
@@ -25,27 +26,6 @@
 namespace strake {
 namespace op_internal {
 namespace {
-
-std::vector<int64_t> InputDims(const NodePlanner& node) {
-  return node.TypeOf(node.inputs()[0]).dims;
-}
-
-absl::StatusOr<std::vector<int>> WrapAxes(const Op::Ints& given, size_t rank) {
-  if (rank > kMaxRank) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the rank is ", rank, ", past the limit of ", kMaxRank));
-  }
-  std::vector<int> axes;
-  for (const int64_t each : given) {
-    STRAKE_ASSIGN_OR_RETURN(const int axis, WrapAxis(each, rank));
-    if (absl::c_linear_search(axes, axis)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("axis ", axis, " is listed twice"));
-    }
-    axes.push_back(axis);
-  }
-  return axes;
-}
 
 // ONNX's slice: bounds wrap once and are then clamped.
 absl::StatusOr<Tensor> SliceAxis(Tensor tensor, int axis, int64_t start,
@@ -168,35 +148,136 @@ absl::StatusOr<Value> Slice(NodePlanner& node) {
 // A broadcast, which takes memory only when a backend wants it laid out.
 absl::StatusOr<Value> ConstantOfShape(NodePlanner& node) {
   STRAKE_ASSIGN_OR_RETURN(const auto shape, node.IntegerList(0, "shape"));
-  Value fill =
-      node.inputs().size() > 1 ? node.inputs()[1] : NodePlanner::kAbsent;
+  Value fill = node.input(1);
   if (fill == NodePlanner::kAbsent) {
     STRAKE_ASSIGN_OR_RETURN(fill, node.Scalar(DType::kF32, 0));
   }
   STRAKE_ASSIGN_OR_RETURN(fill, node.Reshape(fill, {}));
-  return node.View(
-      fill, [&](const Tensor& scalar) { return scalar.Broadcast(*shape); });
+  return BroadcastTo(node, fill, *shape);
 }
 
-absl::StatusOr<Value> Concat(NodePlanner& node) {
-  const auto* axis = node.op().Find<int64_t>("axis");
-  if (axis == nullptr) return Invalid(node.op(), "attribute axis is required");
-  return node.Concat(node.inputs(), *axis);
+absl::StatusOr<Value> Expand(NodePlanner& node) {
+  STRAKE_ASSIGN_OR_RETURN(const auto shape, node.IntegerList(1, "shape"));
+  STRAKE_RETURN_IF_ERROR(CheckDims(node.op(), *shape));
+  const auto dims = BroadcastDims(InputDims(node), *shape);
+  STRAKE_RETURN_IF_ERROR(WithContext(dims.status(), node.op().name()));
+  return BroadcastTo(node, node.inputs()[0], *dims);
+}
+
+absl::StatusOr<Value> Shape(NodePlanner& node) {
+  const std::vector<int64_t> dims = InputDims(node);
+  const int64_t rank = std::ssize(dims);
+  const auto bound = [&](const char* name, int64_t fallback) {
+    const int64_t axis = node.op().GetOr(name, fallback);
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
+  const int64_t start = bound("start", 0);
+  const int64_t end = std::max(start, bound("end", rank));
+  return node.Integers(DimSpan(dims).subspan(start, end - start));
+}
+
+absl::StatusOr<NodePlanner::Values> Split(NodePlanner& node) {
+  const Op& op = node.op();
+  const std::vector<int64_t> dims = InputDims(node);
+  STRAKE_ASSIGN_OR_RETURN(const int axis,
+                          WrapAxis(op.GetOr<int64_t>("axis", 0), dims.size()));
+  const int64_t length = dims[axis];
+  const auto count = static_cast<int64_t>(node.output_count());
+  if (op.GetOr("num_outputs", count) != count) {
+    return Invalid(op, "num_outputs is not the output count, ", count);
+  }
+  STRAKE_ASSIGN_OR_RETURN(const auto given,
+                          node.IntegerList(1, "split", count));
+  Op::Ints sizes = given.value_or(Op::Ints());
+  if (sizes.empty()) {
+    // Only with `num_outputs` may the last part be smaller.
+    const bool uneven = op.attributes().contains("num_outputs");
+    sizes.assign(count, CeilDiv(length, count));
+    if (uneven) sizes.back() = length - (count - 1) * sizes[0];
+  }
+  CheckedInt sum = 0;
+  for (const int64_t size : sizes) sum += size;
+  if (std::ssize(sizes) != count || *absl::c_min_element(sizes) < 0 ||
+      sum.value() != length) {
+    return Invalid(op, "the sizes are ", FormatDims(sizes), ", expected ",
+                   count, " that add up to ", length);
+  }
+  NodePlanner::Values parts;
+  int64_t begin = 0;
+  for (const int64_t size : sizes) {
+    STRAKE_ASSIGN_OR_RETURN(
+        parts.emplace_back(),
+        Part(node, node.inputs()[0], axis, begin, begin + size));
+    begin += size;
+  }
+  return parts;
+}
+
+// It drops nothing, unless it is training with a ratio above 0.
+absl::StatusOr<NodePlanner::Values> Dropout(NodePlanner& node) {
+  STRAKE_ASSIGN_OR_RETURN(const auto mode, node.RealList(2, "training_mode"));
+  if (mode && *mode != Op::Reals{0}) {
+    STRAKE_ASSIGN_OR_RETURN(const auto ratio, node.RealList(1, "the ratio"));
+    if (ratio != Op::Reals{0}) return Unsupported(node.op(), "training mode");
+  }
+  const Value input = node.inputs()[0];
+  if (node.output_count() == 1) return NodePlanner::Values{input};
+  const auto [dtype, dims] = node.TypeOf(input);
+  const bool is_typed = node.op().GetOr<int64_t>("typed_mask", 0) != 0;
+  STRAKE_ASSIGN_OR_RETURN(Value mask,
+                          node.Scalar(is_typed ? dtype : DType::kBool, 1));
+  STRAKE_ASSIGN_OR_RETURN(mask, BroadcastTo(node, mask, dims));
+  return NodePlanner::Values{input, mask};
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<int>> WrapAxes(const Op::Ints& given, size_t rank) {
+  if (rank > kMaxRank) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the rank is ", rank, ", past the limit of ", kMaxRank));
+  }
+  std::vector<int> axes;
+  for (const int64_t each : given) {
+    STRAKE_ASSIGN_OR_RETURN(const int axis, WrapAxis(each, rank));
+    if (absl::c_linear_search(axes, axis)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("axis ", axis, " is listed twice"));
+    }
+    axes.push_back(axis);
+  }
+  return axes;
+}
+
+absl::StatusOr<Value> BroadcastTo(NodePlanner& node, Value value,
+                                  DimSpan dims) {
+  return node.View(
+      value, [&](const Tensor& tensor) { return tensor.Broadcast(dims); });
+}
+
+absl::StatusOr<Value> Part(NodePlanner& node, Value value, int axis,
+                           int64_t begin, int64_t end) {
+  return node.View(value, [&](const Tensor& whole) {
+    return whole.Slice(axis, begin, end);
+  });
+}
 
 Schemas ViewSchemas() {
   const AttributeRule axis = {"axis", kInt};
   const AttributeRule axes = {"axes", kInts};
   return {
-      {.name = "Concat",
-       .max_inputs = OpSchema::kMany,
-       .attributes = {axis},
-       .lower = One<Concat>},
       {.name = "ConstantOfShape",
        .max_inputs = 2,
        .lower = One<ConstantOfShape>},
+      {.name = "Dropout",
+       .max_inputs = 3,
+       .max_outputs = 2,
+       .attributes = {{"ratio", kReal}, {"seed", kInt}, {"typed_mask", kInt}},
+       .lower = Dropout},
+      {.name = "Expand",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .lower = One<Expand>},
       {.name = "Flatten", .attributes = {axis}, .lower = One<Flatten>},
       {.name = "Identity",
        .lower = [](NodePlanner& node) { return node.inputs(); },
@@ -206,10 +287,18 @@ Schemas ViewSchemas() {
        .max_inputs = 2,
        .attributes = {{"allowzero", kInt}},
        .lower = One<Reshape>},
+      {.name = "Shape",
+       .attributes = {{"end", kInt}, {"start", kInt}},
+       .lower = One<Shape>},
       {.name = "Slice",
        .max_inputs = 5,
        .attributes = {axes, {"ends", kInts}, {"starts", kInts}},
        .lower = One<Slice>},
+      {.name = "Split",
+       .max_inputs = 2,
+       .max_outputs = OpSchema::kMany,
+       .attributes = {axis, {"num_outputs", kInt}, {"split", kInts}},
+       .lower = Split},
       {.name = "Squeeze",
        .max_inputs = 2,
        .attributes = {axes},

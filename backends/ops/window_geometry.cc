@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -83,15 +84,17 @@ absl::StatusOr<DimSpan> SpatialDims(const Op& op, const TensorType& input) {
   return DimSpan(input.dims).subspan(2);
 }
 
+absl::Status ReachOverflows(const Op& op) {
+  return absl::OutOfRangeError(
+      absl::StrCat(op.name(), ": the window's reach overflows 64 bits"));
+}
+
 // Fills in `output_size`, and the pads where they are automatic.
 absl::Status Slide(const Op& op, Padding padding, WindowAxis& axis) {
   const CheckedInt reach = (CheckedInt(axis.kernel_size) - 1) * axis.dilation +
                            axis.input_size + axis.pad_begin + axis.pad_end +
                            axis.stride;
-  if (!(reach * 2).value()) {
-    return absl::OutOfRangeError(
-        absl::StrCat(op.name(), ": the window's reach overflows 64 bits"));
-  }
+  if (!(reach * 2).value()) return ReachOverflows(op);
   if (padding == Padding::kSameUpper || padding == Padding::kSameLower) {
     axis.output_size = CeilDiv(axis.input_size, axis.stride);
     const int64_t total =
@@ -121,11 +124,12 @@ absl::Status Slide(const Op& op, Padding padding, WindowAxis& axis) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<WindowAxis>> ResolveWindows(const Op& op,
-                                                       DimSpan input,
-                                                       DimSpan kernel) {
+// Each axis as the attributes give it, with no output size yet.
+absl::StatusOr<std::vector<WindowAxis>> ReadWindows(const Op& op,
+                                                    Padding padding,
+                                                    DimSpan input,
+                                                    DimSpan kernel) {
   const size_t count = input.size();
-  STRAKE_ASSIGN_OR_RETURN(const Padding padding, ReadPadding(op));
   STRAKE_ASSIGN_OR_RETURN(const auto strides,
                           ReadList(op, "strides", count, 1));
   STRAKE_ASSIGN_OR_RETURN(const auto dilations,
@@ -146,9 +150,48 @@ absl::StatusOr<std::vector<WindowAxis>> ResolveWindows(const Op& op,
                .dilation = dilations[i],
                .pad_begin = pads[i],
                .pad_end = pads[count + i]};
-    STRAKE_RETURN_IF_ERROR(Slide(op, padding, axes[i]));
   }
   return axes;
+}
+
+absl::StatusOr<std::vector<WindowAxis>> ResolveWindows(const Op& op,
+                                                       DimSpan input,
+                                                       DimSpan kernel) {
+  STRAKE_ASSIGN_OR_RETURN(const Padding padding, ReadPadding(op));
+  STRAKE_ASSIGN_OR_RETURN(auto axes, ReadWindows(op, padding, input, kernel));
+  for (WindowAxis& axis : axes) {
+    STRAKE_RETURN_IF_ERROR(Slide(op, padding, axis));
+  }
+  return axes;
+}
+
+// Turns an axis of ConvTranspose's input into one of the Conv that would give
+// it. The result is `extra` longer than the windows need, or else `wanted`
+// long.
+absl::Status SlideBack(const Op& op, Padding padding, int64_t extra,
+                       std::optional<int64_t> wanted, WindowAxis& axis) {
+  const CheckedInt reach = (CheckedInt(axis.kernel_size) - 1) * axis.dilation +
+                           (CheckedInt(axis.input_size) + 1) * axis.stride +
+                           axis.pad_begin + axis.pad_end + extra +
+                           wanted.value_or(0);
+  if (!(reach * 2).value()) return ReachOverflows(op);
+  axis.output_size = axis.input_size;
+  const int64_t whole =
+      (axis.output_size - 1) * axis.stride + WindowSpan(axis) + extra;
+  if (!wanted &&
+      (padding == Padding::kSameUpper || padding == Padding::kSameLower)) {
+    wanted = axis.output_size * axis.stride;
+  }
+  if (wanted) {
+    const int64_t total = std::max<int64_t>(whole - *wanted, 0);
+    axis.pad_begin =
+        padding == Padding::kSameUpper ? total / 2 : total - total / 2;
+    axis.pad_end = total - axis.pad_begin;
+  }
+  axis.input_size = wanted.value_or(whole - axis.pad_begin - axis.pad_end);
+  if (axis.input_size >= 0) return absl::OkStatus();
+  return Invalid(op, "the pads take ", axis.pad_begin + axis.pad_end, " from ",
+                 whole, " elements");
 }
 
 std::vector<int64_t> OutputDims(int64_t batch, int64_t channels,
@@ -158,7 +201,24 @@ std::vector<int64_t> OutputDims(int64_t batch, int64_t channels,
   return dims;
 }
 
-absl::Status CheckChannels(const Op& op, Inputs inputs,
+// The weights' spatial dims.
+absl::StatusOr<DimSpan> KernelDims(const Op& op, Inputs inputs) {
+  const TensorType& weights = inputs[1];
+  if (weights.dims.size() != inputs[0].dims.size()) {
+    return Invalid(op, "the weights are ", weights, ", expected rank ",
+                   inputs[0].dims.size());
+  }
+  const DimSpan kernel = DimSpan(weights.dims).subspan(2);
+  if (const auto* stated = op.Find<Op::Ints>("kernel_shape");
+      stated != nullptr && DimSpan(*stated) != kernel) {
+    return Invalid(op, "kernel_shape is ", absl::StrJoin(*stated, "x"),
+                   ", expected the weights' ", absl::StrJoin(kernel, "x"));
+  }
+  return kernel;
+}
+
+// The weights are for `taken` input channels in each group.
+absl::Status CheckChannels(const Op& op, Inputs inputs, int64_t taken,
                            const ConvGeometry& conv) {
   if (conv.groups < 1 || conv.input_channels % conv.groups != 0 ||
       conv.output_channels % conv.groups != 0) {
@@ -166,8 +226,8 @@ absl::Status CheckChannels(const Op& op, Inputs inputs,
                    conv.input_channels, " input and ", conv.output_channels,
                    " output channels");
   }
-  if (inputs[1].dims[1] != conv.input_channels / conv.groups) {
-    return Invalid(op, "the weights ", inputs[1], " take ", inputs[1].dims[1],
+  if (taken != conv.input_channels / conv.groups) {
+    return Invalid(op, "the weights ", inputs[1], " take ", taken,
                    " channels a group, expected ",
                    conv.input_channels / conv.groups);
   }
@@ -207,35 +267,68 @@ absl::StatusOr<ConvGeometry> ResolveConv(const Op& op, Inputs inputs) {
   const TensorType& image = inputs[0];
   const TensorType& weights = inputs[1];
   STRAKE_ASSIGN_OR_RETURN(const DimSpan spatial, SpatialDims(op, image));
-  if (weights.dims.size() != image.dims.size()) {
-    return Invalid(op, "the weights are ", weights, ", expected rank ",
-                   image.dims.size());
-  }
-  const DimSpan kernel = DimSpan(weights.dims).subspan(2);
-  if (const auto* stated = op.Find<Op::Ints>("kernel_shape");
-      stated != nullptr && DimSpan(*stated) != kernel) {
-    return Invalid(op, "kernel_shape is ", absl::StrJoin(*stated, "x"),
-                   ", expected the weights' ", absl::StrJoin(kernel, "x"));
-  }
-
+  STRAKE_ASSIGN_OR_RETURN(const DimSpan kernel, KernelDims(op, inputs));
   ConvGeometry conv = {.batch = image.dims[0],
                        .groups = op.GetOr<int64_t>("group", 1),
                        .input_channels = image.dims[1],
                        .output_channels = weights.dims[0],
                        .has_bias = inputs.size() == 3};
-  STRAKE_RETURN_IF_ERROR(CheckChannels(op, inputs, conv));
+  STRAKE_RETURN_IF_ERROR(CheckChannels(op, inputs, weights.dims[1], conv));
   STRAKE_ASSIGN_OR_RETURN(conv.axes, ResolveWindows(op, spatial, kernel));
   conv.output_dims = OutputDims(conv.batch, conv.output_channels, conv.axes);
   return conv;
 }
 
+absl::StatusOr<ConvGeometry> ResolveConvTranspose(const Op& op, Inputs inputs) {
+  STRAKE_RETURN_IF_ERROR(CheckSignature(op, inputs, {"ConvTranspose"}));
+  const TensorType& image = inputs[0];
+  const TensorType& weights = inputs[1];
+  STRAKE_ASSIGN_OR_RETURN(const DimSpan spatial, SpatialDims(op, image));
+  STRAKE_ASSIGN_OR_RETURN(const DimSpan kernel, KernelDims(op, inputs));
+  const auto groups = op.GetOr<int64_t>("group", 1);
+  const auto channels = (CheckedInt(weights.dims[1]) * groups).value();
+  if (groups < 1 || !channels || weights.dims[0] != image.dims[1]) {
+    return Invalid(op, "the weights ", weights, " with group ", groups,
+                   " do not fit ", image.dims[1], " input channels");
+  }
+  ConvGeometry conv = {.batch = image.dims[0],
+                       .groups = groups,
+                       .input_channels = image.dims[1],
+                       .output_channels = *channels,
+                       .has_bias = inputs.size() == 3};
+  STRAKE_RETURN_IF_ERROR(
+      CheckChannels(op, inputs, weights.dims[0] / groups, conv));
+
+  const size_t count = spatial.size();
+  STRAKE_ASSIGN_OR_RETURN(const Padding padding, ReadPadding(op));
+  STRAKE_ASSIGN_OR_RETURN(conv.axes, ReadWindows(op, padding, spatial, kernel));
+  STRAKE_ASSIGN_OR_RETURN(const Op::Ints extra,
+                          ReadList(op, "output_padding", count, 0));
+  Op::Ints shape = op.GetOr<Op::Ints>("output_shape", {});
+  // Some exporters put the batch and the channels in front.
+  if (shape.size() == count + 2) shape.erase(shape.begin(), shape.begin() + 2);
+  if (!shape.empty()) {
+    STRAKE_ASSIGN_OR_RETURN(shape, ReadList(Op(op).Set("output_shape", shape),
+                                            "output_shape", count, 0));
+  }
+  conv.output_dims = {conv.batch, conv.output_channels};
+  for (size_t i = 0; i < count; ++i) {
+    STRAKE_RETURN_IF_ERROR(SlideBack(
+        op, padding, extra[i],
+        shape.empty() ? std::nullopt : std::optional(shape[i]), conv.axes[i]));
+    conv.output_dims.push_back(conv.axes[i].input_size);
+  }
+  return conv;
+}
+
 absl::StatusOr<PoolGeometry> ResolvePool(const Op& op, Inputs inputs) {
   STRAKE_RETURN_IF_ERROR(CheckSignature(
-      op, inputs, {"MaxPool", "AveragePool", "GlobalAveragePool"}));
+      op, inputs,
+      {"MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool"}));
   const TensorType& image = inputs[0];
   STRAKE_ASSIGN_OR_RETURN(const DimSpan spatial, SpatialDims(op, image));
   Op::Ints kernel(spatial.begin(), spatial.end());
-  if (op.name() != "GlobalAveragePool") {
+  if (!op.name().starts_with("Global")) {
     STRAKE_ASSIGN_OR_RETURN(kernel,
                             ReadList(op, "kernel_shape", spatial.size(), 1));
     STRAKE_RETURN_IF_ERROR(op_internal::CheckDims(op, kernel));

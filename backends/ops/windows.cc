@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <limits>
-#include <type_traits>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -19,15 +17,6 @@ namespace strake::op_internal {
 namespace {
 
 using Axes = std::array<WindowAxis, 3>;
-
-template <typename T>
-T Lowest(DType dtype) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return -std::numeric_limits<T>::infinity();
-  } else {
-    return IsSignedInteger(dtype) ? ~T{0} << (BitWidth(dtype) - 1) : 0;
-  }
-}
 
 // Calls `visit(pixel, tap)` for each tap of the window at `at` that falls on
 // the input. Both are row-major positions, counted on from `plane` and `kernel`
@@ -82,6 +71,31 @@ void Conv(const Reals& problem) {
                      });
         }
         *out++ = sum;
+      });
+}
+
+void ConvTranspose(const Reals& problem) {
+  const ConvGeometry g = *ResolveConvTranspose(problem.op, problem.input_types);
+  const Axes axes = AsThreeAxes(g.axes);
+  const auto out = problem.outputs[0];
+  const int64_t pixels = std::ssize(out) / g.batch / g.output_channels;
+  for (int64_t i = 0; i < std::ssize(out); ++i) {
+    out[i] = g.has_bias ? problem.inputs[2][i / pixels % g.output_channels] : 0;
+  }
+  const int64_t group_inputs = g.input_channels / g.groups;
+  const int64_t group_outputs = g.output_channels / g.groups;
+  const double* next = problem.inputs[0].data();
+  ForEachWindow(
+      g.batch * g.input_channels, axes, [&](int64_t plane, DimSpan at) {
+        const int64_t first_kernel = plane % g.input_channels * group_outputs;
+        const int64_t first_output = plane / group_inputs * group_outputs;
+        const double value = *next++;
+        for (int64_t c = 0; c < group_outputs; ++c) {
+          ForEachTap(axes, at, first_output + c, first_kernel + c,
+                     [&](int64_t pixel, int64_t tap) {
+                       out[pixel] += value * problem.inputs[1][tap];
+                     });
+        }
       });
 }
 
@@ -149,11 +163,28 @@ Schemas WindowSchemas() {
        .infer = Resolved<ResolveConv>,
        .costly = true,
        .reals = Conv},
+      {.name = "ConvTranspose",
+       .min_inputs = 2,
+       .max_inputs = 3,
+       .dtypes = DTypeRule::Floats(),
+       .attributes = Sliding({{"group", kInt},
+                              {"kernel_shape", kInts},
+                              {"output_padding", kInts},
+                              {"output_shape", kInts}}),
+       .infer = Resolved<ResolveConvTranspose>,
+       .costly = true,
+       .reals = ConvTranspose},
       {.name = "GlobalAveragePool",
        .dtypes = DTypeRule::Floats(),
        .infer = Resolved<ResolvePool>,
        .costly = true,
        .reals = AveragePool},
+      {.name = "GlobalMaxPool",
+       .dtypes = DTypeRule::Floats(),
+       .infer = Resolved<ResolvePool>,
+       .costly = true,
+       .rounding = Rounding::kExact,
+       .reals = MaxPool<double>},
       {.name = "MaxPool",
        .dtypes = DTypeRule::Numbers(),
        .attributes = Sliding({ceil_mode, window, {"storage_order", kInt}}),

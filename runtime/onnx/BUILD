@@ -26,6 +26,7 @@ strake_cc_library(
     ],
     deps = [
         "//backends:op",
+        "//backends/ops",
         "//platform:dtype",
         "//runtime:graph",
         "//tensor",
@@ -43,6 +44,7 @@ strake_cc_library(
     copts = ["-fexceptions"],
     implementation_deps = [
         ":translator",
+        "//backends/ops",
         "//platform:status_macros",
         "//platform/internal:byte_size",
         "//platform/internal:file",
@@ -64,10 +66,15 @@ strake_cc_test(
     srcs = [
         "external_data_test.cc",
         "importer_test.cc",
+        "operators_test.cc",
+        "vendor_operators_test.cc",
     ],
     data = ["//:plugins"],
     deps = [
         ":importer",
+        "//backends:op",
+        "//backends/ops",
+        "//platform:dtype",
         "//platform/testing:temp_dir",
         "//runtime:executor",
         "//runtime:graph",

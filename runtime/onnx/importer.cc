@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "protozero/exception.hpp"
+#include "strake/backends/ops/op_set.h"
 #include "strake/platform/internal/byte_size.h"
 #include "strake/platform/internal/file.h"
 #include "strake/platform/status_macros.h"
@@ -27,10 +28,10 @@ using onnx_internal::ExternalData;
 using onnx_internal::Translator;
 
 template <typename T>
-using Parser = absl::StatusOr<T> (*)(std::string_view bytes,
+using Parser = absl::StatusOr<T> (*)(std::string_view bytes, const OpSet& ops,
                                      ExternalData* external);
 
-absl::StatusOr<Graph> TranslateModel(std::string_view bytes,
+absl::StatusOr<Graph> TranslateModel(std::string_view bytes, const OpSet& ops,
                                      ExternalData* external) {
   const onnx_internal::ModelMessage model = onnx_internal::DecodeModel(bytes);
   if (model.graphs.size() != 1) {
@@ -40,8 +41,10 @@ absl::StatusOr<Graph> TranslateModel(std::string_view bytes,
   // Of several, ONNX takes the highest.
   const int64_t opset =
       model.opsets.empty() ? 0 : *absl::c_max_element(model.opsets);
-  Translator translator(opset, external);
-  if (opset < kMinOnnxOpset || opset > kMaxOnnxOpset) {
+  Translator translator(opset, ops, external);
+  // A model of vendors' operators alone needs none.
+  if ((opset != 0 || !model.has_other_opsets) &&
+      (opset < kMinOnnxOpset || opset > kMaxOnnxOpset)) {
     translator.NoteUnsupported(
         absl::StrCat(opset == 0 ? "no opset" : absl::StrCat("opset ", opset),
                      ", expected ", kMinOnnxOpset, " to ", kMaxOnnxOpset),
@@ -52,9 +55,9 @@ absl::StatusOr<Graph> TranslateModel(std::string_view bytes,
   return graph;
 }
 
-absl::StatusOr<Tensor> TranslateTensor(std::string_view bytes,
+absl::StatusOr<Tensor> TranslateTensor(std::string_view bytes, const OpSet& ops,
                                        ExternalData* external) {
-  Translator translator(kMaxOnnxOpset, external);
+  Translator translator(kMaxOnnxOpset, ops, external);
   STRAKE_ASSIGN_OR_RETURN(Tensor tensor, translator.ToTensor(bytes));
   STRAKE_RETURN_IF_ERROR(translator.CheckSupported());
   return tensor;
@@ -66,13 +69,14 @@ absl::Status OutOfMemory() {
 
 template <typename T>
 absl::StatusOr<T> Parse(std::string_view bytes, std::string_view what,
-                        Parser<T> translate, ExternalData* external = nullptr) {
+                        Parser<T> translate, const OpSet& ops,
+                        ExternalData* external = nullptr) {
   if (std::ssize(bytes) > kMaxOnnxBytes) {
     return absl::ResourceExhaustedError(absl::StrCat(
         "it is larger than the limit of ", FormatByteSize(kMaxOnnxBytes)));
   }
   try {
-    return translate(bytes, external);
+    return translate(bytes, ops, external);
   } catch (const protozero::exception& error) {
     return absl::InvalidArgumentError(absl::StrCat(
         "not an ONNX ", what, ", or cut short: protobuf ", error.what()));
@@ -83,7 +87,7 @@ absl::StatusOr<T> Parse(std::string_view bytes, std::string_view what,
 
 template <typename T>
 absl::StatusOr<T> Read(const std::filesystem::path& path, std::string_view what,
-                       Parser<T> translate) {
+                       Parser<T> translate, const OpSet& ops) {
   std::string bytes;
   try {
     STRAKE_ASSIGN_OR_RETURN(bytes, ReadFile(path, kMaxOnnxBytes));
@@ -91,7 +95,7 @@ absl::StatusOr<T> Read(const std::filesystem::path& path, std::string_view what,
     return WithContext(OutOfMemory(), path.string());
   }
   ExternalData external(path);
-  absl::StatusOr<T> result = Parse(bytes, what, translate, &external);
+  absl::StatusOr<T> result = Parse(bytes, what, translate, ops, &external);
   if (result.ok()) return result;
   return WithContext(result.status(), path.string());
 }
@@ -99,19 +103,28 @@ absl::StatusOr<T> Read(const std::filesystem::path& path, std::string_view what,
 }  // namespace
 
 absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes) {
-  return Parse(bytes, "model", TranslateModel);
+  return ParseOnnxModel(bytes, OpSet::Standard());
+}
+
+absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes, const OpSet& ops) {
+  return Parse(bytes, "model", TranslateModel, ops);
 }
 
 absl::StatusOr<Tensor> ParseOnnxTensor(std::string_view bytes) {
-  return Parse(bytes, "tensor", TranslateTensor);
+  return Parse(bytes, "tensor", TranslateTensor, OpSet::Standard());
 }
 
 absl::StatusOr<Graph> ReadOnnxModel(const std::filesystem::path& path) {
-  return Read(path, "model", TranslateModel);
+  return ReadOnnxModel(path, OpSet::Standard());
+}
+
+absl::StatusOr<Graph> ReadOnnxModel(const std::filesystem::path& path,
+                                    const OpSet& ops) {
+  return Read(path, "model", TranslateModel, ops);
 }
 
 absl::StatusOr<Tensor> ReadOnnxTensor(const std::filesystem::path& path) {
-  return Read(path, "tensor", TranslateTensor);
+  return Read(path, "tensor", TranslateTensor, OpSet::Standard());
 }
 
 }  // namespace strake

@@ -3,7 +3,8 @@
 //   absl::StatusOr<Graph> graph = ReadOnnxModel("mnist/model.onnx");
 //   absl::StatusOr<Tensor> digit = ReadOnnxTensor("mnist/input_0.pb");
 //
-// It knows only the operators that docs/models.md lists. Any bytes are safe to
+// It knows the operators that docs/models.md lists, and those of an OpSet: Tile
+// in the domain com.acme is the set's com.acme.Tile. Any bytes are safe to
 // pass: a size that they claim is checked against them before it is allocated.
 
 #ifndef STRAKE_RUNTIME_ONNX_IMPORTER_H_
@@ -34,6 +35,7 @@ inline constexpr int64_t kMaxOnnxBytes = int64_t{2} << 30;
 //   ResourceExhausted  Out of memory, or past kMaxOnnxBytes or
 //                      kMaxGraphNesting.
 absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes);
+absl::StatusOr<Graph> ParseOnnxModel(std::string_view bytes, const OpSet& ops);
 
 // A TensorProto, row-major in host memory. Fails as above.
 absl::StatusOr<Tensor> ParseOnnxTensor(std::string_view bytes);
@@ -44,6 +46,8 @@ absl::StatusOr<Tensor> ParseOnnxTensor(std::string_view bytes);
 // Its location must lead to a file inside the folder of `path`, symbolic links
 // included; if not, or if that file is too short, InvalidArgument.
 absl::StatusOr<Graph> ReadOnnxModel(const std::filesystem::path& path);
+absl::StatusOr<Graph> ReadOnnxModel(const std::filesystem::path& path,
+                                    const OpSet& ops);
 absl::StatusOr<Tensor> ReadOnnxTensor(const std::filesystem::path& path);
 
 }  // namespace strake

@@ -155,18 +155,17 @@ TEST(ImporterTest, ReadsEachFormOfConstant) {
 }
 
 TEST(ImporterTest, OneMessageListsAllThatIsMissing) {
-  const std::string branch = Bytes(6, Node("Tanh", {"x"}, {"t"}) + Output("t"));
+  const std::string branch = Bytes(6, Node("Cosh", {"x"}, {"t"}) + Output("t"));
   const auto graph = ParseOnnxModel(Model(
       Input("x", kString, {}) +
           Initializer("w", TensorHeader(kFloat, {9}) + Integers(14, {1})) +
-          Node("Erf", {"x"}, {"a"}) + Node("Erf", {"x"}, {"b"}) +
+          Node("Det", {"x"}, {"a"}) + Node("Det", {"x"}, {"b"}) +
           Node("Relu", {"x"}, {"c"}, Bytes(7, "com.example")) +
           Node("Reorder", {"x"}, {"d"}) +
           Node("Add", {"x", "x"}, {"e"},
                Attribute("axis", 1) + Attribute("broadcast", 1)) +
           Node("MaxPool", {"x"}, {"f", "g"}, IntegerList("kernel_shape", {1})) +
-          Node("QuantizeLinear", {"x", "x"}, {"h"},
-               Attribute("block_size", 2)) +
+          Node("Resize", {"x"}, {"h"}, Attribute("mode", Bytes(4, "cubic"))) +
           Node("If", {"x"}, {"i"},
                Attribute("then_branch", branch) +
                    Attribute("else_branch", branch)),
@@ -176,11 +175,11 @@ TEST(ImporterTest, OneMessageListsAllThatIsMissing) {
   Add: unknown attribute axis, expected none (node "e")
   Add: unknown attribute broadcast, expected none (node "e")
   MaxPool: the indices output is not supported (node "f")
-  QuantizeLinear: blocked quantisation (block_size) is not supported (node "h")
+  Resize: mode cubic is not supported (node "h")
   external data (tensor "w")
-  operator Erf (node "a")
+  operator Cosh (node "t")
+  operator Det (node "a")
   operator Reorder (node "d")
-  operator Tanh (node "t")
   operator com.example.Relu (node "c")
   opset 29, expected 7 to 28
   type string (input "x"))"));

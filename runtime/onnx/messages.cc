@@ -214,6 +214,7 @@ ModelMessage DecodeModel(std::string_view bytes) {
       if (part.IsInteger(2)) version = part.integer();
     });
     if (domain.empty()) model.opsets.push_back(version);
+    model.has_other_opsets |= !domain.empty();
   });
   return model;
 }

@@ -22,6 +22,7 @@ namespace strake::onnx_internal {
 struct ModelMessage {
   std::vector<std::string_view> graphs;
   std::vector<int64_t> opsets;  // Of the default domain.
+  bool has_other_opsets = false;
 };
 ModelMessage DecodeModel(std::string_view bytes);
 

@@ -1,5 +1,5 @@
 // A graph's operators take both the attributes of old opsets and the inputs
-// that replaced them, so few differences between opsets are left for ToOp().
+// that replaced them, so few differences between opsets are left for Upgrade().
 
 #include "strake/runtime/onnx/translator.h"
 
@@ -20,9 +20,11 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "strake/backends/op.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
 #include "strake/runtime/graph.h"
@@ -35,20 +37,25 @@
 namespace strake::onnx_internal {
 namespace {
 
-bool IsSupported(const NodeMessage& node) {
-  // These two are Strake's own.
-  if (node.op_type == "Reorder" || node.op_type == "FlattenedSoftmax") {
-    return false;
-  }
-  return node.domain.empty() &&
-         !absl::IsUnimplemented(CheckGraphOp(Op(std::string(node.op_type))));
+std::string FullName(const NodeMessage& node) {
+  return absl::StrCat(node.domain, node.domain.empty() ? "" : ".",
+                      node.op_type);
 }
 
-// The attributes that hold an operator's bodies, in the graph's order.
-std::vector<std::string_view> BodyNames(std::string_view op_type) {
-  if (op_type == "If") return {"then_branch", "else_branch"};
-  if (op_type == "Loop") return {"body"};
-  return {};
+// The graph's operator for one whose meaning or inputs have changed since
+// `opset`.
+Op Upgrade(int64_t opset, std::string name, Op::Attributes attributes,
+           std::vector<std::string>& inputs) {
+  if ((name == "Softmax" || name == "LogSoftmax") && opset < 13) {
+    name = "Flattened" + name;
+  } else if (name == "Dropout" && opset < 10) {
+    attributes["typed_mask"] = 1;
+  } else if (name == "Resize" && opset < 11) {
+    if (inputs.size() > 1) inputs.emplace(inputs.begin() + 1);  // No region.
+    attributes["coordinate_transformation_mode"] = "asymmetric";
+    attributes["nearest_mode"] = "opset_10";
+  }
+  return Op(std::move(name), std::move(attributes));
 }
 
 std::string NameOfUnsupportedType(int64_t number) {
@@ -166,7 +173,7 @@ absl::StatusOr<Graph> Translator::ToGraph(std::string_view bytes, int depth) {
   }
   const GraphMessage graph = DecodeGraph(bytes);
   if (graph.has_sparse_initializers) NoteUnsupported("sparse initializers", "");
-  GraphBuilder builder;
+  GraphBuilder builder(ops_);
   absl::flat_hash_set<std::string_view> initialized;
   for (const std::string_view initializer : graph.initializers) {
     const std::string_view name = DecodeTensor(initializer).name;
@@ -204,13 +211,11 @@ absl::Status Translator::AddNode(NodeMessage node, const std::string& label,
   if (node.domain.empty() && node.op_type == "Constant") {
     return AddConstant(node, label, builder);
   }
-  const bool is_supported = IsSupported(node);
-  if (!is_supported) {
-    NoteUnsupported(absl::StrCat("operator ", node.domain,
-                                 node.domain.empty() ? "" : ".", node.op_type),
-                    label);
-  }
-  const std::vector<std::string_view> body_names = BodyNames(node.op_type);
+  const OpSchema* const schema = FindSchema(node);
+  const bool is_supported = schema != nullptr;
+  if (!is_supported) NoteUnsupported("operator " + FullName(node), label);
+  const absl::Span<const std::string> body_names =
+      is_supported ? schema->bodies : absl::Span<const std::string>();
   std::map<std::string_view, Graph> bodies;
   Op::Attributes attributes;
   absl::flat_hash_set<std::string_view> seen;
@@ -227,7 +232,7 @@ absl::Status Translator::AddNode(NodeMessage node, const std::string& label,
     if (attribute.value) {
       attributes.emplace(attribute.name, *std::move(attribute.value));
     } else if (attribute.tensor && attribute.name == "value" &&
-               node.op_type == "ConstantOfShape" && node.inputs.size() == 1 &&
+               FullName(node) == "ConstantOfShape" && node.inputs.size() == 1 &&
                node.outputs.size() == 1) {
       STRAKE_ASSIGN_OR_RETURN(Tensor fill, ToTensor(*attribute.tensor));
       node.inputs.push_back(node.outputs[0] + " (fill value)");
@@ -248,39 +253,47 @@ absl::Status Translator::AddNode(NodeMessage node, const std::string& label,
     }
     options.bodies.push_back(std::move(bodies[name]));
   }
-  Op op = ToOp(node, std::move(attributes), label);
+  CheckFeatures(*schema, attributes, node, label);
+  Op op = Upgrade(opset_, schema->name, std::move(attributes), node.inputs);
   builder.AddNode(std::move(op), std::move(node.inputs),
                   std::move(node.outputs), std::move(options));
   return absl::OkStatus();
 }
 
-Op Translator::ToOp(NodeMessage& node, Op::Attributes attributes,
-                    const std::string& label) {
-  std::string name(node.op_type);
-  const bool is_normalization = name == "BatchNormalization";
-  if (is_normalization || name == "MaxPool") {
-    while (node.outputs.size() > 1 && node.outputs.back().empty()) {
-      node.outputs.pop_back();
-    }
-    if (node.outputs.size() > 1) {
-      NoteUnsupported(
-          name + (is_normalization ? ": training mode is not supported"
-                                   : ": the indices output is not supported"),
-          label);
-    }
-  }
+// Null if there is none.
+const OpSchema* Translator::FindSchema(const NodeMessage& node) const {
+  const std::string name = FullName(node);
+  // These are Strake's own.
+  if (name == "Reorder" || name.starts_with("Flattened")) return nullptr;
+  const bool is_old_resize = name == "Upsample" && opset_ < 11;
+  return ops_.Find(is_old_resize ? "Resize" : name).value_or(nullptr);
+}
 
+void Translator::CheckFeatures(const OpSchema& schema,
+                               const Op::Attributes& attributes,
+                               NodeMessage& node, const std::string& label) {
+  const std::string& name = schema.name;
+  if (opset_ == 0 && node.domain.empty()) NoteUnsupported("no opset", label);
+  // Those of a Split or a Loop count, whether they are used or not.
+  while (schema.bodies.empty() && node.outputs.size() > schema.max_outputs &&
+         node.outputs.back().empty()) {
+    node.outputs.pop_back();
+  }
+  if (node.outputs.size() > 1 && name == "BatchNormalization") {
+    NoteUnsupported(name + ": training mode is not supported", label);
+  }
+  if (node.outputs.size() > 1 && name == "MaxPool") {
+    NoteUnsupported(name + ": the indices output is not supported", label);
+  }
+  if (schema.CheckNode(Op(name, attributes)).ok()) return;
   // One attribute at a time, to find every fault. A missing one is the
   // builder's to report.
-  const absl::Status without_any = CheckGraphOp(Op(name));
   for (const auto& attribute : attributes) {
-    const absl::Status status = CheckGraphOp(Op(name, {attribute}));
-    if (!status.ok() && status != without_any) {
+    const absl::Status status = schema.CheckNode(Op(name, {attribute}));
+    if (!status.ok() && !absl::EndsWith(status.message(), " is required")) {
       NoteUnsupported(std::string(status.message()), label);
     }
   }
-  if (name == "Softmax" && opset_ < 13) name = "FlattenedSoftmax";
-  return Op(std::move(name), std::move(attributes));
 }
 
 absl::Status Translator::AddConstant(const NodeMessage& node,

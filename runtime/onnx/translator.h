@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/backends/op.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/platform/dtype.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/onnx/external_data.h"
@@ -26,8 +27,8 @@ namespace strake::onnx_internal {
 class Translator {
  public:
   // `external` is null for bytes that come from no file.
-  Translator(int64_t opset, ExternalData* external)
-      : opset_(opset), external_(external) {}
+  Translator(int64_t opset, const OpSet& ops, ExternalData* external)
+      : opset_(opset), ops_(ops), external_(external) {}
 
   // `depth` is 0 for the model's own graph.
   absl::StatusOr<Graph> ToGraph(std::string_view bytes, int depth);
@@ -45,10 +46,12 @@ class Translator {
                        GraphBuilder& builder);
   absl::Status AddConstant(const NodeMessage& node, const std::string& label,
                            GraphBuilder& builder);
-  Op ToOp(NodeMessage& node, Op::Attributes attributes,
-          const std::string& label);
+  const OpSchema* FindSchema(const NodeMessage& node) const;
+  void CheckFeatures(const OpSchema& schema, const Op::Attributes& attributes,
+                     NodeMessage& node, const std::string& label);
 
   int64_t opset_;
+  OpSet ops_;
   ExternalData* external_;
   std::map<std::string, std::string> unsupported_;  // With its first user.
 };

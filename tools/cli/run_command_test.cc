@@ -148,8 +148,8 @@ TEST_F(RunCommandTest, BadInputNamesItsCauseAndWritesNothing) {
   EXPECT_THAT(error_of(Run({"--memory-limit", "10"})),
               HasSubstr("memory limit"));
   EXPECT_EQ(Run({"--trip-limit", "-1"}).exit_code, 2);
-  folder_.Write("m.onnx", Model(Node("Erf", {"a"}, {"b"})));
-  EXPECT_THAT(error_of(Run({})), AllOf(HasSubstr("m.onnx"), HasSubstr("Erf")));
+  folder_.Write("m.onnx", Model(Node("Det", {"a"}, {"b"})));
+  EXPECT_THAT(error_of(Run({})), AllOf(HasSubstr("m.onnx"), HasSubstr("Det")));
   EXPECT_THAT(folder_.List(), Not(Contains("out")));
 }
 

@@ -10,10 +10,13 @@ strake_cc_library(
         "//platform:dtype",
         "//platform/internal:checked_math",
         "//runtime:plan_types",
+        "//tensor",
         "//tensor:copy_plan",
         "//tensor:layout",
         "//tensor:layout_manager",
         "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/types:span",
     ],
 )
 
@@ -21,8 +24,10 @@ strake_cc_library(
     name = "lowering",
     srcs = [
         "arithmetic.cc",
+        "blocked_quantization.cc",
         "control.cc",
         "conversions.cc",
+        "gather.cc",
         "lowering.cc",
         "node_planner.cc",
         "placement.cc",
@@ -32,6 +37,7 @@ strake_cc_library(
         "slots.cc",
     ],
     hdrs = [
+        "blocked_quantization.h",
         "lowering.h",
         "placement.h",
         "program_builder.h",
@@ -47,6 +53,10 @@ strake_cc_library(
         "//runtime:kernel_provider",
         "//runtime/internal:quoted",
         "//tensor:copy",
+        "//tensor:indexed_copy_plan",
+        "//tensor:quantized_copy_plan",
+        "//tensor:quantized_formats",
+        "//tensor:quantized_layout",
         "@abseil-cpp//absl/algorithm:container",
         "@abseil-cpp//absl/cleanup",
     ],

@@ -1,5 +1,7 @@
-// The operators of op.h: folded by the reference, or given to a backend.
+// The operators that have kernels: folded by the reference, or given to a
+// backend. The reference also runs a vendor's operator that no backend takes.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -11,11 +13,13 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/backends/reference.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
@@ -33,71 +37,92 @@
 namespace strake::plan_internal {
 namespace {
 
-// The output's type, if all that is wrong is the inputs' one element type.
-std::optional<TensorType> OutputDespiteDType(const Op& op,
-                                             std::vector<TensorType> types) {
+// The outputs' types, if all that is wrong is the inputs' one element type.
+std::optional<OpSchema::Types> OutputsDespiteDType(const OpSchema& schema,
+                                                   const Op& op,
+                                                   OpSchema::Types types) {
+  if (types.empty()) return std::nullopt;
   const DType dtype = types[0].dtype;
   for (TensorType& type : types) {
     if (std::exchange(type.dtype, DType::kF32) != dtype) return std::nullopt;
   }
-  const auto outputs = InferOutputTypes(op, types);
+  auto outputs = schema.Infer(op, types);
   if (!outputs.ok()) return std::nullopt;
-  TensorType output = outputs->front();
-  if (output.dtype == DType::kF32) output.dtype = dtype;
-  return output;
+  for (TensorType& output : *outputs) {
+    if (output.dtype == DType::kF32) output.dtype = dtype;
+  }
+  return *std::move(outputs);
+}
+
+bool IsEmpty(const TensorType& type) {
+  return CheckedProduct(type.dims).value() == 0;
 }
 
 }  // namespace
 
-absl::StatusOr<ValueRef> Lowering::Arithmetic(const Op& op,
-                                              const ValueRefs& inputs) {
-  std::vector<TensorType> types;
+absl::StatusOr<ValueRefs> Lowering::Arithmetic(const Op& op,
+                                               const ValueRefs& inputs) {
+  STRAKE_ASSIGN_OR_RETURN(const OpSchema* schema, ops_->FindKernel(op.name()));
+  OpSchema::Types types;
   types.reserve(inputs.size());
   for (const ValueRef input : inputs) types.push_back(builder_.TypeOf(input));
-  const auto outputs = InferOutputTypes(op, types);
+  const auto outputs = schema->Infer(op, types);
   if (!outputs.ok()) {
-    const auto refused = OutputDespiteDType(op, std::move(types));
+    const auto refused = OutputsDespiteDType(*schema, op, std::move(types));
     if (!refused) return outputs.status();
-    return Refuse(absl::UnimplementedError(outputs.status().message()),
-                  *refused);
+    return RefuseAll(absl::UnimplementedError(outputs.status().message()),
+                     *refused);
   }
-  const TensorType& output = outputs->front();
-  if (CheckedProduct(output.dims).value() == 0) {
-    return builder_.NewHostValue(output, Storage::kConstant);
+  if (std::ranges::all_of(*outputs, IsEmpty)) {
+    return builder_.Call([](auto) { return absl::OkStatus(); }, {}, *outputs);
   }
-  if (builder_.StorageOf(inputs) == Storage::kConstant &&
-      !(*ops_.Find(op.name()))->costly) {
-    return Fold(op, inputs, types, output);
+  if (builder_.StorageOf(inputs) == Storage::kConstant && !schema->costly &&
+      schema->HasReference(types)) {
+    return ByReference(op, inputs, *outputs);
   }
-  return Place(op, inputs, output);
+  return Place(op, inputs, *outputs);
 }
 
-absl::StatusOr<ValueRef> Lowering::Fold(
+absl::StatusOr<ValueRefs> Lowering::ByReference(
     const Op& op, const ValueRefs& inputs,
-    absl::Span<const TensorType> input_types, const TensorType& output_type) {
-  STRAKE_ASSIGN_OR_RETURN(
-      const ValueRef output,
-      builder_.NewHostValue(output_type, Storage::kConstant));
-  STRAKE_RETURN_IF_ERROR(CheckByteLimit(
-      builder_.program(), ReferenceScratchBytes(op, input_types, {output_type})
-                              .value_or(std::numeric_limits<int64_t>::max())));
-
-  std::vector<HostMapping> mappings;
-  std::vector<ReferenceInput> operands;
+    absl::Span<const TensorType> output_types) {
+  // It works on a copy of each operand.
+  CheckedInt elements = 0;
   for (const ValueRef input : inputs) {
-    STRAKE_ASSIGN_OR_RETURN(const Tensor tensor, builder_.TensorOf(input));
-    STRAKE_ASSIGN_OR_RETURN(mappings.emplace_back(), tensor.Map(Access::kRead));
-    operands.push_back({tensor.layout(), mappings.back().bytes()});
+    elements += CheckedProduct(builder_.DimsOf(input));
   }
-  STRAKE_ASSIGN_OR_RETURN(const Tensor tensor, builder_.TensorOf(output));
-  STRAKE_ASSIGN_OR_RETURN(const HostMapping target, tensor.Map(Access::kWrite));
-  STRAKE_RETURN_IF_ERROR(
-      RunReference(op, operands, {{tensor.layout(), target.mutable_bytes()}}));
-  return output;
+  for (const TensorType& type : output_types) {
+    elements += CheckedProduct(type.dims);
+  }
+  STRAKE_RETURN_IF_ERROR(CheckByteLimit(
+      builder_.program(), (elements * sizeof(double))
+                              .value()
+                              .value_or(std::numeric_limits<int64_t>::max())));
+  const auto routine =
+      [ops = *ops_, op, input_count = inputs.size()](
+          absl::Span<const Tensor* const> operands) -> absl::Status {
+    std::vector<HostMapping> mappings;
+    std::vector<ReferenceInput> from;
+    std::vector<ReferenceOutput> to;
+    for (const Tensor* tensor : operands) {
+      const bool is_input = from.size() < input_count;
+      STRAKE_ASSIGN_OR_RETURN(
+          mappings.emplace_back(),
+          tensor->Map(is_input ? Access::kRead : Access::kWrite));
+      if (is_input) {
+        from.push_back({tensor->layout(), mappings.back().bytes()});
+      } else {
+        to.push_back({tensor->layout(), mappings.back().mutable_bytes()});
+      }
+    }
+    return RunReference(ops, op, from, to);
+  };
+  return builder_.Call(routine, inputs, output_types);
 }
 
-absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
-                                         const TensorType& output_type) {
+absl::StatusOr<ValueRefs> Lowering::Place(
+    const Op& op, const ValueRefs& inputs,
+    absl::Span<const TensorType> output_types) {
   // Backends are asked in the graph's own types, so that one which narrows to
   // f16 does not draw the next along.
   BoundOp asked = {.op = op};
@@ -115,11 +140,12 @@ absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
     STRAKE_RETURN_IF_ERROR(
         CheckByteLimit(builder_.program(), asked.inputs[i].byte_size()));
   }
-  STRAKE_ASSIGN_OR_RETURN(
-      asked.outputs.emplace_back(),
-      Layout::RowMajor(output_type.dtype, output_type.dims));
-  STRAKE_RETURN_IF_ERROR(
-      CheckByteLimit(builder_.program(), asked.outputs[0].byte_size()));
+  for (const TensorType& type : output_types) {
+    STRAKE_ASSIGN_OR_RETURN(asked.outputs.emplace_back(),
+                            Layout::RowMajor(type.dtype, type.dims));
+    STRAKE_RETURN_IF_ERROR(
+        CheckByteLimit(builder_.program(), asked.outputs.back().byte_size()));
+  }
 
   const auto& backends = builder_.program().options.backends;
   std::vector<std::string> reasons;
@@ -139,15 +165,19 @@ absl::StatusOr<ValueRef> Lowering::Place(const Op& op, const ValueRefs& inputs,
           builder_.ForBackend(inputs[i], (*kernel)->op()->inputs[i], backend));
     }
     return builder_.Launch(StepKind::kOperator, backend, *std::move(kernel),
-                           std::move(operands), output_type.dtype);
+                           std::move(operands), output_types);
   }
-  return Refuse(
+  if (absl::StrContains(op.name(), '.') &&
+      (*ops_->Find(op.name()))->HasReference(asked.input_types())) {
+    return ByReference(op, inputs, output_types);
+  }
+  return RefuseAll(
       absl::UnimplementedError(absl::StrCat(
-          "no backend takes ", op.name(), " on ", builder_.DTypeOf(inputs[0]),
+          "no backend takes ", op.name(), " on ", asked.operand(0).dtype(),
           " (",
           reasons.empty() ? "none is listed" : absl::StrJoin(reasons, "; "),
           ")")),
-      output_type);
+      output_types);
 }
 
 }  // namespace strake::plan_internal

@@ -155,8 +155,10 @@ absl::StatusOr<ValueRef> ProgramBuilder::Reorder(ValueRef value,
                           ForBackend(value, bound->inputs[0], backend));
   STRAKE_ASSIGN_OR_RETURN(std::shared_ptr<const Kernel> kernel,
                           provider.Get({.op = *std::move(bound)}));
-  return Launch(StepKind::kReorder, backend, std::move(kernel), {input},
-                DTypeOf(value));
+  STRAKE_ASSIGN_OR_RETURN(const ValueRefs outputs,
+                          Launch(StepKind::kReorder, backend, std::move(kernel),
+                                 {input}, {TypeOf(value)}));
+  return outputs[0];
 }
 
 absl::StatusOr<ValueRef> ProgramBuilder::WithoutOpaqueLayout(ValueRef value) {

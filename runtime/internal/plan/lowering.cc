@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -36,7 +37,7 @@ namespace {
 // Far more than any list of scales. A broadcast constant may claim any length.
 constexpr int64_t kMaxKnownElements = int64_t{1} << 24;
 
-// Inputs and outputs together. Only Concat, Sum, If and Loop can have more.
+// Inputs and outputs together. Only the likes of Concat and Loop have more.
 constexpr int64_t kMaxFixedOperands = 6;
 
 // Requires: `tensor` is row-major on the host.
@@ -132,6 +133,8 @@ absl::StatusOr<ValueRef> Lowering::LowerOutput(ValueRef value,
 absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
                                                const ValueRefs& inputs,
                                                const ValueRefs& captured) {
+  const absl::Cleanup leave =
+      [this, outer = std::exchange(ops_, &graph.ops())] { ops_ = outer; };
   ValueRefs refs(graph.value_names().size(), kNone);
   for (size_t i = 0; i < inputs.size(); ++i) {
     refs[graph.inputs()[i].value] = inputs[i];
@@ -189,7 +192,7 @@ absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
 
 absl::StatusOr<ValueRefs> Lowering::LowerNode(const Call& call) {
   STRAKE_ASSIGN_OR_RETURN(const OpSchema* schema,
-                          ops_.Find(call.node.op.name()));
+                          ops_->Find(call.node.op.name()));
   if (schema->needs_input_shapes) {
     for (const ValueRef input : call.inputs) {
       if (input != kNone) STRAKE_RETURN_IF_ERROR(RequireShape(input));
@@ -230,6 +233,15 @@ absl::StatusOr<ValueRef> Lowering::Refuse(absl::Status why,
   if (body_depth_ > 0) return why;
   NoteRefusal(why.message(), builder_.origin().name);
   return builder_.NewHostValue(output, Storage::kActivation);
+}
+
+absl::StatusOr<ValueRefs> Lowering::RefuseAll(
+    const absl::Status& why, absl::Span<const TensorType> outputs) {
+  ValueRefs values;
+  for (const TensorType& output : outputs) {
+    STRAKE_ASSIGN_OR_RETURN(values.emplace_back(), Refuse(why, output));
+  }
+  return values;
 }
 
 absl::Status Lowering::CheckRefusals() const {
@@ -297,7 +309,7 @@ absl::StatusOr<std::vector<double>> Lowering::KnownReals(
 }
 
 absl::StatusOr<std::optional<Op::Ints>> Lowering::IntegerList(
-    const Call& call, size_t index, std::string_view name) {
+    const Call& call, size_t index, std::string_view name, int64_t longest) {
   const Op& op = call.node.op;
   const auto* attribute = op.Find<Op::Ints>(name);
   const ValueRef input = call.Input(index);
@@ -309,11 +321,25 @@ absl::StatusOr<std::optional<Op::Ints>> Lowering::IntegerList(
   }
   if (!IsSignedInteger(builder_.DTypeOf(input)) ||
       builder_.DimsOf(input).size() > 1 ||
-      builder_.LayoutOf(input).element_count() > kMaxRank) {
+      builder_.LayoutOf(input).element_count() > longest) {
     return Invalid(op.name(), ": ", name, " is ", builder_.TypeOf(input),
-                   ", expected a list of at most ", kMaxRank, " integers");
+                   ", expected a list of at most ", longest, " integers");
   }
   STRAKE_ASSIGN_OR_RETURN(Op::Ints list, KnownIntegers(input, name));
+  return list;
+}
+
+absl::StatusOr<std::optional<Op::Reals>> Lowering::RealList(
+    const Call& call, size_t index, std::string_view name) {
+  const Op& op = call.node.op;
+  const auto* attribute = op.Find<Op::Reals>(name);
+  if (call.Input(index) == kNone) {
+    return attribute == nullptr ? std::nullopt : std::optional(*attribute);
+  }
+  if (attribute != nullptr) {
+    return Invalid(op.name(), ": ", name, " is an input and an attribute");
+  }
+  STRAKE_ASSIGN_OR_RETURN(Op::Reals list, KnownReals(call.inputs[index], name));
   return list;
 }
 

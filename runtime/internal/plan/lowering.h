@@ -71,6 +71,8 @@ class Lowering {
   absl::StatusOr<ValueRefs> LowerNode(const Call& call);
   void NoteRefusal(std::string_view why, std::string_view node_name);
   absl::StatusOr<ValueRef> Refuse(absl::Status why, const TensorType& output);
+  absl::StatusOr<ValueRefs> RefuseAll(const absl::Status& why,
+                                      absl::Span<const TensorType> outputs);
   absl::Status CheckRefusals() const;
   void WantInputsOf(ValueRef value, MayFix may_fix);
   absl::Status Unknown(ValueRef value, MayFix may_fix, std::string_view why);
@@ -84,20 +86,28 @@ class Lowering {
   // From input `index` or the attribute `name`; empty if there is neither.
   absl::StatusOr<std::optional<Op::Ints>> IntegerList(const Call& call,
                                                       size_t index,
-                                                      std::string_view name);
+                                                      std::string_view name,
+                                                      int64_t longest);
+  absl::StatusOr<std::optional<Op::Reals>> RealList(const Call& call,
+                                                    size_t index,
+                                                    std::string_view name);
 
   // arithmetic.cc
-  absl::StatusOr<ValueRef> Arithmetic(const Op& op, const ValueRefs& inputs);
-  absl::StatusOr<ValueRef> Fold(const Op& op, const ValueRefs& inputs,
-                                absl::Span<const TensorType> input_types,
-                                const TensorType& output_type);
-  absl::StatusOr<ValueRef> Place(const Op& op, const ValueRefs& inputs,
-                                 const TensorType& output_type);
+  absl::StatusOr<ValueRefs> Arithmetic(const Op& op, const ValueRefs& inputs);
+  absl::StatusOr<ValueRefs> ByReference(
+      const Op& op, const ValueRefs& inputs,
+      absl::Span<const TensorType> output_types);
+  absl::StatusOr<ValueRefs> Place(const Op& op, const ValueRefs& inputs,
+                                  absl::Span<const TensorType> output_types);
 
   // node_planner.cc
   class Planner;
   absl::StatusOr<ValueRefs> LowerWith(const OpSchema& schema, const Call& call);
   absl::StatusOr<ValueRef> Concat(const ValueRefs& parts, int64_t given_axis);
+
+  // gather.cc
+  absl::StatusOr<ValueRef> Gather(ValueRef value, ValueRef indices,
+                                  int64_t given_axis);
 
   // quantization.cc
   struct Quantization;
@@ -121,7 +131,7 @@ class Lowering {
   absl::StatusOr<ValueRef> IntegerConstant(const TensorType& type,
                                            int64_t number);
 
-  const OpSet& ops_ = OpSet::Standard();
+  const OpSet* ops_ = nullptr;  // Of the graph that is being walked.
   ProgramBuilder builder_;
   absl::flat_hash_map<const Graph::Constant*, ValueRef> constants_;
 

@@ -1,8 +1,10 @@
 // A node becomes what its schema makes of it, from the parts offered here.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -12,6 +14,7 @@
 #include "strake/backends/ops/op_set.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
+#include "strake/platform/number.h"
 #include "strake/platform/status_macros.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/internal/plan/lowering.h"
@@ -37,15 +40,27 @@ class Lowering::Planner final : public NodePlanner {
 
   const Op& op() const override { return call_.node.op; }
   const Values& inputs() const override { return call_.inputs; }
+  size_t output_count() const override { return call_.node.outputs.size(); }
   TensorType TypeOf(Value value) const override {
     return in_.builder_.TypeOf(value);
   }
   absl::StatusOr<std::optional<Op::Ints>> IntegerList(
-      size_t input, std::string_view name) override {
-    return in_.IntegerList(call_, input, name);
+      size_t input, std::string_view name, int64_t longest) override {
+    return in_.IntegerList(call_, input, name, longest);
   }
-  absl::StatusOr<Value> Scalar(DType dtype, int64_t number) override {
-    return in_.IntegerConstant({dtype, {}}, number);
+  absl::StatusOr<std::optional<Op::Reals>> RealList(
+      size_t input, std::string_view name) override {
+    return in_.RealList(call_, input, name);
+  }
+  absl::StatusOr<Value> Scalar(DType dtype, double number) override {
+    std::array<std::byte, sizeof(ElementBits)> bytes = {};
+    StoreElement(dtype, bytes.data(), 0, FromDouble(dtype, number));
+    return Constant({dtype, {}},
+                    std::span(bytes).first(CeilDiv(BitWidth(dtype), 8)));
+  }
+  absl::StatusOr<Value> Integers(absl::Span<const int64_t> list) override {
+    return Constant({DType::kS64, {std::ssize(list)}},
+                    std::as_bytes(std::span(list)));
   }
   absl::StatusOr<Value> View(Value value,
                              ProgramBuilder::ViewFunction view) override {
@@ -58,7 +73,12 @@ class Lowering::Planner final : public NodePlanner {
   absl::StatusOr<Value> Concat(const Values& parts, int64_t axis) override {
     return in_.Concat(parts, axis);
   }
-  absl::StatusOr<Value> Compute(const Op& op, const Values& inputs) override {
+  absl::StatusOr<Value> Gather(Value value, Value indices,
+                               int64_t axis) override {
+    return in_.Gather(value, indices, axis);
+  }
+  absl::StatusOr<Values> ComputeAll(const Op& op,
+                                    const Values& inputs) override {
     return in_.Arithmetic(op, inputs);
   }
   absl::StatusOr<Values> If() override { return in_.If(call_); }
@@ -67,6 +87,15 @@ class Lowering::Planner final : public NodePlanner {
   absl::StatusOr<Value> Dequantize() override { return in_.Dequantize(call_); }
 
  private:
+  absl::StatusOr<Value> Constant(const TensorType& type,
+                                 std::span<const std::byte> bytes) {
+    STRAKE_ASSIGN_OR_RETURN(
+        const Value value, in_.builder_.NewHostValue(type, Storage::kConstant));
+    STRAKE_ASSIGN_OR_RETURN(const Tensor tensor, in_.builder_.TensorOf(value));
+    STRAKE_RETURN_IF_ERROR(tensor.buffer().Upload(bytes));
+    return value;
+  }
+
   Lowering& in_;
   const Call& call_;
 };
@@ -74,10 +103,16 @@ class Lowering::Planner final : public NodePlanner {
 absl::StatusOr<ValueRefs> Lowering::LowerWith(const OpSchema& schema,
                                               const Call& call) {
   Planner planner(*this, call);
-  if (schema.lower) return schema.lower(planner);
-  STRAKE_ASSIGN_OR_RETURN(const ValueRef output,
-                          Arithmetic(call.node.op, call.inputs));
-  return ValueRefs{output};
+  STRAKE_ASSIGN_OR_RETURN(ValueRefs outputs,
+                          schema.lower ? schema.lower(planner)
+                                       : Arithmetic(call.node.op, call.inputs));
+  const size_t wanted = call.node.outputs.size();
+  if (outputs.size() < wanted) {
+    return Invalid(schema.name, ": the output count is ", wanted,
+                   ", expected at most ", outputs.size());
+  }
+  outputs.resize(wanted);
+  return outputs;
 }
 
 absl::StatusOr<ValueRef> Lowering::Concat(const ValueRefs& parts,

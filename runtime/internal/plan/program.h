@@ -7,12 +7,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/types/span.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
@@ -23,6 +26,7 @@
 #include "strake/tensor/layout.h"
 #include "strake/tensor/layout_manager.h"
 #include "strake/tensor/memory.h"
+#include "strake/tensor/tensor.h"
 
 namespace strake::plan_internal {
 
@@ -96,6 +100,10 @@ struct Control {
   CheckedInt certain_trips = 0;
 };
 
+// An operator that the executor computes itself. It is given the step's inputs
+// and then its outputs, all row-major on the host.
+using Routine = std::function<absl::Status(absl::Span<const Tensor* const>)>;
+
 struct Step {
   StepKind kind;
   std::string op;
@@ -106,6 +114,7 @@ struct Step {
 
   int backend = kNone;  // With a kernel: an index into PlanOptions::backends.
   std::shared_ptr<const Kernel> kernel;
+  Routine routine;
   std::unique_ptr<const CopyOptions> scaling;
   std::unique_ptr<Control> control;
 };

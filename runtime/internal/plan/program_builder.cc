@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
@@ -179,25 +180,55 @@ absl::StatusOr<ValueRef> ProgramBuilder::Reshape(
   return View(value, [&](const Tensor& whole) { return whole.Reshape(dims); });
 }
 
-absl::StatusOr<ValueRef> ProgramBuilder::Launch(
+absl::StatusOr<ValueRefs> ProgramBuilder::Launch(
     StepKind kind, int backend, std::shared_ptr<const Kernel> kernel,
-    ValueRefs inputs, DType output_dtype) {
+    ValueRefs inputs, absl::Span<const TensorType> output_types) {
   const Storage storage =
       kind == StepKind::kReorder ? StorageOf(inputs) : Storage::kActivation;
-  STRAKE_ASSIGN_OR_RETURN(
-      const ValueRef output,
-      NewValue(kernel->op()->outputs[0], output_dtype,
-               program_.space_of_backend[backend], storage));
-  program_.blocks.back().owner = backend;
-  if (storage == Storage::kConstant) {
-    STRAKE_RETURN_IF_ERROR(RunNow(backend, kernel, inputs[0], output));
-    return output;
+  ValueRefs outputs(output_types.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    STRAKE_ASSIGN_OR_RETURN(
+        outputs[i], NewValue(kernel->op()->outputs[i], output_types[i].dtype,
+                             program_.space_of_backend[backend], storage));
+    program_.blocks.back().owner = backend;
   }
-  Step& step = AddStep(kind, std::move(inputs), {output});
+  if (storage == Storage::kConstant) {
+    STRAKE_RETURN_IF_ERROR(RunNow(backend, kernel, inputs[0], outputs[0]));
+    return outputs;
+  }
+  Step& step = AddStep(kind, std::move(inputs), outputs);
   step.op = kernel->name();
   step.backend = backend;
   step.kernel = std::move(kernel);
-  return output;
+  return outputs;
+}
+
+absl::StatusOr<ValueRefs> ProgramBuilder::Call(
+    Routine routine, ValueRefs inputs,
+    absl::Span<const TensorType> output_types) {
+  for (ValueRef& input : inputs) {
+    STRAKE_ASSIGN_OR_RETURN(input, ToHostRowMajor(input));
+  }
+  const Storage storage = StorageOf(inputs);
+  ValueRefs outputs;
+  for (const TensorType& type : output_types) {
+    STRAKE_ASSIGN_OR_RETURN(outputs.emplace_back(),
+                            NewHostValue(type, storage));
+  }
+  if (storage == Storage::kActivation) {
+    AddStep(StepKind::kOperator, std::move(inputs), outputs).routine =
+        std::move(routine);
+    return outputs;
+  }
+  inputs.insert(inputs.end(), outputs.begin(), outputs.end());
+  std::vector<Tensor> tensors(inputs.size());
+  std::vector<const Tensor*> operands;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    STRAKE_ASSIGN_OR_RETURN(tensors[i], TensorOf(inputs[i]));
+    operands.push_back(&tensors[i]);
+  }
+  STRAKE_RETURN_IF_ERROR(routine(operands));
+  return outputs;
 }
 
 absl::Status ProgramBuilder::RunNow(int backend,

@@ -95,10 +95,16 @@ class ProgramBuilder {
                         StepKind kind = StepKind::kCopy,
                         const CopyOptions* scaling = nullptr);
 
-  // Runs `kernel` on inputs that are as it wants them, and returns its output.
-  absl::StatusOr<ValueRef> Launch(StepKind kind, int backend,
-                                  std::shared_ptr<const Kernel> kernel,
-                                  ValueRefs inputs, DType output_dtype);
+  // Runs `kernel` on inputs that are as it wants them, and returns its outputs,
+  // which the graph sees as `output_types`.
+  absl::StatusOr<ValueRefs> Launch(StepKind kind, int backend,
+                                   std::shared_ptr<const Kernel> kernel,
+                                   ValueRefs inputs,
+                                   absl::Span<const TensorType> output_types);
+
+  // The same for a routine, on any inputs. It is run at once on constants.
+  absl::StatusOr<ValueRefs> Call(Routine routine, ValueRefs inputs,
+                                 absl::Span<const TensorType> output_types);
 
   // The reference is valid until the next step is added.
   Step& AddStep(StepKind kind, ValueRefs inputs, ValueRefs outputs);

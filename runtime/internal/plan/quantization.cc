@@ -1,4 +1,5 @@
-// QuantizeLinear and DequantizeLinear, as scaled copies.
+// QuantizeLinear and DequantizeLinear, as scaled copies. Blocked ones end in
+// blocked_quantization.h.
 
 #include <cmath>
 #include <cstdint>
@@ -14,6 +15,7 @@
 #include "strake/platform/dtype.h"
 #include "strake/platform/number.h"
 #include "strake/platform/status_macros.h"
+#include "strake/runtime/internal/plan/blocked_quantization.h"
 #include "strake/runtime/internal/plan/lowering.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
@@ -81,14 +83,25 @@ struct Lowering::Quantization {
   std::vector<float> scales;
   std::vector<double> zero_points = {0};
   int axis = 0;
+
+  // If set, it takes the place of the above.
+  std::optional<BlockFactors> blocks;
 };
 
 absl::StatusOr<Lowering::Quantization> Lowering::ReadQuantization(
     const Call& call) {
   const Op& op = call.node.op;
   const ValueRef scale = call.inputs[1];
-  if (!IsReal(builder_.DTypeOf(scale)) || builder_.DimsOf(scale).size() > 1) {
+  const auto block_size = op.GetOr<int64_t>("block_size", 0);
+  const DType dtype = builder_.DTypeOf(scale);
+  if ((!IsReal(dtype) && dtype != DType::kF8E8M0) ||
+      (block_size == 0 && builder_.DimsOf(scale).size() > 1)) {
     return Unsupported(op, "a scale of ", builder_.TypeOf(scale));
+  }
+  if (block_size != 0) {
+    return Quantization{.blocks = BlockFactors{scale, call.Input(2),
+                                               op.GetOr<int64_t>("axis", 1),
+                                               block_size}};
   }
   STRAKE_ASSIGN_OR_RETURN(const std::vector<double> scales,
                           KnownReals(scale, "the scale"));
@@ -148,6 +161,9 @@ absl::StatusOr<ValueRef> Lowering::Quantize(const Call& call) {
                   output);
   }
 
+  if (given.blocks) {
+    return QuantizeBlocks(builder_, value, *given.blocks, precision, dtype);
+  }
   if (precision != DType::kF32) {
     // A quotient in f32, rounded to 16 bits, is the quotient in 16 bits.
     for (float& scale : given.scales) {
@@ -183,7 +199,9 @@ absl::StatusOr<ValueRef> Lowering::SubtractExactly(ValueRef value,
   STRAKE_ASSIGN_OR_RETURN(zero_points,
                           CopyAs(builder_, zero_points, DType::kS64, {}));
   STRAKE_ASSIGN_OR_RETURN(value, CopyAs(builder_, value, DType::kS64, {}));
-  return Arithmetic(Op("Sub"), {value, zero_points});
+  STRAKE_ASSIGN_OR_RETURN(const ValueRefs difference,
+                          Arithmetic(Op("Sub"), {value, zero_points}));
+  return difference[0];
 }
 
 absl::StatusOr<ValueRef> Lowering::Dequantize(const Call& call) {
@@ -205,6 +223,12 @@ absl::StatusOr<ValueRef> Lowering::Dequantize(const Call& call) {
     return Refuse(Unsupported(op, "a scale that is not finite"), output);
   }
   ValueRef value = call.inputs[0];
+  if (given.blocks) {
+    if (from == DType::kS32 && call.Input(2) != kNone) {
+      return Refuse(Unsupported(op, "a zero point for blocks of s32"), output);
+    }
+    return DequantizeBlocks(builder_, value, *given.blocks, dtype);
+  }
   if (from == DType::kS32 && given.HasWideZeroPoint()) {
     STRAKE_ASSIGN_OR_RETURN(value,
                             SubtractExactly(value, call.inputs[2], given.axis));

@@ -63,7 +63,10 @@ Lifetimes FindLifetimes(const Program& program) {
 int BlockToOverwrite(const Program& program, const Lifetimes& lifetimes,
                      size_t at, int output_block) {
   const Step& step = program.steps[at];
-  if (step.kernel == nullptr || !step.kernel->traits().in_place) return kNone;
+  if (step.kernel == nullptr || !step.kernel->traits().in_place ||
+      step.outputs.size() != 1) {
+    return kNone;
+  }
   const Value& output = program.values[step.outputs[0]];
   if (output.block != output_block) return kNone;
   for (const ValueRef input : step.inputs) {

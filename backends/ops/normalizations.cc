@@ -1,21 +1,19 @@
-// The operators that work along some of their input's axes.
+// The operators that scale their input by statistics along some of its axes.
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "strake/backends/op.h"
 #include "strake/backends/op_geometry.h"
 #include "strake/backends/ops/schema.h"
 #include "strake/backends/ops/standard.h"
+#include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
 
 namespace strake {
@@ -24,20 +22,6 @@ namespace {
 
 // ONNX's default, which is an f32.
 constexpr double kDefaultEpsilon = 1e-5F;
-
-int64_t Product(DimSpan dims) {
-  return std::accumulate(dims.begin(), dims.end(), int64_t{1},
-                         std::multiplies<>());
-}
-
-absl::StatusOr<int> AxisOf(const Op& op, int64_t axis,
-                           const TensorType& input) {
-  const int64_t rank = std::ssize(input.dims);
-  if (axis < -rank || axis >= rank) {
-    return Invalid(op, "axis ", axis, " is outside ", input);
-  }
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
-}
 
 AxisGeometry SplitAt(DimSpan dims, int axis) {
   return {.axis = axis,
@@ -62,6 +46,35 @@ void BatchNormalization(const Reals& problem) {
   }
 }
 
+void LayerNormalization(const Reals& problem) {
+  const auto g = *ResolveLayerNormalization(problem.op, problem.input_types);
+  const auto out = problem.outputs[0];
+  const auto size = static_cast<double>(g.row_size);
+  for (int64_t first = 0; first < std::ssize(out); first += g.row_size) {
+    const auto row = problem.inputs[0].subspan(first, g.row_size);
+    double sum = 0;
+    for (const double x : row) sum += x;
+    const double mean = sum / size;
+    double squares = 0;
+    for (const double x : row) squares += (x - mean) * (x - mean);
+    for (int64_t i = 0; i < g.row_size; ++i) {
+      out[first + i] = (row[i] - mean) / std::sqrt(squares / size + g.epsilon);
+    }
+  }
+  const DimSpan dims = problem.input_types[0].dims;
+  for (size_t i = 1; i < problem.inputs.size(); ++i) {
+    const auto strides =
+        BroadcastStrides(problem.input_types[i].dims, std::ssize(dims));
+    double* next = out.data();
+    ForEachIndex(dims, [&](DimSpan index) {
+      const double operand = problem.inputs[i][Dot(index, strides)];
+      *next = i == 1 ? *next * operand : *next + operand;
+      ++next;
+    });
+  }
+}
+
+template <bool kLog>
 void Softmax(const Reals& problem) {
   const AxisGeometry g = *ResolveSoftmax(problem.op, problem.input_types);
   std::copy(problem.inputs[0].begin(), problem.inputs[0].end(),
@@ -73,31 +86,16 @@ void Softmax(const Reals& problem) {
     double largest = at(0);
     for (int64_t i = 0; i < g.size; ++i) largest = std::max(largest, at(i));
     double sum = 0;
+    for (int64_t i = 0; i < g.size; ++i) sum += std::exp(at(i) -= largest);
     for (int64_t i = 0; i < g.size; ++i) {
-      at(i) = std::exp(at(i) - largest);
-      sum += at(i);
+      at(i) = kLog ? at(i) - std::log(sum) : std::exp(at(i)) / sum;
     }
-    for (int64_t i = 0; i < g.size; ++i) at(i) /= sum;
-  });
-}
-
-template <typename T>
-void ReduceSum(const ReferenceProblem<T>& problem) {
-  const std::vector<int64_t> kept =
-      ResolveReduce(problem.op, problem.input_types)->kept_dims;
-  const std::vector<int64_t> strides =
-      BroadcastStrides(kept, static_cast<int>(kept.size()));
-  std::fill(problem.outputs[0].begin(), problem.outputs[0].end(), 0);
-  auto next = problem.inputs[0].begin();
-  ForEachIndex(problem.input_types[0].dims, [&](DimSpan index) {
-    problem.outputs[0][Dot(index, strides)] += *next++;
   });
 }
 
 absl::Status RefuseTraining(const Op& op) {
   if (op.GetOr<int64_t>("training_mode", 0) == 0) return absl::OkStatus();
-  return absl::UnimplementedError(
-      absl::StrCat(op.name(), ": training mode is not supported"));
+  return Unsupported(op, "training mode");
 }
 
 // With `spatial` 0, of opsets 7 and 8, each element of a sample has statistics
@@ -127,19 +125,38 @@ absl::StatusOr<Value> LowerBatchNormalization(NodePlanner& node) {
   return node.Reshape(result, dims);
 }
 
-// A node may give the axes as a second input.
-absl::StatusOr<Value> LowerReduce(NodePlanner& node) {
-  Op op = node.op();
-  if (node.inputs().size() > 2) {
-    return Invalid(op, "the input count is ", node.inputs().size(),
-                   ", expected 1 or 2");
+// The kernel gives only the result. A node may want each row's mean and inverse
+// standard deviation too, which other operators then compute.
+absl::StatusOr<NodePlanner::Values> LowerLayerNormalization(NodePlanner& node) {
+  STRAKE_ASSIGN_OR_RETURN(const Value result,
+                          node.Compute(node.op(), node.inputs()));
+  if (node.output_count() == 1) return NodePlanner::Values{result};
+
+  Value x = node.inputs()[0];
+  const TensorType type = node.TypeOf(x);
+  STRAKE_ASSIGN_OR_RETURN(const auto g,
+                          ResolveLayerNormalization(node.op(), {type, type}));
+  Op::Ints axes;
+  for (int axis = g.axis; axis < std::ssize(type.dims); ++axis) {
+    axes.push_back(axis);
   }
-  STRAKE_ASSIGN_OR_RETURN(auto axes, node.IntegerList(1, "axes"));
-  if (axes) op.Set("axes", *std::move(axes));
-  return node.Compute(op, {node.inputs()[0]});
+  const Op average("ReduceMean", {{"axes", axes}});
+  const Op stash("Cast", {{"to", node.op().GetOr<int64_t>("stash_type", 1)}});
+  STRAKE_ASSIGN_OR_RETURN(x, node.Compute(stash, {x}));
+  STRAKE_ASSIGN_OR_RETURN(const Value epsilon,
+                          node.Scalar(node.TypeOf(x).dtype, g.epsilon));
+  STRAKE_ASSIGN_OR_RETURN(const Value mean, node.Compute(average, {x}));
+  STRAKE_ASSIGN_OR_RETURN(x, node.Compute(Op("Sub"), {x, mean}));
+  STRAKE_ASSIGN_OR_RETURN(x, node.Compute(Op("Mul"), {x, x}));
+  STRAKE_ASSIGN_OR_RETURN(x, node.Compute(average, {x}));
+  STRAKE_ASSIGN_OR_RETURN(x, node.Compute(Op("Add"), {x, epsilon}));
+  STRAKE_ASSIGN_OR_RETURN(x, node.Compute(Op("Sqrt"), {x}));
+  STRAKE_ASSIGN_OR_RETURN(x, node.Compute(Op("Reciprocal"), {x}));
+  return NodePlanner::Values{result, mean, x};
 }
 
 // Softmax over `axis` and all that follow it, taken as one.
+template <bool kLog>
 absl::StatusOr<Value> LowerFlattenedSoftmax(NodePlanner& node) {
   const Value input = node.inputs()[0];
   const std::vector<int64_t> dims = node.TypeOf(input).dims;
@@ -150,14 +167,15 @@ absl::StatusOr<Value> LowerFlattenedSoftmax(NodePlanner& node) {
   std::vector<int64_t> merged(dims.begin(), dims.begin() + axis);
   merged.push_back(-1);
   STRAKE_ASSIGN_OR_RETURN(Value rows, node.Reshape(input, merged));
-  STRAKE_ASSIGN_OR_RETURN(
-      rows, node.Compute(Op("Softmax", {{"axis", int64_t{axis}}}), {rows}));
+  STRAKE_ASSIGN_OR_RETURN(rows, node.Compute(Op(kLog ? "LogSoftmax" : "Softmax",
+                                                {{"axis", int64_t{axis}}}),
+                                             {rows}));
   return node.Reshape(rows, dims);
 }
 
 }  // namespace
 
-Schemas AlongAxesSchemas() {
+Schemas NormalizationSchemas() {
   DTypeRule mixed_floats = DTypeRule::Floats();
   mixed_floats.may_differ = true;
   return {
@@ -175,21 +193,29 @@ Schemas AlongAxesSchemas() {
        .lower = One<LowerBatchNormalization>},
       {.name = "FlattenedSoftmax",
        .attributes = {{"axis", kInt}},
-       .lower = One<LowerFlattenedSoftmax>},
-      {.name = "ReduceSum",
-       .dtypes = DTypeRule::Numbers(),
-       .attributes = {{"axes", kInts},
-                      {"keepdims", kInt},
-                      {"noop_with_empty_axes", kInt}},
-       .infer = Resolved<ResolveReduce>,
-       .reals = ReduceSum<double>,
-       .integers = ReduceSum<uint64_t>,
-       .lower = One<LowerReduce>},
+       .lower = One<LowerFlattenedSoftmax<false>>},
+      {.name = "FlattenedLogSoftmax",
+       .attributes = {{"axis", kInt}},
+       .lower = One<LowerFlattenedSoftmax<true>>},
+      {.name = "LayerNormalization",
+       .min_inputs = 2,
+       .max_inputs = 3,
+       .max_outputs = 3,
+       .dtypes = DTypeRule::Floats(),
+       .attributes = {{"axis", kInt}, {"epsilon", kReal}, {"stash_type", kInt}},
+       .infer = Resolved<ResolveLayerNormalization>,
+       .reals = LayerNormalization,
+       .lower = LowerLayerNormalization},
+      {.name = "LogSoftmax",
+       .dtypes = DTypeRule::Floats(),
+       .attributes = {{"axis", kInt}},
+       .infer = Resolved<ResolveSoftmax>,
+       .reals = Softmax<true>},
       {.name = "Softmax",
        .dtypes = DTypeRule::Floats(),
        .attributes = {{"axis", kInt}},
        .infer = Resolved<ResolveSoftmax>,
-       .reals = Softmax},
+       .reals = Softmax<false>},
   };
 }
 
@@ -198,7 +224,7 @@ Schemas AlongAxesSchemas() {
 using namespace op_internal;  // NOLINT(google-build-using-namespace)
 
 absl::StatusOr<AxisGeometry> ResolveSoftmax(const Op& op, Inputs inputs) {
-  STRAKE_RETURN_IF_ERROR(CheckSignature(op, inputs, {"Softmax"}));
+  STRAKE_RETURN_IF_ERROR(CheckSignature(op, inputs, {"Softmax", "LogSoftmax"}));
   STRAKE_ASSIGN_OR_RETURN(const int axis,
                           AxisOf(op, op.GetOr<int64_t>("axis", -1), inputs[0]));
   return SplitAt(inputs[0].dims, axis);
@@ -226,28 +252,22 @@ absl::StatusOr<BatchNormalizationGeometry> ResolveBatchNormalization(
                                     op.GetOr("epsilon", kDefaultEpsilon)};
 }
 
-absl::StatusOr<ReduceGeometry> ResolveReduce(const Op& op, Inputs inputs) {
-  STRAKE_RETURN_IF_ERROR(CheckSignature(op, inputs, {"ReduceSum"}));
+absl::StatusOr<LayerNormalizationGeometry> ResolveLayerNormalization(
+    const Op& op, Inputs inputs) {
+  STRAKE_RETURN_IF_ERROR(CheckSignature(op, inputs, {"LayerNormalization"}));
   const DimSpan dims = inputs[0].dims;
-  const auto axes = op.GetOr<Op::Ints>("axes", {});
-  const bool reduce_all =
-      axes.empty() && op.GetOr<int64_t>("noop_with_empty_axes", 0) == 0;
-  std::vector<bool> reduced(dims.size(), reduce_all);
-  for (const int64_t given : axes) {
-    STRAKE_ASSIGN_OR_RETURN(const int axis, AxisOf(op, given, inputs[0]));
-    if (reduced[axis]) return Invalid(op, "axis ", axis, " is listed twice");
-    reduced[axis] = true;
-  }
-
-  const bool keep_dims = op.GetOr<int64_t>("keepdims", 1) != 0;
-  ReduceGeometry reduce;
-  for (size_t axis = 0; axis < dims.size(); ++axis) {
-    reduce.kept_dims.push_back(reduced[axis] ? 1 : dims[axis]);
-    if (keep_dims || !reduced[axis]) {
-      reduce.output_dims.push_back(reduce.kept_dims.back());
+  STRAKE_ASSIGN_OR_RETURN(const int axis,
+                          AxisOf(op, op.GetOr<int64_t>("axis", -1), inputs[0]));
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    const auto both = BroadcastDims(inputs[i].dims, dims);
+    if (!both.ok() || *both != dims) {
+      return Invalid(op, "input ", i, " is ", inputs[i],
+                     ", which does not broadcast to ", inputs[0]);
     }
   }
-  return reduce;
+  return LayerNormalizationGeometry{axis, Product(dims.first(axis)),
+                                    Product(dims.subspan(axis)),
+                                    op.GetOr("epsilon", kDefaultEpsilon)};
 }
 
 }  // namespace strake
