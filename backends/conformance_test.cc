@@ -181,7 +181,8 @@ TEST(ConformanceTest, SquareWindowsOnWholeBlocksMeetEachAttribute) {
 
 TEST(ConformanceTest, EveryOperatorThatCanMeetsSixAxes) {
   for (const std::string_view name : KnownOpNames()) {
-    if (name == "Conv" || name == "Gemm" || name.ends_with("Pool")) continue;
+    if (name.starts_with("Conv") || name == "Gemm" || name.ends_with("Pool"))
+      continue;
     std::set<size_t> ranks;
     for (const auto& each : conformance::CasesOf(name)) {
       ranks.insert(each.input_dims[0].size());

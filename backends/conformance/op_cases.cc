@@ -74,6 +74,18 @@ Cases Sum() {
   };
 }
 
+// Clip and Where.
+Cases Ternary() {
+  return {
+      {{Image(), Ints{}, Ints{}}, {}, kOrdinary, kDTypes, {1, 2}},
+      {{Image(), Image(), Image()}, {}, kOrdinary, kDTypesAndLayouts},
+      {{SixAxes(), SixAxes(), SixAxes()}},
+      {{{5, 1}, {37}, {2, 5, 37}}},
+      {{{257}, {257}, {257}}, {}, kNaNs},
+      {{{0, 3}, Ints{}, Ints{}}},
+  };
+}
+
 Cases Unary() {
   return {On(Image(), {}, kOrdinary, kDTypesAndLayouts),
           On({257}, {}, kInfinities),
@@ -82,6 +94,13 @@ Cases Unary() {
           On(SixAxes(), {}, kOrdinary, kLayouts),
           On(MostAxes()),
           On(LargeImage())};
+}
+
+// With the default attributes, and with `attributes`.
+Cases UnaryWith(Op::Attributes attributes) {
+  Cases cases = Unary();
+  cases.push_back(On({257}, std::move(attributes), kInfinities));
+  return cases;
 }
 
 Cases MatMul() {
@@ -168,6 +187,35 @@ Cases Conv() {
   };
 }
 
+Cases ConvTranspose() {
+  const Ints image = {1, 6, 4, 5};
+  const Ints twos = {2, 2};
+  return {
+      {{Image(), {19, 21, 3, 3}, {21}},
+       {{"strides", twos}, {"pads", Ints{1, 1, 1, 1}}},
+       kOrdinary,
+       kDTypesAndLayouts},
+      {{RoundImage(), {16, 16, 2, 2}},
+       {{"strides", twos}},
+       kOrdinary,
+       kNothing,
+       {1}},
+      {{image, {6, 5, 3, 2}},
+       {{"strides", Ints{3, 2}},
+        {"output_padding", Ints{2, 1}},
+        {"pads", Ints{2, 0, 1, 1}}}},
+      {{image, {6, 5, 3, 2}}, {{"dilations", Ints{2, 3}}}},
+      {{image, {6, 5, 3, 3}},
+       {{"strides", twos}, {"auto_pad", Text("SAME_UPPER")}}},
+      {{image, {6, 5, 3, 3}},
+       {{"strides", twos}, {"output_shape", Ints{8, 12}}}},
+      {{{2, 6, 4, 5}, {6, 2, 3, 3}, {6}}, {{"group", Int(3)}}},
+      {{{2, 3, 23}, {3, 5, 4}}, {{"strides", Ints{2}}}},
+      {{{1, 3, 2, 3, 4}, {3, 5, 2, 3, 2}}},
+      {{{0, 3, 5, 5}, {3, 4, 3, 3}}},
+  };
+}
+
 // What both windowed pools take. Negative data shows padding that is taken for
 // zeros.
 Cases Pool() {
@@ -231,7 +279,7 @@ Cases AveragePool() {
   return cases;
 }
 
-Cases GlobalAveragePool() {
+Cases GlobalPool() {
   return {On(Image(), {}, kOrdinary, kDTypesAndLayouts), On({1, 5, 1, 1}),
           On({2, 3, 23}), On({1, 3, 4, 5, 7}, {}, kNegative), On({0, 3, 2, 2})};
 }
@@ -258,6 +306,21 @@ Cases BatchNormalization() {
           on({0, 3, 2, 2})};
 }
 
+Cases LayerNormalization() {
+  return {
+      {{Image(), {9}, {9}}, {}, kOrdinary, kDTypesAndLayouts},
+      {{{5, 131}, {131}, {131}},
+       {{"epsilon", 0.75}},
+       kOrdinary,
+       kNothing,
+       {1, 2}},
+      {{{3, 5, 7}, {5, 7}}, {{"axis", Int(1)}}},
+      {{{3, 5, 7}, {7}, {3, 1, 1}}, {{"axis", Int(-2)}}},
+      {{SixAxes(), {5}}},
+      {{{0, 3}, {3}}},
+  };
+}
+
 Cases Softmax() {
   return {On(Image(), {{"axis", Int(1)}}, kOrdinary, kDTypesAndLayouts),
           On({3, 37}),
@@ -269,7 +332,7 @@ Cases Softmax() {
           On({0, 3})};
 }
 
-Cases ReduceSum() {
+Cases Reduce() {
   const Ints dims = {3, 5, 7};
   return {On(Image(), {{"axes", Ints{1}}}, kOrdinary, kDTypesAndLayouts),
           On(dims),
@@ -278,6 +341,36 @@ Cases ReduceSum() {
           On(dims, {{"noop_with_empty_axes", Int(1)}}),
           On(SixAxes(), {{"axes", Ints{1, 5}}}),
           On({3, 0}, {{"axes", Ints{1}}})};
+}
+
+Cases ArgMax() {
+  return {On(Image(), {{"axis", Int(1)}}, kOrdinary, kDTypesAndLayouts),
+          On({3, 37}, {{"axis", Int(-1)}, {"keepdims", Int(0)}}),
+          On({37, 19}, {}, kInfinities),
+          On({37, 19}, {{"select_last_index", Int(1)}}, kInfinities),
+          On(SixAxes(), {{"axis", Int(3)}}),
+          On({3, 0})};
+}
+
+Cases Resize() {
+  const auto linear = [](const char* mapping) {
+    return On(RoundImage(), {{"mode", Text("linear")},
+                             {"coordinate_transformation_mode", Text(mapping)},
+                             {"sizes", Ints{1, 16, 11, 5}}});
+  };
+  return {
+      On(Image(), {{"scales", Op::Reals{1, 1, 2, 2}}}, kOrdinary,
+         kDTypesAndLayouts),
+      On(RoundImage(), {{"scales", Op::Reals{1, 1, 0.5, 2.5}},
+                        {"coordinate_transformation_mode", Text("asymmetric")},
+                        {"nearest_mode", Text("floor")}}),
+      linear("half_pixel"),
+      linear("pytorch_half_pixel"),
+      linear("align_corners"),
+      linear("asymmetric"),
+      On(SixAxes(), {{"axes", Ints{-1, 1}}, {"sizes", Ints{7, 2}}}),
+      On({0, 3}, {{"scales", Op::Reals{1, 2}}}),
+  };
 }
 
 // ONNX leaves a float that is outside an integer's range undefined.
@@ -319,16 +412,28 @@ Cases Reorder() {
 
 std::vector<OpCase> CasesOf(std::string_view name) {
   static constexpr std::pair<std::string_view, Cases (*)()> kOwnCases[] = {
+      {"ArgMax", ArgMax},
       {"AveragePool", AveragePool},
       {"BatchNormalization", BatchNormalization},
       {"Cast", Cast},
       {"Conv", Conv},
+      {"ConvTranspose", ConvTranspose},
+      {"Gelu", [] { return UnaryWith({{"approximate", Text("tanh")}}); }},
       {"Gemm", Gemm},
-      {"GlobalAveragePool", GlobalAveragePool},
+      {"GlobalAveragePool", GlobalPool},
+      {"GlobalMaxPool", GlobalPool},
+      {"HardSigmoid",
+       [] { return UnaryWith({{"alpha", 0.75}, {"beta", 0.25}}); }},
+      {"LayerNormalization", LayerNormalization},
+      {"LeakyRelu", [] { return UnaryWith({{"alpha", 1.5}}); }},
+      {"LogSoftmax", Softmax},
       {"MatMul", MatMul},
       {"MaxPool", MaxPool},
-      {"ReduceSum", ReduceSum},
+      {"ReduceMax", Reduce},
+      {"ReduceMean", Reduce},
+      {"ReduceSum", Reduce},
       {"Reorder", Reorder},
+      {"Resize", Resize},
       {"Softmax", Softmax},
       {"Sum", Sum},
   };
@@ -337,6 +442,7 @@ std::vector<OpCase> CasesOf(std::string_view name) {
   }
   const OpSchema* schema = OpSet::Standard().Find(name).value_or(nullptr);
   if (schema == nullptr || !schema->elementwise) return {};
+  if (schema->max_inputs == 3) return Ternary();
   return schema->max_inputs == 1 ? Unary() : Binary();
 }
 
@@ -350,7 +456,9 @@ std::vector<BoundOp> OffersOf(std::string_view name, const OpCase& op_case) {
     std::vector<Layout> inputs;
     inputs.reserve(op_case.input_dims.size());
     for (const Ints& dims : op_case.input_dims) {
-      inputs.push_back(*Layout::RowMajor(dtype, dims));
+      const bool is_condition = name == "Where" && inputs.empty();
+      inputs.push_back(
+          *Layout::RowMajor(is_condition ? DType::kBool : dtype, dims));
     }
     absl::StatusOr<BoundOp> bound =
         BindOp(Op(std::string(name), op_case.attributes), std::move(inputs));
