@@ -292,8 +292,9 @@ TEST_F(KernelCacheTest, AnEntryOverTheLimitIsReportedAndEvictsNothing) {
     KernelCache cache = Limited(limit);
     STRAKE_ASSERT_OK(cache.Store("a", {}));
     const std::vector<std::byte> large(BlockBytes());
-    STRAKE_ASSERT_OK_AND_ASSIGN(const CachedBinary built,
-                                cache.GetOrBuild("b", [&] { return large; }));
+    STRAKE_ASSERT_OK_AND_ASSIGN(
+        const CachedBinary built,
+        cache.GetOrBuild("b", [&] { return std::vector(large); }));
     EXPECT_EQ(built.binary, large);
     EXPECT_THAT(built.store_status,
                 StatusIs(StatusCode::kResourceExhausted,

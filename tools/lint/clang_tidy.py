@@ -78,7 +78,8 @@ def _tidy(command: CompileCommand, tidy_version: str) -> str | None:
 
     tidy = ["clang-tidy", "--quiet", f"--config-file={_CONFIG}", command.file, "--"]
     options = [option for option in options if option not in ("-c", command.file)]
-    result = _run(tidy + options, command.directory)
+    # Under -Werror, a warning could not be turned off in .clang-tidy.
+    result = _run([*tidy, *options, "-Wno-error"], command.directory)
     if result.returncode != 0:
         return result.stdout + result.stderr
     stamp.touch()
