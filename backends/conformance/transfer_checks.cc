@@ -281,16 +281,25 @@ absl::Status Peers(Context& context) {
                      absl::StrCat("with device ", next));
 }
 
+template <absl::Status (*kCheck)(Context&)>
+absl::Status IfInvolved(Context& context) {
+  if (context.memory()->kind() == MemoryKind::kHost &&
+      !context.device().info().asynchronous) {
+    return context.Skip("with host memory and no queues, the host does it all");
+  }
+  return kCheck(context);
+}
+
 }  // namespace
 
 std::vector<Check> TransferChecks() {
-  return {{"transfers/upload", Upload},
-          {"transfers/download", Download},
-          {"transfers/copy", OnDevice},
-          {"transfers/fill", Fill},
-          {"transfers/order", WithProbe<Order>},
-          {"transfers/pinned", Pinned},
-          {"transfers/peers", Peers}};
+  return {{"transfers/upload", IfInvolved<Upload>},
+          {"transfers/download", IfInvolved<Download>},
+          {"transfers/copy", IfInvolved<OnDevice>},
+          {"transfers/fill", IfInvolved<Fill>},
+          {"transfers/order", IfInvolved<WithProbe<Order>>},
+          {"transfers/pinned", IfInvolved<Pinned>},
+          {"transfers/peers", IfInvolved<Peers>}};
 }
 
 }  // namespace strake::conformance
