@@ -51,9 +51,11 @@ class CpuKernel final : public sdk::Kernel {
 // An element-wise operator runs as fast in any layout. So it stays row-major
 // beside a row-major neighbour, and asks for blocks only on images of one size:
 // if the caller would like blocks too, or the inputs need a copy anyway.
-bool WantsChannelBlocks(const BoundOp& operation) {
+bool WantsChannelBlocks(const BoundOp& operation,
+                        const host::Machine& machine) {
   const Layout& output = operation.outputs[0];
-  if (!host::IsElementwise(operation.op) || output.rank() != 4) return false;
+  if (output.rank() != 4 || !host::TakesAnyLayout(operation, machine))
+    return false;
   bool any_needs_copy = false;
   bool any_saves_copy = false;
   for (size_t i = 0; i < operation.inputs.size(); ++i) {
@@ -83,7 +85,8 @@ class CpuDevice final : public sdk::Device {
       return absl::UnimplementedError(shapes.message());
     }
     if (operation.op.name() == "Reorder") return absl::OkStatus();
-    if (!WantsChannelBlocks(operation)) return operation.MakeRowMajor();
+    if (!WantsChannelBlocks(operation, machine_))
+      return operation.MakeRowMajor();
 
     const DType dtype = operation.outputs[0].dtype();
     const int64_t block = blocks_.Channels(dtype).value_or(

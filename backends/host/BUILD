@@ -7,16 +7,27 @@ package(default_visibility = [
     "//backends/sim:__pkg__",
 ])
 
+SIMD_SOURCES = [
+    "simd.cc",
+    "simd_lines.cc",
+    "simd_planes.cc",
+    "simd_rows.cc",
+]
+
 strake_cc_library(
     name = "simd",
-    srcs = ["simd.cc"],
-    hdrs = ["simd.h"],
+    srcs = SIMD_SOURCES,
+    hdrs = [
+        "simd.h",
+        "vector_math-inl.h",
+    ],
     implementation_deps = [
         "//tensor/internal/copy:simd_targets",
         "@highway//:hwy",
+        "@highway//:math",
     ],
-    # Highway includes the source again for each instruction set.
-    textual_hdrs = ["simd.cc"],
+    # Highway includes each source again for each instruction set.
+    textual_hdrs = SIMD_SOURCES,
     deps = ["//platform:dtype"],
 )
 
@@ -27,8 +38,11 @@ strake_cc_library(
         "elementwise_kernels.cc",
         "gemm.cc",
         "host_kernel.cc",
+        "plane_kernels.cc",
         "pool_kernel.cc",
         "product_kernels.cc",
+        "reduction_kernels.cc",
+        "resize_kernel.cc",
     ],
     hdrs = [
         "block_sizes.h",
@@ -39,6 +53,7 @@ strake_cc_library(
     ],
     implementation_deps = [
         "//backends:reference",
+        "//backends/ops",
         "//platform:status_macros",
         "//platform/internal:printable",
         "//tensor:copy_plan",

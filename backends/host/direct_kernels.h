@@ -6,17 +6,25 @@
 #define STRAKE_BACKENDS_HOST_DIRECT_KERNELS_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "strake/backends/host/host_kernel.h"
 #include "strake/backends/host/machine.h"
+#include "strake/backends/host/simd.h"
 #include "strake/backends/kernel.h"
+#include "strake/backends/op_geometry.h"
 
 namespace strake::host {
 
-// Add, Sub, Mul, Relu, and Sum of two or more, in any dtype that has a
-// RowFunction. The operands are row-major, or LieAlike().
-absl::StatusOr<Kernel> MakeElementwise(Arithmetic arithmetic,
+// What a function here returns for operands that it leaves to the reference.
+inline absl::Status Declined() { return absl::UnimplementedError("declined"); }
+
+// An element-wise operator, in the types of its `function`. The operands are
+// row-major, or LieAlike().
+absl::StatusOr<Kernel> MakeElementwise(RowFunction function,
                                        const BoundOp& operation,
                                        const Machine& machine);
 
@@ -37,9 +45,39 @@ absl::StatusOr<Kernel> MakeConv(const BoundOp& operation,
 absl::StatusOr<Kernel> MakeMaxPool(const BoundOp& operation,
                                    const Machine& machine);
 
-// AveragePool and GlobalAveragePool.
 absl::StatusOr<Kernel> MakeAveragePool(const BoundOp& operation,
                                        const Machine& machine);
+
+absl::StatusOr<Kernel> MakeConvTranspose(const BoundOp& operation,
+                                         const Machine& machine);
+
+// What MakeConv() and MakeMaxPool() try first.
+std::optional<Kernel> MakeDepthwiseConv(const ConvGeometry& g,
+                                        const Machine& machine);
+std::optional<Kernel> MakePlaneMaxPool(const PoolGeometry& g,
+                                       const Machine& machine);
+
+// The reductions and the global pools. ArgMax's output is s64.
+absl::StatusOr<Kernel> MakeSum(const BoundOp& operation,
+                               const Machine& machine);
+absl::StatusOr<Kernel> MakeMean(const BoundOp& operation,
+                                const Machine& machine);
+absl::StatusOr<Kernel> MakeMaximum(const BoundOp& operation,
+                                   const Machine& machine);
+absl::StatusOr<Kernel> MakeArgMax(const BoundOp& operation,
+                                  const Machine& machine);
+
+// Softmax and LogSoftmax.
+absl::StatusOr<Kernel> MakeSoftmax(const BoundOp& operation,
+                                   const Machine& machine);
+
+absl::StatusOr<Kernel> MakeLayerNormalization(const BoundOp& operation,
+                                              const Machine& machine);
+
+absl::StatusOr<Kernel> MakeResize(const BoundOp& operation,
+                                  const Machine& machine);
+
+inline constexpr int64_t kFloatBytes = sizeof(float);
 
 inline float* AsFloats(std::byte* bytes) {
   return reinterpret_cast<float*>(bytes);

@@ -18,6 +18,7 @@
 #include "strake/backends/host/simd.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/op_geometry.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/checked_math.h"
 #include "strake/platform/status_macros.h"
@@ -41,7 +42,9 @@ struct Elementwise {
 
   Machine machine;
   RowFunction function = nullptr;
-  int64_t element_bytes = 0;
+  Row prototype;     // With the coefficients.
+  size_t arity = 1;  // The function's. Further inputs join its result in turn.
+  std::vector<int64_t> element_bytes;  // For each operand.
   std::vector<Loop> loops;  // The row, then those round it from the inside out.
   int64_t row_count = 0;
   int64_t piece_size = 0;
@@ -60,33 +63,37 @@ RowOperand Elementwise::Locate(Operands operands, size_t input, int64_t row,
     offset += row % loops[i].size * loops[i].strides[input];
     row /= loops[i].size;
   }
-  return {operands[input] + offset * element_bytes, step == 0};
+  return {operands[input] + offset * element_bytes[input], step == 0};
 }
 
 absl::Status Elementwise::operator()(Operands operands, std::byte*) const {
   const size_t input_count = operands.size() - 1;
   const int64_t row_size = loops[0].size;
   const int64_t pieces = CeilDiv(row_size, piece_size);
+  const int64_t out_bytes = element_bytes.back();
   const auto run = [&](int64_t begin, int64_t end) {
+    Row piece = prototype;
     for (int64_t i = begin; i < end; ++i) {
       const int64_t row = i / pieces;
       const int64_t first = i % pieces * piece_size;
-      const int64_t count = std::min(piece_size, row_size - first);
-      std::byte* out =
-          operands.back() + (row * row_size + first) * element_bytes;
-      const RowOperand a = Locate(operands, 0, row, first);
-      function(a, input_count > 1 ? Locate(operands, 1, row, first) : a, out,
-               count);
-      for (size_t input = 2; input < input_count; ++input) {
-        function({out, false}, Locate(operands, input, row, first), out, count);
+      piece.count = std::min(piece_size, row_size - first);
+      piece.out = operands.back() + (row * row_size + first) * out_bytes;
+      for (size_t input = 0; input < arity; ++input) {
+        piece.inputs[input] = Locate(operands, input, row, first);
+      }
+      function(piece);
+      for (size_t input = arity; input < input_count; ++input) {
+        piece.inputs = {{{piece.out}, Locate(operands, input, row, first)}};
+        function(piece);
       }
       if (!mask.empty() && (row + 1) % mask_period == 0) {
-        machine.simd.apply_mask(mask.data(), out, count * element_bytes);
+        machine.simd.rows.apply_mask(mask.data(), piece.out,
+                                     piece.count * out_bytes);
       }
     }
   };
-  machine.Split(row_count * pieces,
-                std::min(piece_size, row_size) * element_bytes, run);
+  machine.Split(row_count * pieces, std::min(piece_size, row_size) * out_bytes,
+                run);
   return absl::OkStatus();
 }
 
@@ -129,10 +136,10 @@ void PlanChannelBlocks(const BoundOp& operation, Elementwise& plan) {
   plan.piece_size = CeilDiv(plan.piece_size, block) * block;
   plan.mask_period = CeilDiv(layout.dims()[1], block);
   const int64_t used = layout.dims()[1] % block;
-  plan.mask.resize(plan.piece_size * plan.element_bytes);
+  const int64_t bytes = plan.element_bytes.back();
+  plan.mask.resize(plan.piece_size * bytes);
   for (int64_t i = 0; i < plan.piece_size; i += block) {
-    std::fill_n(&plan.mask[i * plan.element_bytes], used * plan.element_bytes,
-                0xFF);
+    std::fill_n(&plan.mask[i * bytes], used * bytes, 0xFF);
   }
 }
 
@@ -150,15 +157,25 @@ bool LieAlike(const BoundOp& operation) {
   return blocked.ok() && *blocked == first;
 }
 
-absl::StatusOr<Kernel> MakeElementwise(Arithmetic arithmetic,
+absl::StatusOr<Kernel> MakeElementwise(RowFunction function,
                                        const BoundOp& operation,
                                        const Machine& machine) {
   const Layout& output = operation.outputs[0];
-  Elementwise plan = {
-      .machine = machine,
-      .function = machine.simd.find_row_function(arithmetic, output.dtype()),
-      .element_bytes = BitWidth(output.dtype()) / 8};
-  plan.piece_size = kPieceBytes / plan.element_bytes;
+  STRAKE_ASSIGN_OR_RETURN(const OpSchema* schema,
+                          OpSet::Standard().Find(operation.op.name()));
+  const size_t arity =
+      schema->max_inputs == OpSchema::kMany ? 2 : schema->max_inputs;
+  const Coefficients given = CoefficientsOf(operation.op);
+  Elementwise plan = {.machine = machine,
+                      .function = function,
+                      .prototype = {.alpha = static_cast<float>(given.alpha),
+                                    .beta = static_cast<float>(given.beta),
+                                    .approximate = given.approximate},
+                      .arity = arity};
+  for (const Layout& layout : operation.operands()) {
+    plan.element_bytes.push_back(BitWidth(layout.dtype()) / 8);
+  }
+  plan.piece_size = kPieceBytes / std::ranges::max(plan.element_bytes);
   if (output.has_padding()) {
     PlanChannelBlocks(operation, plan);
   } else {
@@ -167,7 +184,7 @@ absl::StatusOr<Kernel> MakeElementwise(Arithmetic arithmetic,
     plan.row_count = output.element_count() / plan.loops[0].size;
   }
   return Kernel{.description = "element-wise",
-                .in_place = operation.inputs.size() <= 2,
+                .in_place = operation.inputs.size() == arity,
                 .body = std::move(plan)};
 }
 
@@ -188,13 +205,13 @@ absl::StatusOr<Kernel> MakeBatchNormalization(const BoundOp& operation,
         const int64_t offset = plane * channels.inner;
         const auto gain = static_cast<float>(
             scale[c] / std::sqrt(variance[c] + geometry.epsilon));
-        machine.simd.normalize(AsFloats(operands[0]) + offset, mean[c], gain,
-                               bias[c], AsFloats(operands[5]) + offset,
-                               channels.inner);
+        machine.simd.rows.normalize(
+            AsFloats(operands[0]) + offset, mean[c], gain, bias[c],
+            AsFloats(operands[5]) + offset, channels.inner);
       }
     };
-    machine.Split(channels.outer * channels.size,
-                  channels.inner * int64_t{sizeof(float)}, run);
+    machine.Split(channels.outer * channels.size, channels.inner * kFloatBytes,
+                  run);
     return absl::OkStatus();
   };
   return Kernel{.description = "normalisation", .in_place = true, .body = body};

@@ -27,7 +27,9 @@ namespace strake::host {
 namespace {
 
 constexpr int64_t kMaxDepth = 384;
-constexpr int64_t kMaxTileColumns = 2048;
+constexpr int64_t kMaxThinColumns = 2048;
+// A shallow product writes more than it packs, and is slower in wider tiles.
+constexpr int64_t kMaxPackedColumns = 512;
 constexpr int64_t kMaxThinRows = 2;
 constexpr int64_t kFloatBytes = sizeof(float);
 constexpr int64_t kLineFloats = 16;
@@ -87,7 +89,7 @@ Gemm::Gemm(GemmShape shape, const Machine& machine)
   const int64_t parts = CeilDiv(workers_, shape_.count);
   const int64_t widest =
       std::clamp(machine.core_cache_bytes / 2 / (scratch_rows * kFloatBytes),
-                 panel, kMaxTileColumns);
+                 panel, thin_ ? kMaxThinColumns : kMaxPackedColumns);
   int64_t across = CeilDiv(n, widest);
   if (n >= m) across = RoundUp(across, parts);
   tile_columns_ = RoundUp(CeilDiv(n, across), panel);
@@ -174,7 +176,7 @@ void Gemm::Pack(const Tile& tile, int64_t first, int64_t depth, float* packed,
 
 void Gemm::RunPacked(const Tile& tile, float* scratch) const {
   const Matrix& a = tile.product.a;
-  const bool has_addend = tile.product.addend.data != nullptr;
+  const Matrix& addend = tile.product.addend;
   std::array<float, kStripRows * kMaxDepth> a_rows;
   for (int64_t first = 0; first < shape_.k; first += block_depth_) {
     const int64_t depth = std::min(block_depth_, shape_.k - first);
@@ -189,9 +191,15 @@ void Gemm::RunPacked(const Tile& tile, float* scratch) const {
                      .columns = tile.columns,
                      .depth = depth,
                      .alpha = shape_.alpha,
-                     .accumulate = first > 0 || has_addend};
-      if (first == 0 && has_addend) {
-        for (int64_t r = 0; r < strip.rows; ++r) StartRowOfC(tile, row + r);
+                     .accumulate = first > 0};
+      for (int64_t r = 0;
+           first == 0 && addend.data != nullptr && r < strip.rows; ++r) {
+        if (addend.column_stride == 0) {
+          strip.starts[r] = shape_.beta * *addend.At(row + r, 0);
+        } else {
+          StartRowOfC(tile, row + r);
+          strip.accumulate = true;
+        }
       }
       if (a.column_stride != 1) {
         for (int64_t p = 0; p < depth; ++p) {

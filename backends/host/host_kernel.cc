@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,32 +32,32 @@
 namespace strake::host {
 namespace {
 
-// An operator that is not here runs as a copy, or through the reference.
+// The kernels for f32. The element-wise operators have a table of their own, in
+// simd_rows.cc. Any other runs as a copy, or through the reference.
 struct Direct {
   std::string_view name;
-  std::optional<Arithmetic> elementwise;
-  absl::StatusOr<Kernel> (*make)(const BoundOp&, const Machine&) = nullptr;
+  absl::StatusOr<Kernel> (*make)(const BoundOp&, const Machine&);
 };
 
 constexpr Direct kDirect[] = {
-    {"Add", Arithmetic::kAdd},
-    {"AveragePool", {}, MakeAveragePool},
-    {"BatchNormalization", {}, MakeBatchNormalization},
-    {"Conv", {}, MakeConv},
-    {"Gemm", {}, MakeMatMul},
-    {"GlobalAveragePool", {}, MakeAveragePool},
-    {"MatMul", {}, MakeMatMul},
-    {"MaxPool", {}, MakeMaxPool},
-    {"Mul", Arithmetic::kMul},
-    {"Relu", Arithmetic::kRelu},
-    {"Sub", Arithmetic::kSub},
-    {"Sum", Arithmetic::kAdd},
+    {"ArgMax", MakeArgMax},
+    {"AveragePool", MakeAveragePool},
+    {"BatchNormalization", MakeBatchNormalization},
+    {"Conv", MakeConv},
+    {"ConvTranspose", MakeConvTranspose},
+    {"Gemm", MakeMatMul},
+    {"GlobalAveragePool", MakeMean},
+    {"GlobalMaxPool", MakeMaximum},
+    {"LayerNormalization", MakeLayerNormalization},
+    {"LogSoftmax", MakeSoftmax},
+    {"MatMul", MakeMatMul},
+    {"MaxPool", MakeMaxPool},
+    {"ReduceMax", MakeMaximum},
+    {"ReduceMean", MakeMean},
+    {"ReduceSum", MakeSum},
+    {"Resize", MakeResize},
+    {"Softmax", MakeSoftmax},
 };
-
-// Null if there is none.
-const Direct* FindDirect(const Op& op) {
-  return sdk::FindOperator(kDirect, op.name()).value_or(nullptr);
-}
 
 // Element (0, ..., 0) starts a byte, so the lowest one may not.
 bool StartsMidByte(const Layout& layout) {
@@ -83,7 +82,9 @@ absl::Status RunCopy(const CopyPlan& plan, const std::byte* from, std::byte* to,
 bool IsCopy(const BoundOp& operation) {
   const std::string& name = operation.op.name();
   const DType to = operation.outputs[0].dtype();
-  return name == "Reorder" || (name == "Sum" && operation.inputs.size() == 1) ||
+  return name == "Reorder" ||
+         ((name == "Sum" || name == "Max" || name == "Min") &&
+          operation.inputs.size() == 1) ||
          (name == "Cast" &&
           (!IsInteger(to) || to == operation.inputs[0].dtype()));
 }
@@ -141,11 +142,22 @@ DType ComputeType(DType dtype) {
   return dtype == DType::kF16 || dtype == DType::kBF16 ? DType::kF32 : dtype;
 }
 
-bool CanRun(const Direct& direct, const BoundOp& operation) {
-  return std::ranges::all_of(operation.operands(), [&](const Layout& layout) {
-    return !layout.empty() &&
-           (direct.elementwise || ComputeType(layout.dtype()) == DType::kF32);
-  });
+// Null if there is none for its types.
+RowFunction FindRowFunction(const BoundOp& operation, const Machine& machine) {
+  const std::string& name = operation.op.name();
+  const size_t first_value = name == "Where" ? 1 : 0;
+  if (operation.inputs.size() <= first_value) return nullptr;
+  const DType dtype = ComputeType(operation.inputs[first_value].dtype());
+  if (operation.inputs.back().dtype() == DType::kF64 && dtype != DType::kF64) {
+    return nullptr;
+  }
+  return machine.simd.rows.find(name, dtype);
+}
+
+// Pow's exponent may be an integer, and is computed with as its base is.
+DType StagedType(const BoundOp& operation, size_t operand) {
+  return ComputeType(
+      operation.operand(operation.op.name() == "Pow" ? 0 : operand).dtype());
 }
 
 // An operand that is converted to or from a place in the scratch.
@@ -178,18 +190,27 @@ Kernel WithStages(Kernel direct, std::vector<Stage> stages,
   return staged;
 }
 
-absl::StatusOr<Kernel> MakeStaged(const Direct& row, BoundOp operation,
-                                  const Machine& machine) {
-  const DType dtype = ComputeType(operation.outputs[0].dtype());
-  const bool as_they_lie = row.elementwise &&
-                           dtype == operation.outputs[0].dtype() &&
-                           LieAlike(operation);
+absl::StatusOr<Kernel> MakeStaged(BoundOp operation, const Machine& machine) {
+  const RowFunction function = FindRowFunction(operation, machine);
+  const Direct* row =
+      sdk::FindOperator(kDirect, operation.op.name()).value_or(nullptr);
+  for (const Layout& input : operation.inputs) {
+    if (input.empty() ||
+        (function == nullptr &&
+         (row == nullptr || ComputeType(input.dtype()) != DType::kF32))) {
+      return Declined();
+    }
+  }
+  const bool as_they_lie =
+      function != nullptr && LieAlike(operation) &&
+      StagedType(operation, 0) == operation.inputs[0].dtype();
   std::vector<Stage> stages;
   CheckedInt bytes = 0;
   for (size_t i = 0; i < operation.operand_count() && !as_they_lie; ++i) {
     Layout& layout = operation.operand(i);
-    STRAKE_ASSIGN_OR_RETURN(Layout plain,
-                            Layout::RowMajor(dtype, layout.dims()));
+    STRAKE_ASSIGN_OR_RETURN(
+        Layout plain,
+        Layout::RowMajor(StagedType(operation, i), layout.dims()));
     if (layout == plain) continue;
     STRAKE_ASSIGN_OR_RETURN(CopyPlan plan,
                             i < operation.inputs.size()
@@ -200,11 +221,13 @@ absl::StatusOr<Kernel> MakeStaged(const Direct& row, BoundOp operation,
     layout = std::move(plain);
   }
 
-  STRAKE_ASSIGN_OR_RETURN(
-      Kernel direct, row.elementwise
-                         ? MakeElementwise(*row.elementwise, operation, machine)
-                         : row.make(operation, machine));
-  direct.operand_alignment = BitWidth(dtype) / 8;
+  STRAKE_ASSIGN_OR_RETURN(Kernel direct,
+                          function != nullptr
+                              ? MakeElementwise(function, operation, machine)
+                              : row->make(operation, machine));
+  for (const Layout& layout : operation.operands()) {
+    direct.operand_alignments.push_back(BitWidth(layout.dtype()) / 8);
+  }
   absl::StrAppend(&direct.description, ", ", machine.simd.target);
   direct = WithScratchSlack(std::move(direct));
   if (stages.empty()) return direct;
@@ -218,11 +241,11 @@ absl::StatusOr<Kernel> MakeStaged(const Direct& row, BoundOp operation,
 }  // namespace
 
 absl::Status Kernel::Run(Operands operands, std::byte* scratch) const {
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if ((reinterpret_cast<uintptr_t>(operands[i]) & (operand_alignment - 1)) !=
-        0) {
+  for (size_t i = 0; i < operand_alignments.size(); ++i) {
+    const int64_t alignment = operand_alignments[i];
+    if ((reinterpret_cast<uintptr_t>(operands[i]) & (alignment - 1)) != 0) {
       return absl::InvalidArgumentError(absl::StrCat(
-          "operand ", i, " is not aligned to ", operand_alignment, " bytes"));
+          "operand ", i, " is not aligned to ", alignment, " bytes"));
     }
   }
   const uintptr_t slack =
@@ -239,15 +262,17 @@ absl::StatusOr<Kernel> MakeKernel(const BoundOp& operation,
                   }};
   }
   if (IsCopy(operation)) return MakeCopy(operation, machine);
-  const Direct* direct = FindDirect(operation.op);
-  if (direct == nullptr || !CanRun(*direct, operation))
-    return MakeReference(operation);
-  return MakeStaged(*direct, operation, machine);
+  absl::StatusOr<Kernel> direct = MakeStaged(operation, machine);
+  return direct.status() == Declined() ? MakeReference(operation)
+                                       : std::move(direct);
 }
 
-bool IsElementwise(const Op& op) {
-  const Direct* direct = FindDirect(op);
-  return direct != nullptr && direct->elementwise;
+bool TakesAnyLayout(const BoundOp& operation, const Machine& machine) {
+  const auto is_like_output = [&](const Layout& input) {
+    return input.dtype() == operation.outputs[0].dtype();
+  };
+  return FindRowFunction(operation, machine) != nullptr &&
+         std::ranges::all_of(operation.inputs, is_like_output);
 }
 
 absl::StatusOr<Layout> ChannelBlocked(const Layout& like, int64_t block) {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -34,7 +35,7 @@ struct Kernel {
   std::string description;
 
   int64_t scratch_bytes = 0;
-  int64_t operand_alignment = 1;
+  std::vector<int64_t> operand_alignments;  // Empty if none matters.
 
   // Whether the output may be an input that has the same layout.
   bool in_place = false;
@@ -49,8 +50,9 @@ struct Kernel {
 absl::StatusOr<Kernel> MakeKernel(const BoundOp& operation,
                                   const Machine& machine);
 
-// Add, Sub, Mul, Sum and Relu.
-bool IsElementwise(const Op& op);
+// Whether it is element-wise, with one dtype throughout, and has vector loops:
+// and so runs as fast in blocks of channels as row-major.
+bool TakesAnyLayout(const BoundOp& operation, const Machine& machine);
 
 // The dims and dtype of `like`, a rank-4 layout, as "aBcd16b" for a block
 // of 16.

@@ -137,8 +137,10 @@ class HostKernelTest : public ::testing::TestWithParam<SimdLoops> {
       if (is == wanted) continue;
       const double a = ToDouble(output.dtype(), is);
       const double b = ToDouble(output.dtype(), wanted);
-      ASSERT_TRUE(IsFloat(output.dtype()) && (std::abs(a - b) <= tolerance_ ||
-                                              (std::isnan(a) && std::isnan(b))))
+      ASSERT_TRUE(IsFloat(output.dtype()) &&
+                  (std::abs(a - b) <=
+                       tolerance_ + share_ * std::min(std::abs(b), 1e300) ||
+                   (std::isnan(a) && std::isnan(b))))
           << "position " << i << " is " << a << ", expected " << b;
     }
 
@@ -155,6 +157,7 @@ class HostKernelTest : public ::testing::TestWithParam<SimdLoops> {
   Machine machine_ = {.simd = GetParam(), .core_cache_bytes = 32 << 10};
   std::vector<double> values_ = {-3, -2, -1, 0, 1, 2, 3, 4};
   double tolerance_ = 0;
+  double share_ = 0;  // Of the expected value, on top of that.
 
  private:
   ThreadPool threads_{3};
@@ -167,11 +170,97 @@ TEST_P(HostKernelTest, ElementwiseTakesEveryNumberTypeAndTail) {
     if (!InferOutputTypes(Op("Relu"), {{dtype, {}}}).ok()) continue;
     for (const int64_t size : {1, 7, 32, 67}) {
       const Layout row = Plain({size}, dtype);
-      Check(Bind(Op("Relu"), {row}), "element-wise");
-      for (const char* name : {"Add", "Sub", "Mul"}) {
+      for (const char* name : {"Abs", "Neg", "Relu"}) {
+        Check(Bind(Op(name), {row}), "element-wise");
+      }
+      for (const char* name : {"Add", "Equal", "Greater", "Less", "Max", "Min",
+                               "Mul", "PRelu", "Sub"}) {
         Check(Bind(Op(name), {row, row}), "element-wise");
       }
+      const Layout one = Plain({}, dtype);
+      const Layout bools = Plain({size}, DType::kBool);
+      Check(Bind(Op("Clip"), {row, one, row}), "element-wise");
+      Check(Bind(Op("Where"), {bools, row, one}), "element-wise");
+      Check(Bind(Op("Not"), {bools}), "element-wise");
     }
+  }
+}
+
+TEST_P(HostKernelTest, FunctionsHoldOverTheWholeRange) {
+  values_ = {0, kInf, kNan, 1e-40, 1e-20, 1,   2,
+             3, 0.5,  87,   88.5,  89,    110, 3e38};
+  for (double x = 1e-3; x < 30; x *= 1.07) values_.push_back(x);
+  for (const double x : std::vector(values_)) values_.push_back(-x);
+  const Layout row = Plain({5003});
+  share_ = 1e-6;
+  tolerance_ = 1e-38;
+  for (const char* name :
+       {"Erf", "Exp", "Floor", "LeakyRelu", "Log", "Reciprocal", "Sigmoid",
+        "Softplus", "Sqrt", "Tanh"}) {
+    Check(Bind(Op(name), {row}), "element-wise");
+  }
+  Check(Bind(Op("Div"), {row, row}), "element-wise");
+  share_ = 2e-5;  // The logarithm's error grows with the result's exponent.
+  Check(Bind(Op("Pow"), {Plain({50'003}), Plain({50'003})}), "element-wise");
+  Check(Bind(Op("Pow"), {row, Plain({5003}, DType::kS8)}), "element-wise");
+  share_ = 1e-6;
+  tolerance_ = 5e-7;
+  for (const Op& op : {Op("Gelu"), Op("Gelu", {{"approximate", "tanh"}}),
+                       Op("HardSwish"), Op("HardSigmoid", {{"beta", 0.25}})}) {
+    Check(Bind(op, {row}), "element-wise");
+  }
+}
+
+TEST_P(HostKernelTest, LinesRunAlongAnyAxes) {
+  for (int trial = 0; trial < 60; ++trial) {
+    Ints dims(Between(1, 5));
+    Ints axes;
+    for (int64_t& dim : dims) {
+      dim = Between(1, 4);
+      if (Between(0, 1) == 1) axes.push_back(&dim - dims.data());
+    }
+    const int64_t axis = Between(0, std::ssize(dims) - 1);
+    dims[Between(0, std::ssize(dims) - 1)] =
+        trial % 10 == 0 ? 2100 : Between(1, 70);
+    const Layout x = Plain(dims);
+    const Op::Attributes reduced = {{"axes", axes},
+                                    {"noop_with_empty_axes", trial % 2}};
+    values_ = {-3, -2, -1, 0, 1, 2, 3, 4};
+    tolerance_ = 0;
+    Check(Bind(Op("ReduceSum", reduced), {x}), "reduction");
+    tolerance_ = 2e-5;
+    Check(Bind(Op("ReduceMean", reduced), {x}), "reduction");
+    const Layout row = Plain({dims.begin() + axis, dims.end()});
+    Check(Bind(Op("LayerNormalization", {{"axis", axis}}), {x, row, row}),
+          "normalisation");
+    if (trial % 3 == 0) values_ = {-kInf, -kInf, -kInf, 1, 1000, kNan};
+    Check(Bind(Op("Softmax", {{"axis", axis}}), {x}), "normalisation");
+    Check(Bind(Op("LogSoftmax", {{"axis", axis}}), {x}), "normalisation");
+    Check(Bind(Op("ReduceMax", reduced), {x}), "reduction");
+    Check(Bind(Op("ArgMax", {{"axis", axis}, {"select_last_index", trial % 2}}),
+               {x}),
+          "reduction");
+  }
+}
+
+TEST_P(HostKernelTest, ResizeShrinksAndEnlargesAnyAxes) {
+  tolerance_ = 1e-5;
+  const char* const mappings[] = {"half_pixel", "align_corners", "asymmetric"};
+  for (int trial = 0; trial < 60; ++trial) {
+    Ints dims(Between(1, 3));
+    Ints sizes;
+    for (int64_t& dim : dims) {
+      const int64_t most = &dim == &dims.back() ? 50 : 6;
+      dim = Between(1, most);
+      sizes.push_back(Between(0, 2) == 0 ? dim : Between(1, 2 * most));
+    }
+    if (trial == 50) values_.push_back(kInf);
+    Check(Bind(Op("Resize",
+                  {{"sizes", sizes},
+                   {"mode", trial % 2 == 0 ? "nearest" : "linear"},
+                   {"coordinate_transformation_mode", mappings[trial % 3]}}),
+               {Plain(dims)}),
+          "resampling");
   }
 }
 
@@ -299,12 +388,20 @@ TEST_P(HostKernelTest, WindowsSlideAlongOneToThreeAxes) {
     std::vector<Layout> inputs = {Plain(image), Plain(weights)};
     if (trial % 3 != 0) inputs.push_back(Plain({filters}));
     Check(Bind(Op("Conv", window).Set("group", groups), inputs), "convolution");
+    weights[0] = groups * channels;
+    weights[1] = filters / groups;
+    inputs[1] = Plain(weights);
+    const auto transposed =
+        BindOp(Op("ConvTranspose", window).Set("group", groups), inputs);
+    STRAKE_ASSERT_OK(transposed);
+    Check(*transposed, transposed->outputs[0].empty() ? "empty" : "transposed");
 
     window["ceil_mode"] = Between(0, 1);
     Check(Bind(Op("MaxPool", window), {inputs[0]}), "pool");
     window["count_include_pad"] = Between(0, 1);
     Check(Bind(Op("AveragePool", window), {inputs[0]}), "pool");
-    Check(Bind(Op("GlobalAveragePool"), {inputs[0]}), "pool");
+    Check(Bind(Op("GlobalAveragePool"), {inputs[0]}), "reduction");
+    Check(Bind(Op("GlobalMaxPool"), {inputs[0]}), "reduction");
   }
 }
 
@@ -313,6 +410,13 @@ TEST_P(HostKernelTest, LargeImagesAreSplit) {
                                {"kernel_shape", Ints{3, 3}}};
   Check(Bind(Op("Conv", same), {Plain({1, 45, 19, 23}), Plain({14, 45, 3, 3})}),
         "convolution");
+  for (const int64_t stride : {1, 2}) {
+    Check(Bind(Op("Conv", same)
+                   .Set("group", 24)
+                   .Set("strides", Ints{stride, stride}),
+               {Plain({2, 24, 37, 43}), Plain({48, 1, 3, 3}), Plain({48})}),
+          "depthwise");
+  }
   Check(Bind(Op("MaxPool", same).Set("strides", Ints{4, 4}),
              {Plain({1, 5, 130, 130})}),
         "pool");
@@ -383,9 +487,9 @@ TEST_P(HostKernelTest, CopiesUseAPlan) {
 TEST_P(HostKernelTest, TheRestFallsToTheReference) {
   const Layout matrix = Plain({3, 3});
   const Layout integers = Plain({3, 3}, DType::kS32);
-  Check(Bind(Op("Softmax"), {matrix}), "reference");
-  Check(Bind(Op("ReduceSum"), {matrix}), "reference");
-  Check(Bind(Op("Less"), {matrix, matrix}), "reference");
+  Check(Bind(Op("Exp"), {Plain({3}, DType::kF64)}), "reference");
+  Check(Bind(Op("ReduceSum"), {integers}), "reference");
+  Check(Bind(Op("LayerNormalization"), {matrix, Plain({3, 1})}), "reference");
   Check(Bind(Op("Cast", {{"to", OnnxTypeNumber(DType::kU8)}}), {matrix}),
         "reference");
   Check(Bind(Op("MatMul"), {integers, integers}), "reference");
@@ -394,7 +498,7 @@ TEST_P(HostKernelTest, TheRestFallsToTheReference) {
 }
 
 TEST_P(HostKernelTest, TheReferenceKeepsItsCopiesInTheScratch) {
-  const BoundOp softmax = Bind(Op("Softmax"), {Plain({1000})});
+  const BoundOp softmax = Bind(Op("Softmax"), {Plain({1000}, DType::kF64)});
   const Kernel kernel = MakeKernel(softmax, machine_).value();
   std::vector<Bytes> operands = MakeOperands(softmax);
   Bytes scratch(kernel.scratch_bytes, kPoison);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -82,7 +83,7 @@ class Pool {
                  AsFloats(operands[1]) + plane * output_size);
       }
     };
-    machine_.Split(planes_, input_size * int64_t{sizeof(float)}, run);
+    machine_.Split(planes_, input_size * kFloatBytes, run);
     return absl::OkStatus();
   }
 
@@ -122,24 +123,24 @@ class Pool {
   std::array<WindowAxis, 3> axes_;
 };
 
-template <typename Fold>
-absl::StatusOr<Kernel> MakePool(const BoundOp& operation,
-                                const Machine& machine) {
-  STRAKE_ASSIGN_OR_RETURN(const PoolGeometry geometry,
-                          ResolvePool(operation.op, operation.input_types()));
-  return Kernel{.description = "pool", .body = Pool<Fold>(geometry, machine)};
-}
-
 }  // namespace
 
 absl::StatusOr<Kernel> MakeMaxPool(const BoundOp& operation,
                                    const Machine& machine) {
-  return MakePool<Maximum>(operation, machine);
+  STRAKE_ASSIGN_OR_RETURN(const PoolGeometry geometry,
+                          ResolvePool(operation.op, operation.input_types()));
+  if (auto kernel = MakePlaneMaxPool(geometry, machine))
+    return *std::move(kernel);
+  return Kernel{.description = "pool",
+                .body = Pool<Maximum>(geometry, machine)};
 }
 
 absl::StatusOr<Kernel> MakeAveragePool(const BoundOp& operation,
                                        const Machine& machine) {
-  return MakePool<Average>(operation, machine);
+  STRAKE_ASSIGN_OR_RETURN(const PoolGeometry geometry,
+                          ResolvePool(operation.op, operation.input_types()));
+  return Kernel{.description = "pool",
+                .body = Pool<Average>(geometry, machine)};
 }
 
 }  // namespace strake::host

@@ -1,6 +1,7 @@
-// MatMul, Gemm and Conv as products of matrices. A convolution is, for each
-// image and group, its weights times a matrix with one row for each channel and
-// tap, and one column for each output pixel. That matrix is never stored whole.
+// MatMul, Gemm and the convolutions as products of matrices. A convolution is,
+// for each image and group, its weights times a matrix with one row for each
+// channel and tap, and one column for each output pixel. That matrix is never
+// stored whole.
 
 #include <algorithm>
 #include <array>
@@ -17,6 +18,7 @@
 #include "strake/backends/host/gemm.h"
 #include "strake/backends/host/host_kernel.h"
 #include "strake/backends/host/machine.h"
+#include "strake/backends/host/simd.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/op_geometry.h"
 #include "strake/platform/internal/checked_math.h"
@@ -48,8 +50,8 @@ bool IsInside(const WindowAxis& axis, int64_t index) {
 }
 
 // What one tap on one channel sees from `count` output pixels.
-void GatherTap(const Axes& axes, const float* image, int64_t row, int64_t first,
-               int64_t count, float* out) {
+void GatherTap(const Axes& axes, const PlaneLoops& loops, const float* image,
+               int64_t row, int64_t first, int64_t count, float* out) {
   const auto& [z, y, x] = axes;
   const int64_t x_tap = row % x.kernel_size;
   row /= x.kernel_size;
@@ -62,31 +64,61 @@ void GatherTap(const Axes& axes, const float* image, int64_t row, int64_t first,
       std::min(WindowsBelow(x, x_tap, x.input_size), x.output_size);
 
   std::fill_n(out, count, 0);
-  const int64_t first_line = first / x.output_size;
-  int64_t out_y = first_line % y.output_size;
-  int64_t out_z = first_line / y.output_size;
-  // `start` is where each line of output pixels begins, relative to `out`.
-  for (int64_t start = -(first % x.output_size); start < count;
-       start += x.output_size) {
-    const int64_t in_z = z.InputIndex(out_z, z_tap);
-    const int64_t in_y = y.InputIndex(out_y, y_tap);
-    const int64_t begin = std::max(x_begin, -start);
-    const int64_t size = std::min(x_end, count - start) - begin;
-    if (size > 0 && IsInside(z, in_z) && IsInside(y, in_y)) {
-      const int64_t line =
-          (channel * z.input_size + in_z) * y.input_size + in_y;
-      const float* from =
-          image + line * x.input_size + x.InputIndex(begin, x_tap);
-      float* to = out + (start + begin);
-      if (x.stride == 1) {
-        std::copy_n(from, size, to);
-      } else {
-        for (int64_t i = 0; i < size; ++i) to[i] = from[i * x.stride];
-      }
+  const int64_t y_begin = WindowsBelow(y, y_tap, 0);
+  const int64_t y_end =
+      std::min(WindowsBelow(y, y_tap, y.input_size), y.output_size);
+  // A part of a line of output pixels at a time, or whole lines of one slice.
+  for (int64_t done = 0; done < count;) {
+    const int64_t line = (first + done) / x.output_size;
+    const int64_t out_x = (first + done) % x.output_size;
+    const int64_t out_y = line % y.output_size;
+    const int64_t in_z = z.InputIndex(line / y.output_size, z_tap);
+    const int64_t width = std::min(x.output_size - out_x, count - done);
+    const int64_t lines =
+        width < x.output_size
+            ? 1
+            : std::min((count - done) / width, y.output_size - out_y);
+    const int64_t top = std::max(out_y, y_begin);
+    const int64_t left = std::max(out_x, x_begin);
+    const int64_t rows = std::min(out_y + lines, y_end) - top;
+    const int64_t columns = std::min(out_x + width, x_end) - left;
+    if (rows > 0 && columns > 0 && IsInside(z, in_z)) {
+      const int64_t in_line = (channel * z.input_size + in_z) * y.input_size +
+                              y.InputIndex(top, y_tap);
+      loops.copy(
+          {.from = image + in_line * x.input_size + x.InputIndex(left, x_tap),
+           .from_row_stride = rows > 1 ? y.stride * x.input_size : 0,
+           .step = x.stride,
+           .to = out + done + (top - out_y) * width + (left - out_x),
+           .to_row_stride = width,
+           .rows = rows,
+           .columns = columns});
     }
-    if (++out_y == y.output_size) {
-      out_y = 0;
-      ++out_z;
+    done += lines * width;
+  }
+}
+
+// The reverse, for a whole image: adds what each window has for each tap to the
+// pixel that the tap lies on.
+void ScatterTaps(const Axes& axes, const float* terms, float* image) {
+  const auto& [z, y, x] = axes;
+  const int64_t taps = z.kernel_size * y.kernel_size * x.kernel_size;
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    const int64_t x_tap = tap % x.kernel_size;
+    const int64_t y_tap = tap / x.kernel_size % y.kernel_size;
+    const int64_t z_tap = tap / x.kernel_size / y.kernel_size;
+    const int64_t begin = WindowsBelow(x, x_tap, 0);
+    const int64_t end =
+        std::min(WindowsBelow(x, x_tap, x.input_size), x.output_size);
+    for (int64_t i = 0; i < z.output_size; ++i) {
+      for (int64_t j = 0; j < y.output_size; ++j, terms += x.output_size) {
+        const int64_t in_z = z.InputIndex(i, z_tap);
+        const int64_t in_y = y.InputIndex(j, y_tap);
+        if (!IsInside(z, in_z) || !IsInside(y, in_y)) continue;
+        float* const line = image + (in_z * y.input_size + in_y) * x.input_size;
+        for (int64_t k = begin; k < end; ++k)
+          line[x.InputIndex(k, x_tap)] += terms[k];
+      }
     }
   }
 }
@@ -150,13 +182,15 @@ absl::StatusOr<Kernel> MakeConv(const BoundOp& operation,
                                 const Machine& machine) {
   STRAKE_ASSIGN_OR_RETURN(const ConvGeometry g,
                           ResolveConv(operation.op, operation.input_types()));
+  if (auto kernel = MakeDepthwiseConv(g, machine)) return *std::move(kernel);
   GemmShape shape = {
       .count = g.batch * g.groups,
       .m = g.output_channels / g.groups,
       .n = operation.outputs[0].element_count() / g.batch / g.output_channels,
       .k = operation.inputs[1].element_count() / g.output_channels};
   if (!std::all_of(g.axes.begin(), g.axes.end(), IsPointwise)) {
-    shape.gather_b = std::bind_front(GatherTap, AsThreeAxes(g.axes));
+    shape.gather_b =
+        std::bind_front(GatherTap, AsThreeAxes(g.axes), machine.simd.planes);
   }
   const Gemm gemm(shape, machine);
   const int64_t image_size = operation.inputs[0].element_count() / shape.count;
@@ -177,6 +211,53 @@ absl::StatusOr<Kernel> MakeConv(const BoundOp& operation,
   };
   return Kernel{.description = "convolution as a matrix product",
                 .scratch_bytes = gemm.scratch_bytes(),
+                .body = body};
+}
+
+// For each image and group, the transposed weights times the image give a row
+// for each output channel and tap. Those lie in the scratch.
+absl::StatusOr<Kernel> MakeConvTranspose(const BoundOp& operation,
+                                         const Machine& machine) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const ConvGeometry g,
+      ResolveConvTranspose(operation.op, operation.input_types()));
+  const int64_t m = operation.inputs[1].element_count() / g.input_channels;
+  const int64_t n =
+      operation.inputs[0].element_count() / g.batch / g.input_channels;
+  const int64_t k = g.input_channels / g.groups;
+  const int64_t pixels =
+      operation.outputs[0].element_count() / g.batch / g.output_channels;
+  const CheckedInt terms_bytes =
+      (CheckedInt(m) * n * g.groups * kFloatBytes).RoundUpTo(kScratchAlignment);
+  if (!(terms_bytes * 2).value()) return Declined();
+  const Gemm gemm({.count = g.groups, .m = m, .n = n, .k = k}, machine);
+  const int64_t channel_terms = m * n * g.groups / g.output_channels;
+  const auto body = [=, axes = AsThreeAxes(g.axes)](Operands operands,
+                                                    std::byte* scratch) {
+    float* const terms = AsFloats(scratch);
+    for (int64_t image = 0; image < g.batch; ++image) {
+      const auto product_at = [&](int64_t group) {
+        return Product{
+            .a = {AsFloats(operands[1]) + group * k * m, 1, m},
+            .b = {AsFloats(operands[0]) + (image * g.groups + group) * k * n, n,
+                  1},
+            .c = terms + group * m * n};
+      };
+      gemm.Run(product_at, scratch + *terms_bytes.value());
+      const auto scatter = [&](int64_t begin, int64_t end) {
+        for (int64_t c = begin; c < end; ++c) {
+          float* const out = AsFloats(operands.back()) +
+                             (image * g.output_channels + c) * pixels;
+          std::fill_n(out, pixels, g.has_bias ? AsFloats(operands[2])[c] : 0);
+          ScatterTaps(axes, terms + c * channel_terms, out);
+        }
+      };
+      machine.Split(g.output_channels, channel_terms * kFloatBytes, scatter);
+    }
+    return absl::OkStatus();
+  };
+  return Kernel{.description = "transposed convolution as a matrix product",
+                .scratch_bytes = *terms_bytes.value() + gemm.scratch_bytes(),
                 .body = body};
 }
 

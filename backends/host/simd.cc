@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "strake/platform/dtype.h"
+#define STRAKE_SIMD_WITH_AVX512
 #include "strake/tensor/internal/copy/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -30,108 +30,8 @@ using FloatVector = hn::Vec<Floats>;
 constexpr int64_t kLanes = hn::MaxLanes(Floats());
 
 // A tile takes 24 of 32 registers, or 12 of 16.
-constexpr int kPanelVectors = HWY_ARCH_ARM_A64 ? 4 : 2;
+constexpr int kPanelVectors = HWY_ARCH_ARM_A64 || kLanes == 16 ? 4 : 2;
 constexpr int64_t kPanelColumns = kPanelVectors * kLanes;
-
-// out[i] = combine(a[i], b[i]).
-template <typename T, typename Combine>
-HWY_INLINE void Map(RowOperand a, RowOperand b, void* destination,
-                    int64_t count, Combine combine) {
-  const hn::ScalableTag<T> d;
-  constexpr int64_t kStep = hn::MaxLanes(hn::ScalableTag<T>());
-  const T* a_row = static_cast<const T*>(a.data);
-  const T* b_row = static_cast<const T*>(b.data);
-  T* out = static_cast<T*>(destination);
-  auto x = hn::Set(d, *a_row);
-  auto y = hn::Set(d, *b_row);
-  int64_t i = 0;
-  for (; i + kStep <= count; i += kStep) {
-    if (!a.repeats) x = hn::LoadU(d, a_row + i);
-    if (!b.repeats) y = hn::LoadU(d, b_row + i);
-    hn::StoreU(combine(x, y), d, out + i);
-  }
-  if (i == count) return;
-  if (!a.repeats) x = hn::LoadN(d, a_row + i, count - i);
-  if (!b.repeats) y = hn::LoadN(d, b_row + i, count - i);
-  hn::StoreN(combine(x, y), d, out + i, count - i);
-}
-
-template <typename T, Arithmetic kArithmetic>
-void Row(RowOperand a, RowOperand b, void* out, int64_t count) {
-  using Tag = hn::ScalableTag<T>;
-  using Vector = hn::Vec<Tag>;
-  Map<T>(a, b, out, count, [](Vector x, [[maybe_unused]] Vector y) HWY_ATTR {
-    if constexpr (kArithmetic == Arithmetic::kAdd) {
-      return hn::Add(x, y);
-    } else if constexpr (kArithmetic == Arithmetic::kSub) {
-      return hn::Sub(x, y);
-    } else if constexpr (kArithmetic == Arithmetic::kMul) {
-      return hn::Mul(x, y);
-    } else {
-      // Max() would lose a NaN on some targets.
-      return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(Tag())), x);
-    }
-  });
-}
-
-// Only Relu depends on the sign, so the rest exist once for each width.
-template <typename T, typename Wrapping = T>
-RowFunction RowFunctionOf(Arithmetic arithmetic) {
-  switch (arithmetic) {
-    case Arithmetic::kAdd:
-      return Row<Wrapping, Arithmetic::kAdd>;
-    case Arithmetic::kSub:
-      return Row<Wrapping, Arithmetic::kSub>;
-    case Arithmetic::kMul:
-      return Row<Wrapping, Arithmetic::kMul>;
-    case Arithmetic::kRelu:
-      return Row<T, Arithmetic::kRelu>;
-  }
-  return nullptr;
-}
-
-RowFunction FindRowFunction(Arithmetic arithmetic, DType dtype) {
-  switch (dtype) {
-    case DType::kS8:
-      return RowFunctionOf<int8_t, uint8_t>(arithmetic);
-    case DType::kU8:
-      return RowFunctionOf<uint8_t>(arithmetic);
-    case DType::kS16:
-      return RowFunctionOf<int16_t, uint16_t>(arithmetic);
-    case DType::kU16:
-      return RowFunctionOf<uint16_t>(arithmetic);
-    case DType::kS32:
-      return RowFunctionOf<int32_t, uint32_t>(arithmetic);
-    case DType::kU32:
-      return RowFunctionOf<uint32_t>(arithmetic);
-    case DType::kS64:
-      return RowFunctionOf<int64_t, uint64_t>(arithmetic);
-    case DType::kU64:
-      return RowFunctionOf<uint64_t>(arithmetic);
-    case DType::kF32:
-      return RowFunctionOf<float>(arithmetic);
-    case DType::kF64:
-      return RowFunctionOf<double>(arithmetic);
-    default:
-      return nullptr;
-  }
-}
-
-void ApplyMask(const uint8_t* mask, void* bytes, int64_t count) {
-  using Bytes = hn::Vec<hn::ScalableTag<uint8_t>>;
-  Map<uint8_t>({mask, false}, {bytes, false}, bytes, count,
-               [](Bytes x, Bytes y) HWY_ATTR { return hn::And(x, y); });
-}
-
-void Normalize(const float* x, float mean, float scale, float bias, float* out,
-               int64_t count) {
-  Map<float>({x, false}, {&mean, true}, out, count,
-             [=](FloatVector values, FloatVector means) HWY_ATTR {
-               return hn::MulAdd(hn::Sub(values, means),
-                                 hn::Set(Floats(), scale),
-                                 hn::Set(Floats(), bias));
-             });
-}
 
 template <int kRows>
 void AddScaled(const float* const* rows, const float* scales, float* y,
@@ -253,14 +153,16 @@ HWY_NOINLINE void MultiplyTile(const Strip& strip, int64_t first_column) {
   HWY_UNROLL(6)
   for (int r = 0; r < kRows; ++r) {
     if (r == kRows - 1 && r == rows) break;
+    const FloatVector start = hn::Set(d, strip.starts[r]);
     HWY_UNROLL(4)
     for (int v = 0; v < kVectors; ++v) {
       float* out = c + r * c_row_stride + v * kLanes;
       if (v < kVectors - 1 || last_lanes == kLanes) {
-        const FloatVector old = accumulate ? hn::LoadU(d, out) : hn::Zero(d);
+        const FloatVector old = accumulate ? hn::LoadU(d, out) : start;
         hn::StoreU(hn::MulAdd(sums[r][v], alpha, old), d, out);
       } else {
-        const FloatVector old = hn::LoadN(d, out, accumulate ? last_lanes : 0);
+        const FloatVector old =
+            accumulate ? hn::LoadN(d, out, last_lanes) : start;
         hn::StoreN(hn::MulAdd(sums[r][v], alpha, old), d, out, last_lanes);
       }
     }
@@ -290,11 +192,11 @@ void MultiplyStrip(const Strip& strip) {
 
 SimdLoops Loops() {
   return {.target = hwy::TargetName(HWY_TARGET),
-          .vector_bytes = kLanes * int64_t{sizeof(float)},
+          .vector_bytes = std::min<int64_t>(kLanes * sizeof(float), 32),
           .panel_columns = kPanelColumns,
-          .find_row_function = FindRowFunction,
-          .apply_mask = ApplyMask,
-          .normalize = Normalize,
+          .rows = RowLoopsOf(HWY_TARGET),
+          .lines = LineLoopsOf(HWY_TARGET),
+          .planes = PlaneLoopsOf(HWY_TARGET),
           .add_scaled_rows = AddScaledRows,
           .dot_rows = DotRows,
           .pack_row = PackRow,
