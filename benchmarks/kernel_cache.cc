@@ -5,7 +5,10 @@
 //
 //   store_N  Store N KiB in a cache of 100,000 entries of 300 bytes.
 //
-//   tools/bazel run //benchmarks:kernel_cache
+// It works in the temporary folder. Where deleting a file waits for the disk,
+// as under ext4's `discard`, that wait is most of the time.
+//
+//   TMPDIR=/dev/shm tools/bazel run //benchmarks:kernel_cache
 
 #include "strake/runtime/kernel_cache.h"
 

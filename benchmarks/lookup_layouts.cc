@@ -166,22 +166,30 @@ void RegisterCase(std::string_view name, std::string_view contender, int count,
 template <typename Layouts>
 void TimeFill(benchmark::State& state) {
   using Clock = std::chrono::steady_clock;
+  // Each insertion's best of two fills, so that a preemption does not count.
+  std::vector<Clock::duration> times(state.max_iterations,
+                                     Clock::duration::max());
+  const auto insert = [&](Layouts& layouts, int64_t i) {
+    const Layout layout = Layout::RowMajor(DType::kF32, {i + 1, 768}).value();
+    const Clock::time_point start = Clock::now();
+    benchmark::DoNotOptimize(layouts.Intern(layout));
+    times[i] = std::min(times[i], Clock::now() - start);
+  };
+  {
+    Layouts untimed;
+    for (int64_t i = 0; i < std::ssize(times); ++i) insert(untimed, i);
+  }
   TrimProcessHeap();
   const int64_t before = ResidentBytes();
   Layouts layouts;
-  Clock::duration slowest = {};
   int64_t count = 0;
-  for ([[maybe_unused]] auto iteration : state) {
-    const Layout layout = Layout::RowMajor(DType::kF32, {++count, 768}).value();
-    const Clock::time_point start = Clock::now();
-    benchmark::DoNotOptimize(layouts.Intern(layout));
-    slowest = std::max(slowest, Clock::now() - start);
-  }
+  for ([[maybe_unused]] auto iteration : state) insert(layouts, count++);
   state.counters["bytes_per_layout"] =
       static_cast<double>(ResidentBytes() - before) /
       static_cast<double>(count);
   state.counters["slowest_ms"] =
-      std::chrono::duration<double, std::milli>(slowest).count();
+      std::chrono::duration<double, std::milli>(std::ranges::max(times))
+          .count();
 }
 
 template <typename Layouts>

@@ -5,10 +5,11 @@
 //   fresh_N  The same without a pool, so that each page is new.
 //   split    Allocate and free 1 KiB of a cached block of 1 MiB.
 //   close_sizes  Allocate and free among 1,000 cached sizes near 256 KiB.
-//   sequence     24 tensors of [1 to 2048, 768] f32, with a new length each
-//   time. mixed_N      Replace one of N buffers of 256 bytes to 16 MiB.
-//                These two count the most that the pool held over its peak use,
-//                and what stays resident after Trim().
+//   sequence     24 tensors of [1 to 2048, 768] f32, of a new length each time.
+//   mixed_N      Replace one of N buffers of 256 bytes to 16 MiB.
+//                These two count, over the peak use, the most that the pool
+//                held, the same in a space that cannot discard, and what was
+//                resident at the end; and the MiB resident after Trim().
 //   map, device_access  Begin and end one access to host memory.
 //   map_after_N  A mapping beside one other, where N were once live.
 //   live_N   One of N disjoint mappings that are live together.
@@ -30,6 +31,7 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/log/absl_check.h"
@@ -96,6 +98,35 @@ void RegisterAllocation(const std::string& name, int64_t byte_size) {
   });
 }
 
+// Shared memory with no bytes behind it, so that only the books are timed.
+class PaperSpace final : public MemorySpace {
+ public:
+  PaperSpace() : MemorySpace("paper", MemoryKind::kShared, 64) {}
+  absl::StatusOr<MemoryHandle> Allocate(int64_t, int64_t) override {
+    return nullptr;
+  }
+  void Free(MemoryHandle, int64_t) override {}
+};
+
+template <typename Step>
+double HeldPerPeak(std::shared_ptr<MemorySpace> space, size_t count, int steps,
+                   Step step) {
+  MemoryPool pool = MemoryPool::Create(std::move(space)).value();
+  std::vector<Buffer> slots(count);
+  std::mt19937 random(count);
+  int64_t most_held = 0;
+  for (int i = 0; i < steps; ++i) {
+    step(random, [&](size_t slot, int64_t byte_size) {
+      slots[slot] = Buffer();
+      if (byte_size > 0) slots[slot] = pool.Allocate(byte_size).value();
+      const PoolStats now = pool.stats();
+      most_held = std::max(most_held, now.used_bytes + now.cached_bytes);
+    });
+  }
+  return static_cast<double>(most_held) /
+         static_cast<double>(pool.stats().peak_used_bytes);
+}
+
 // Each step replaces some of `count` blocks. It gets a generator, and a
 // function to call with each slot and its new size, or 0 to empty it.
 template <typename Step>
@@ -108,7 +139,6 @@ void RegisterWorkload(const std::string& name, size_t count, int iterations,
     const int64_t resident_before = ResidentBytes();
     std::vector<Buffer> slots(count);
     std::mt19937 random(count);
-    int64_t most_held = 0;
     Time(state, [&] {
       step(random, [&](size_t slot, int64_t byte_size) {
         slots[slot] = Buffer();
@@ -116,17 +146,19 @@ void RegisterWorkload(const std::string& name, size_t count, int iterations,
         slots[slot] = pool.Allocate(byte_size).value();
         WriteEachPage(slots[slot]);
       });
-      const PoolStats now = pool.stats();
-      most_held = std::max(most_held, now.used_bytes + now.cached_bytes);
       return true;
     });
+    state.counters["resident_per_peak"] =
+        static_cast<double>(ResidentBytes() - resident_before) /
+        static_cast<double>(pool.stats().peak_used_bytes);
     slots.clear();
     pool.Trim();
-    state.counters["held_per_peak"] =
-        static_cast<double>(most_held) /
-        static_cast<double>(pool.stats().peak_used_bytes);
     state.counters["mib_after_trim"] =
         static_cast<double>(ResidentBytes() - resident_before) / (1 << 20);
+    state.counters["held_per_peak"] =
+        HeldPerPeak(HostMemory(), count, iterations, step);
+    state.counters["held_without_discard"] =
+        HeldPerPeak(std::make_shared<PaperSpace>(), count, iterations, step);
   })->Iterations(iterations);
 
   RegisterContender(name, "malloc", 1, [=](benchmark::State& state) {
@@ -174,16 +206,6 @@ void RegisterPoolWorkloads() {
                      });
   }
 }
-
-// Shared memory with no bytes behind it, so that only the books are timed.
-class PaperSpace final : public MemorySpace {
- public:
-  PaperSpace() : MemorySpace("paper", MemoryKind::kShared, 64) {}
-  absl::StatusOr<MemoryHandle> Allocate(int64_t, int64_t) override {
-    return nullptr;
-  }
-  void Free(MemoryHandle, int64_t) override {}
-};
 
 // `use_all` gets a buffer and `count` parts of it with gaps between, shuffled.
 template <typename UseAll>
