@@ -884,8 +884,10 @@ strake_cc_library(
     implementation_deps = [
         ":quantized_blocks",
         "//platform:dtype",
+        "//platform:observer",
         "//platform:status_macros",
         "//platform/internal:checked_math",
+        "//tensor/internal:copy_access",
         "//tensor/internal:layout_digits",
         "//tensor/internal/quant:parts",
         "@abseil-cpp//absl/strings",

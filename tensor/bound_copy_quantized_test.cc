@@ -2,10 +2,12 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/observer.h"
 #include "strake/platform/testing/heap_counter.h"
 #include "strake/platform/testing/status.h"
 #include "strake/tensor/bound_copy.h"
@@ -54,6 +56,30 @@ TEST(BoundQuantizedCopyTest, ScalesGoWithTheirSlots) {
   EXPECT_THAT(Stored(cache.parts().scales), ElementsAre(2, 9, 1));
   STRAKE_ASSERT_OK(IndexedCopy(cache, tokens, 0, {.from = {0, 2}}));
   EXPECT_THAT(Stored(tokens), ElementsAre(10, 254, 127, -3));
+}
+
+TEST(BoundQuantizedCopyTest, AnObserverHearsOfEachCopyOnceWithItsPlan) {
+  struct Log final : Observer {
+    void Observe(const Observation& what) override {
+      details.emplace_back(what.detail);
+    }
+    std::vector<std::string> details;
+  } log;
+  const CopyResources observed = {.observer = &log};
+  const Tensor rows = Ramp({4, 64});
+  const QuantizedLayout q8 = *GgufLayout(GgufType::kQ8_0, {4, 64});
+  const auto blocks = *QuantizedTensor::Allocate(Sim(MemoryKind::kDevice), q8);
+  STRAKE_ASSERT_OK(Copy(rows, blocks, {}, observed));
+  STRAKE_ASSERT_OK(BoundCopy::Create(rows, blocks, {}, observed)->Run());
+  const Tensor columns = New(HostMemory(), "f32[4x64] ba");
+  STRAKE_ASSERT_OK(BoundCopy::Create(rows, columns, {}, observed)->Run());
+
+  const auto quantizes = testing::EndsWith(
+      QuantizedCopyPlan::Create(QuantizedTensor(rows).layout(), q8)
+          ->Describe());
+  const auto transposes = testing::EndsWith(
+      CopyPlan::Create(rows.layout(), columns.layout())->Describe());
+  EXPECT_THAT(log.details, ElementsAre(quantizes, quantizes, transposes));
 }
 
 // Rows that are scattered one by one, and gathered again, have the values of a

@@ -7,14 +7,17 @@
 #include <cstdlib>
 #include <numeric>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/observer.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/copy.h"
+#include "strake/tensor/internal/copy_access.h"
 #include "strake/tensor/internal/layout_digits.h"
 #include "strake/tensor/internal/quant/parts.h"
 #include "strake/tensor/layout.h"
@@ -28,15 +31,12 @@
 namespace strake {
 namespace {
 
+using memory_internal::IsMappable;
 using quant_internal::At;
 using quant_internal::kCodes;
 using quant_internal::kParts;
 using quant_internal::LayoutOf;
 using quant_internal::Part;
-
-bool IsMappable(const Tensor& tensor) {
-  return tensor.buffer().space()->kind() != MemoryKind::kDevice;
-}
 
 bool OverlapInOneHandle(const Tensor& a, const Tensor& b) {
   const auto range = [](const Tensor& tensor) {
@@ -307,7 +307,24 @@ absl::Status Copy(const QuantizedTensor& from, const QuantizedTensor& to,
   }
   const int written =
       options.scales == ScaleRule::kGiven ? 1 : std::ssize(kParts);
-  return Copier(options, resources).Run({from}, {to, written});
+  CopyResources unobserved = resources;  // It hears of the whole.
+  unobserved.observer = nullptr;
+  const auto copy = [&] {
+    return Copier(options, unobserved).Run({from}, {to, written});
+  };
+  if (resources.observer == nullptr) return copy();
+
+  std::string detail =
+      absl::StrCat(from.layout().ToString(), " -> ", to.layout().ToString());
+  const absl::StatusOr<QuantizedCopyPlan> plan =
+      QuantizedCopyPlan::Create(from.layout(), to.layout(), options);
+  if (plan.ok()) absl::StrAppend(&detail, ": ", plan->Describe());
+  return Observed(resources.observer,
+                  {.activity = Activity::kCopy,
+                   .place = target.buffer().space()->name(),
+                   .detail = detail,
+                   .bytes = memory_internal::WrittenBytes(target.layout())},
+                  copy);
 }
 
 }  // namespace strake

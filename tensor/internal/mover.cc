@@ -57,7 +57,10 @@ class ObservedMover final : public Mover {
         detail_(std::move(detail)),
         place_(to.buffer().space()->name()),
         slice_bytes_(memory_internal::WrittenBytes(
-            Slices(to.layout(), steps().axis().axis, false).layout())) {}
+            Slices(to.layout(), steps().axis().axis, false).layout())) {
+    const std::string plan = inner_->DescribePlan();
+    if (!plan.empty()) detail_ += ": " + plan;
+  }
 
  private:
   absl::Status Move(const CopyIndices& indices, int64_t count) override {
@@ -86,6 +89,10 @@ class MappedMover final : public Mover {
         to_(to, steps.axis().axis, Access::kWrite),
         plans_(std::move(plans)),
         parallel_for_(parallel_for) {}
+
+  std::string DescribePlan() const override {
+    return plans_.For(from_.slices().At(0), to_.slices().At(0)).Describe();
+  }
 
  private:
   absl::Status Move(const CopyIndices& indices, int64_t count) override {

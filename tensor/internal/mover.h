@@ -31,6 +31,9 @@ class Mover {
 
   const Steps& steps() const { return steps_; }
 
+  // The plan of one step, for an observer. Empty if no one plan does it.
+  virtual std::string DescribePlan() const { return ""; }
+
  protected:
   explicit Mover(const Steps& steps) : steps_(steps) {}
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -81,6 +82,8 @@ class QuantizedMover final : public Mover {
         parallel_for_(parallel_for) {
     for (const Port& port : ports_) has_relays_ |= port.relay != nullptr;
   }
+
+  std::string DescribePlan() const override { return plan_.Describe(); }
 
  private:
   absl::Status Move(const CopyIndices& indices, int64_t count) override {
