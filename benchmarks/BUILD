@@ -481,6 +481,32 @@ strake_cc_binary(
     ],
 )
 
+strake_cc_binary(
+    name = "soak",
+    srcs = ["soak.cc"],
+    data = ["//:plugins"],
+    deps = [
+        "//backends:loader",
+        "//backends:op",
+        "//platform:dtype",
+        "//platform:status_macros",
+        "//platform:thread_pool",
+        "//platform/testing:resident_memory",
+        "//runtime:executor",
+        "//runtime:graph",
+        "//runtime:kernel_provider",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tools/cli:plugin_path",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+        "@strake_sdks//:runtime_path",
+    ],
+)
+
 strake_cc_library(
     name = "launch_opencl",
     srcs = ["launch_opencl.cc"],
