@@ -164,6 +164,34 @@ strake_cc_test(
 )
 
 strake_cc_binary(
+    name = "observe",
+    srcs = ["observe.cc"],
+    deps = [
+        "//platform:line_observer",
+        "//platform:observer",
+        "//platform:status_macros",
+        "//platform:trace_observer",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:layout",
+        "//tensor:memory",
+        "//tensor:observed_memory",
+        "//tensor:sim_memory",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_test(
+    name = "observe_test",
+    srcs = ["observe_test.cc"],
+    data = [":observe"],
+    deps = [
+        "//platform/testing:subprocess",
+        "//platform/testing:temp_dir",
+    ],
+)
+
+strake_cc_binary(
     name = "paged_cache",
     srcs = ["paged_cache.cc"],
     deps = [

@@ -31,7 +31,6 @@ auto Named(const std::string& name) {
   return Property(&PlatformInfo::name, name);
 }
 
-// The example of docs/platform.md.
 //
 // How many blocks of s8 weights fit one core's L1 buffer.
 absl::StatusOr<int64_t> BlocksInL1(const std::filesystem::path& folder) {

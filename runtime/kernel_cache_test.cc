@@ -97,7 +97,6 @@ class KernelCacheTest : public ::testing::Test {
   KernelCache cache_ = KernelCache::Open(dir_.path()).value();
 };
 
-// The example of docs/kernels.md.
 TEST_F(KernelCacheTest, BuildsOnceForAllWhoOpenTheFolder) {
   const fs::path folder = dir_.path() / "not" / "there yet";
   const auto compile = [] { return Bytes("code"); };

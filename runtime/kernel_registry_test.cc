@@ -39,7 +39,6 @@ class KernelRegistryTest : public ::testing::Test {
   KernelRegistry registry_{driver_.Unloader()};
 };
 
-// The example of docs/kernels.md.
 TEST(KernelRegistryExampleTest, LoadsOnceAndUnloadsWithTheModel) {
   CheckingDriver driver;
   KernelRegistry registry(driver.Unloader());

@@ -29,7 +29,6 @@ Layout Vector(int64_t size) {
   return Layout::RowMajor(DType::kF32, {size}).value();
 }
 
-// The example of docs/layout-manager.md.
 TEST(LayoutManagerTest, EqualLayoutsGetOneIdWhateverTheirSpelling) {
   LayoutManager manager;
   const Layout by_alias = *Layout::FromTag(DType::kF32, {1, 3, 8, 8}, "nhwc");
