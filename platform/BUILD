@@ -157,6 +157,7 @@ strake_cc_library(
     srcs = ["thread_pool.cc"],
     hdrs = ["thread_pool.h"],
     implementation_deps = [
+        "//platform/internal:process_mark",
         "//platform/internal:spin_lock",
         "//platform/internal:usable_cores",
     ],

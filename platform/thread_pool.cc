@@ -9,7 +9,6 @@
 #include "strake/platform/thread_pool.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -21,6 +20,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "strake/platform/internal/process_mark.h"
 #include "strake/platform/internal/spin_lock.h"
 #include "strake/platform/internal/usable_cores.h"
 
@@ -76,12 +76,12 @@ class Signal {
     for (int64_t i = 0; i < count; ++i) changed_.notify_one();
   }
 
-  bool InForkedChild() const { return getpid() != process_; }
+  bool InForkedChild() const { return process_.InForkedChild(); }
 
  private:
   static constexpr int kManySleepers = 16;
 
-  const pid_t process_ = getpid();
+  const ProcessMark process_;
   std::atomic<int> sleeper_count_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;

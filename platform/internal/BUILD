@@ -81,6 +81,14 @@ strake_cc_test(
     deps = [":printable"],
 )
 
+strake_cc_library(
+    name = "process_mark",
+    srcs = ["process_mark.cc"],
+    hdrs = ["process_mark.h"],
+    linkopts = ["-pthread"],
+    visibility = INTERNAL,
+)
+
 strake_cc_test(
     name = "checked_math_test",
     srcs = ["checked_math_test.cc"],
