@@ -134,6 +134,7 @@ absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
     return absl::InvalidArgumentError(absl::StrCat(
         "option threads is ", thread_count, ", expected 1 to ", kMaxThreads));
   }
+  KeepThreadsOutOfForks();
   sdk::Devices devices;
   devices.push_back(std::make_unique<OneDnnDevice>(
       *dnnl::version(), static_cast<int>(thread_count)));

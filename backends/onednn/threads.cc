@@ -1,5 +1,7 @@
 #include "strake/backends/onednn/threads.h"
 
+#include <pthread.h>
+
 #include "absl/functional/function_ref.h"
 
 // Weak, so that they come from whichever OpenMP runtime oneDNN was linked with,
@@ -9,6 +11,7 @@ extern "C" {
 [[gnu::weak]] int omp_get_max_threads();
 [[gnu::weak]] int omp_get_num_threads();
 [[gnu::weak]] int omp_get_thread_num();
+[[gnu::weak]] int omp_pause_resource_all(int kind);
 [[gnu::weak]] void omp_set_num_threads(int count);
 [[gnu::weak]] void GOMP_parallel(void (*run)(void*), void* data,
                                  unsigned thread_count, unsigned flags);
@@ -24,6 +27,16 @@ ScopedThreadCount::ScopedThreadCount(int count) {
 
 ScopedThreadCount::~ScopedThreadCount() {
   if (previous_ > 0) omp_set_num_threads(previous_);
+}
+
+// GCC's runtime keeps a team for each thread that has led one, and a child
+// would wait for ever for the team of the thread that forked. A pause ends that
+// team alone, and both processes start a new one when they need it.
+void KeepThreadsOutOfForks() {
+  static constexpr int kSoftPause = 1;
+  if (omp_pause_resource_all == nullptr) return;
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] { omp_pause_resource_all(kSoftPause); }, nullptr, nullptr);
 }
 
 void OnEachThread(absl::FunctionRef<void(int, int)> work) {

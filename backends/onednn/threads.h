@@ -21,6 +21,9 @@ class ScopedThreadCount {
   int previous_ = 0;
 };
 
+// From now on, a child of fork() can use OpenMP although its parent has.
+void KeepThreadsOutOfForks();
+
 // Calls `work` on each of that many threads. The host's own would compete with
 // these, which spin between oneDNN's calls.
 void OnEachThread(absl::FunctionRef<void(int index, int count)> work);
