@@ -5,8 +5,10 @@
 //   tools/bazel run //benchmarks:soak [-- SECONDS [BACKEND...]]
 //
 // The defaults are 600 seconds on each of cpu, sim, onednn and opencl. The exit
-// code is 1 if an answer was wrong or memory was still rising.
+// code is 1 if an answer was wrong or resident memory was still rising. The
+// heap in use tells a leak from free space that malloc keeps.
 
+#include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -133,6 +135,8 @@ absl::Status ServeUntil(Clock::time_point end, const std::string& backend,
   return absl::OkStatus();
 }
 
+double Mib(int64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
+
 double Median(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
@@ -150,11 +154,15 @@ absl::Status Soak(const std::string& backend, Clock::duration duration) {
     do {
       STRAKE_RETURN_IF_ERROR(ServeUntil(Clock::now() + duration / kReloads,
                                         backend, graph, pool, requests));
-      samples.push_back(static_cast<double>(ResidentBytes()) / (1 << 20));
+      samples.push_back(Mib(ResidentBytes()));
     } while (Clock::now() < start + duration * quarter / 4);
     earlier_mib = std::exchange(mib, Median(samples));
-    absl::PrintF("%-7s quarter %d: %3d loads, %8d requests so far, %7.1f MiB\n",
-                 backend, quarter, samples.size(), requests.load(), mib);
+    const struct mallinfo2 heap = mallinfo2();
+    absl::PrintF(
+        "%-7s quarter %d: %3d loads, %7d requests so far, %6.1f MiB resident, "
+        "%5.1f MiB of heap in use\n",
+        backend, quarter, samples.size(), requests.load(), mib,
+        Mib(heap.uordblks + heap.hblkhd));
     std::fflush(stdout);
   }
   if (mib - earlier_mib <= std::max(kAllowedGrowth * mib, kAllowedGrowthMib)) {
