@@ -107,6 +107,7 @@ strake_cc_test(
         ":dtype",
         ":platform_info",
         "//platform/testing:heap_counter",
+        "//platform/testing:heap_failure",
         "//platform/testing:retype",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "strake/platform/compile_options.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/testing/heap_failure.h"
 #include "strake/platform/testing/retype.h"
 #include "strake/platform/testing/status.h"
 
@@ -36,6 +37,15 @@ PlatformInfo Demo(std::string_view body) {
 
 auto Invalid(const std::string& part) {
   return StatusIs(absl::StatusCode::kInvalidArgument, HasSubstr(part));
+}
+
+TEST(PlatformInfoTest, AFailingHeapLosesNothing) {
+  FailEachAllocation([](HeapTrial& trial) {
+    trial.Run([] {
+      Demo(
+          "[A]\na=1\nb=2\nc=3\n[AICoreintrinsicDtypeMap]\n0=vadd|s8,f16,f32\n");
+    });
+  });
 }
 
 TEST(PlatformInfoTest, TheTemplateFillsTheTypedView) {

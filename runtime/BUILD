@@ -139,6 +139,52 @@ strake_cc_test(
     ],
 )
 
+strake_cc_test(
+    name = "fork_test",
+    size = "medium",
+    srcs = ["fork_test.cc"],
+    data = ["//:plugins"],
+    deps = [
+        ":executor",
+        ":graph",
+        ":kernel_provider",
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//platform:status_macros",
+        "//platform:thread_pool",
+        "//runtime/testing:graph_runs",
+        "//tensor",
+        "@abseil-cpp//absl/base:config",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@strake_sdks//:runtime_path",
+    ],
+)
+
+strake_cc_test(
+    name = "heap_failure_test",
+    srcs = ["heap_failure_test.cc"],
+    data = ["//:plugins"],
+    deps = [
+        ":executor",
+        ":graph",
+        ":kernel_provider",
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//platform:dtype",
+        "//platform/testing:heap_failure",
+        "//runtime/testing:graph_runs",
+        "//tensor",
+        "//tensor:copy",
+        "//tensor:layout",
+        "//tensor:sim_memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
 strake_cc_library(
     name = "graph",
     srcs = [
@@ -153,7 +199,7 @@ strake_cc_library(
         "//runtime/internal:quoted",
         "//tensor:memory",
         "@abseil-cpp//absl/algorithm:container",
-        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/hash",
         "@abseil-cpp//absl/strings",
     ],
     visibility = PUBLIC,

@@ -8,11 +8,12 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
@@ -193,7 +194,7 @@ absl::StatusOr<Graph> GraphBuilder::BuildBody() && {
       names.push_back(std::move(name));
     }
   }
-  absl::flat_hash_map<std::string, ValueId> ids;
+  std::unordered_map<std::string, ValueId, absl::Hash<std::string>> ids;
   ids.reserve(names.size());
   for (ValueId id = 0; id < std::ssize(names); ++id) {
     if (!names[id].empty() && !ids.emplace(names[id], id).second) {

@@ -3,6 +3,8 @@
 
 #include "strake/backends/opencl/opencl.h"
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -49,7 +51,8 @@ class Device final : public sdk::Device {
                                           ? CreatePinnedMemory(context)
                                           : nullptr,
                      .has_queues = true,
-                     .driver_mutex = DriverMutex(context->device())}),
+                     .driver_mutex = DriverMutex(context->device()),
+                     .survives_fork = false}),
         context_(context),
         operators_(*context),
         timed_(timed) {}
@@ -108,6 +111,13 @@ absl::StatusOr<sdk::Devices> Create(const sdk::Settings& settings) {
   const std::string_view times = settings.Option("timestamps").value_or("on");
   if (times != "on" && times != "off") {
     return settings.BadOption("timestamps", "on or off");
+  }
+  // Listing the devices starts a driver's threads, for good.
+  static const pid_t first_process = getpid();
+  if (getpid() != first_process) {
+    return absl::FailedPreconditionError(
+        "the driver was started before fork(), and does not survive it; load "
+        "opencl only after forking");
   }
   STRAKE_ASSIGN_OR_RETURN(std::vector<DeviceProperties> found, FindDevices());
   sdk::Devices devices;

@@ -59,6 +59,7 @@ strake_cc_library(
         "//platform:compile_options",
         "//platform:dtype",
         "//platform:parallel_for",
+        "//platform/internal:process_mark",
         "//tensor:layout",
         "//tensor:memory",
         "@abseil-cpp//absl/status",

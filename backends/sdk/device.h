@@ -144,6 +144,10 @@ class Device {
     // For a driver that is not thread-safe: held during each entry on this
     // device, waits included, and while the device is destroyed.
     std::mutex* driver_mutex = nullptr;
+
+    // False for a driver with threads of its own. In a child of fork(), each
+    // entry on this device then fails, or releases nothing.
+    bool survives_fork = true;
   };
 
   explicit Device(Traits traits) : traits_(std::move(traits)) {}

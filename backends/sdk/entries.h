@@ -12,10 +12,13 @@
 #include <mutex>
 #include <new>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 
 #include "absl/status/status.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/sdk/device.h"
+#include "strake/platform/internal/process_mark.h"
 #include "strake/tensor/memory.h"
 
 namespace strake::sdk::internal {
@@ -26,6 +29,11 @@ struct DeviceState {
     return *static_cast<DeviceState*>(handle);
   }
 
+  bool IsLostToFork() const {
+    return !device->traits().survives_fork && process.InForkedChild();
+  }
+
+  ProcessMark process;
   std::unique_ptr<Device> device;
   const char* plugin_name = nullptr;
   StrakeMemory memory_table{};
@@ -84,10 +92,23 @@ inline std::unique_lock<std::mutex> LockDriver(const DeviceState& state) {
   return std::unique_lock(*mutex);
 }
 
-// `kEntry` under that lock. The field that takes it deduces the arguments.
+// `kEntry` under that lock, unless the device is lost. The field that takes it
+// deduces the arguments.
 template <auto kEntry, typename Result, typename... Arguments>
 Result Serialized(void* device, Arguments... arguments) {
-  const auto lock = LockDriver(DeviceState::Of(device));
+  const DeviceState& state = DeviceState::Of(device);
+  if (state.IsLostToFork()) [[unlikely]] {
+    if constexpr ((std::is_same_v<Arguments, StrakeError*> || ...)) {
+      return StrakeFail(std::get<StrakeError*>(std::tuple(arguments...)),
+                        STRAKE_FAILED_PRECONDITION,
+                        "the driver was started before fork(), and does not "
+                        "survive it; load %s only after forking",
+                        state.plugin_name);
+    } else {
+      return Result();
+    }
+  }
+  const auto lock = LockDriver(state);
   return kEntry(device, arguments...);
 }
 

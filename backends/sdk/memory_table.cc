@@ -41,8 +41,13 @@ struct Heap {
   absl::Status Keep(const absl::StatusOr<MemoryHandle>& handle,
                     int64_t byte_size, void** buffer) const {
     if (!handle.ok()) return handle.status();
-    const std::lock_guard lock(state.mutex);
-    sizes.emplace(*handle, byte_size);
+    try {
+      const std::lock_guard lock(state.mutex);
+      sizes.emplace(*handle, byte_size);
+    } catch (...) {
+      space.Free(*handle, byte_size);
+      throw;
+    }
     *buffer = *handle;
     return absl::OkStatus();
   }

@@ -295,7 +295,12 @@ Settings ReadSettings(const StrakeCreateInfo& info, ParallelFor& threads) {
   return settings;
 }
 
-void Destroy(void* backend) { delete static_cast<Instance*>(backend); }
+void Destroy(void* backend) {
+  auto* instance = static_cast<Instance*>(backend);
+  if (std::ranges::none_of(instance->devices, &DeviceState::IsLostToFork)) {
+    delete instance;
+  }
+}
 
 }  // namespace
 

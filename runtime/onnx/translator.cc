@@ -11,12 +11,13 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
@@ -36,6 +37,9 @@
 
 namespace strake::onnx_internal {
 namespace {
+
+using NameSet =
+    std::unordered_set<std::string_view, absl::Hash<std::string_view>>;
 
 std::string FullName(const NodeMessage& node) {
   return absl::StrCat(node.domain, node.domain.empty() ? "" : ".",
@@ -174,7 +178,7 @@ absl::StatusOr<Graph> Translator::ToGraph(std::string_view bytes, int depth) {
   const GraphMessage graph = DecodeGraph(bytes);
   if (graph.has_sparse_initializers) NoteUnsupported("sparse initializers", "");
   GraphBuilder builder(ops_);
-  absl::flat_hash_set<std::string_view> initialized;
+  NameSet initialized;
   for (const std::string_view initializer : graph.initializers) {
     const std::string_view name = DecodeTensor(initializer).name;
     STRAKE_ASSIGN_OR_RETURN(Tensor tensor, ToTensor(initializer));
@@ -218,7 +222,7 @@ absl::Status Translator::AddNode(NodeMessage node, const std::string& label,
       is_supported ? schema->bodies : absl::Span<const std::string>();
   std::map<std::string_view, Graph> bodies;
   Op::Attributes attributes;
-  absl::flat_hash_set<std::string_view> seen;
+  NameSet seen;
   for (AttributeMessage& attribute : node.attributes) {
     if (!seen.insert(attribute.name).second) {
       return absl::InvalidArgumentError(absl::StrCat(

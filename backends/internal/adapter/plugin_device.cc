@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
@@ -98,8 +99,12 @@ class PluginDevice final : public Device {
         table().load_kernel(entries_.handle, abi_spec.get(), binary.data(),
                             binary.size(), &loaded, &error),
         context));
+    absl::Cleanup undo = [&] {
+      table().unload_kernel(entries_.handle, loaded.handle);
+    };
     auto kernel = std::make_shared<const PluginKernel>(
         *this, entries_, spec, loaded, std::move(binary));
+    std::move(undo).Cancel();
     if (loaded.scratch_bytes < 0) {
       return absl::InternalError(absl::StrCat(
           context, ": it asks for ", loaded.scratch_bytes, " scratch bytes"));

@@ -48,7 +48,7 @@ class PluginKernel final : public Kernel {
  public:
   PluginKernel(const Device& device, const DeviceEntries& entries,
                const KernelSpec& spec, const StrakeKernel& loaded,
-               std::vector<std::byte> binary)
+               std::vector<std::byte>&& binary)
       : Kernel(device, spec,
                {.scratch_bytes = loaded.scratch_bytes,
                 .in_place = (loaded.flags & STRAKE_KERNEL_IN_PLACE) != 0,

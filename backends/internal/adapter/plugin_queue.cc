@@ -2,8 +2,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -50,10 +52,10 @@ class SynchronousQueue final : public Queue {
                                const LaunchOptions& options) override {
     const std::lock_guard lock(mutex_);
     void* event = nullptr;
+    const absl::Cleanup end_accesses = [&] { launcher_.accesses().clear(); };
     absl::Status status = launcher_.Launch(
         *kernel, arguments, options,
         {.queue = reinterpret_cast<uintptr_t>(this)}, {}, event);
-    launcher_.accesses().clear();
     if (!status.ok()) return status;
     if (event != nullptr) {
       return absl::InternalError(absl::StrCat(
@@ -80,12 +82,16 @@ class AsynchronousQueue final : public Queue {
                     std::shared_ptr<Timeline> timeline)
       : Queue(device), entries_(entries), timeline_(std::move(timeline)) {}
 
-  ~AsynchronousQueue() override { timeline_->Finish().IgnoreError(); }
+  ~AsynchronousQueue() override { timeline_->Close(); }
 
   absl::Status OrderAfter(const Event& event) override {
+    STRAKE_RETURN_IF_ERROR(timeline_->CheckProcess());
     return timeline_->OrderAfter(event);
   }
-  absl::Status Finish() override { return timeline_->Finish(); }
+  absl::Status Finish() override {
+    STRAKE_RETURN_IF_ERROR(timeline_->CheckProcess());
+    return timeline_->Finish();
+  }
 
   absl::StatusOr<void*> NativeHandle() const override {
     if (const auto native_queue = entries_.queues.native_queue) {
@@ -100,11 +106,13 @@ class AsynchronousQueue final : public Queue {
   absl::StatusOr<Event> Submit(const std::shared_ptr<const Kernel>& kernel,
                                absl::Span<const Argument> arguments,
                                const LaunchOptions& options) override {
+    STRAKE_RETURN_IF_ERROR(timeline_->CheckProcess());
     return timeline_->Submit(kernel, arguments, options);
   }
 
   absl::StatusOr<Event> SubmitCopy(const Tensor& from, const Tensor& to,
                                    const CopyOptions& options) override {
+    STRAKE_RETURN_IF_ERROR(timeline_->CheckProcess());
     if (to.layout().empty()) return timeline_->Mark();
     if (device().info().asynchronous_copies) {
       if (auto copy = QueuedCopy::Plan(device(), entries_, from, to, options)) {
@@ -117,6 +125,7 @@ class AsynchronousQueue final : public Queue {
 
   absl::StatusOr<Event> SubmitZeros(const Tensor& zeros,
                                     const Tensor& to) override {
+    STRAKE_RETURN_IF_ERROR(timeline_->CheckProcess());
     if (device().info().asynchronous_copies && !to.layout().empty()) {
       if (auto fill = QueuedCopy::PlanZeros(device(), entries_, to)) {
         return timeline_->Submit(*std::move(fill));
@@ -136,13 +145,19 @@ absl::StatusOr<std::unique_ptr<Queue>> CreatePluginQueue(
   if (entries.queues.create_queue == nullptr) {
     return std::make_unique<SynchronousQueue>(device, entries);
   }
+  const std::string context =
+      absl::StrCat(device.info().backend, " cannot create a queue");
   void* queue = nullptr;
   PluginError error;
   STRAKE_RETURN_IF_ERROR(error.ToStatus(
-      entries.queues.create_queue(entries.handle, &queue, &error),
-      absl::StrCat(device.info().backend, " cannot create a queue")));
-  return std::make_unique<AsynchronousQueue>(
-      device, entries, std::make_shared<Timeline>(device, entries, queue));
+      entries.queues.create_queue(entries.handle, &queue, &error), context));
+  absl::Cleanup undo = [&] {
+    entries.queues.destroy_queue(entries.handle, queue);
+  };
+  auto timeline = std::make_shared<Timeline>(device, entries, queue);
+  std::move(undo).Cancel();
+  return std::make_unique<AsynchronousQueue>(device, entries,
+                                             std::move(timeline));
 }
 
 }  // namespace strake::adapter

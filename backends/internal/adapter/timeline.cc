@@ -14,6 +14,7 @@
 #include <atomic>
 #include <bit>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -22,9 +23,11 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "absl/types/span.h"
 #include "strake/backends/argument.h"
@@ -88,15 +91,19 @@ struct Timeline::Launch final : Event::State {
 
   Launch() : State(&kTag) {}
   ~Launch() override {
-    if (event == nullptr) return;
+    if (event == nullptr || timeline->process_.InForkedChild()) return;
     timeline->entries_.queues.release_event(timeline->entries_.handle, event);
   }
 
   bool WaitFor(absl::Duration timeout) override {
-    return ended || timeline->Settle(*this, Deadline(timeout));
+    return ended || timeline->process_.InForkedChild() ||
+           timeline->Settle(*this, Deadline(timeout));
   }
 
   absl::Status Wait() override {
+    if (timeline->process_.InForkedChild()) {
+      return ended ? result : timeline->ForkError();
+    }
     timeline->Settle(*this, Deadline::Never());
     if (!result.ok()) {
       const std::lock_guard lock(timeline->mutex_);
@@ -110,6 +117,7 @@ struct Timeline::Launch final : Event::State {
   }
 
   absl::StatusOr<EventTimes> DeviceTimes() override {
+    STRAKE_RETURN_IF_ERROR(timeline->CheckProcess());
     if (!HasTimes()) return State::DeviceTimes();
     const DeviceEntries& entries = timeline->entries_;
     int64_t start_ns = 0;
@@ -165,7 +173,19 @@ Timeline::Timeline(const Device& device, const DeviceEntries& entries,
       launcher_(device, entries, queue) {}
 
 Timeline::~Timeline() {
-  entries_.queues.destroy_queue(entries_.handle, queue_);
+  if (process_.InForkedChild()) {
+    // The plugin's queue is abandoned, so the plugin must never be destroyed.
+    std::construct_at(&device_);
+  } else {
+    entries_.queues.destroy_queue(entries_.handle, queue_);
+  }
+}
+
+absl::Status Timeline::ForkError() const {
+  return absl::FailedPreconditionError(
+      absl::StrCat(device_->info().backend,
+                   ": this queue was made before fork(); make queues and "
+                   "contexts in the process that uses them"));
 }
 
 template <typename Start>
@@ -179,15 +199,19 @@ absl::StatusOr<Event> Timeline::Append(std::shared_ptr<Launch> launch,
   launch->position = {reinterpret_cast<uintptr_t>(this), last_sequence_ + 1};
   const bool converts = launch->holdings.conversion != nullptr;
   if (converts) converting_.reserve(std::bit_ceil(converting_.size() + 1));
-  void* event = nullptr;
-  if (absl::Status status = start(*launch, event); !status.ok()) {
+  // Nothing may allocate once the work has started.
+  launch->predecessors = predecessors_;
+  launch->accesses.reserve(launch->holdings.buffers.size());
+  pending_.push_back(launch);
+  absl::Cleanup undo = [&] {
     launch->accesses.clear();
-    return status;
-  }
+    pending_.pop_back();
+  };
+  void* event = nullptr;
+  STRAKE_RETURN_IF_ERROR(start(*launch, event));
+  std::move(undo).Cancel();
   launch->event = event;
   launch->awaited = std::exchange(awaited_, {});
-  launch->predecessors = predecessors_;
-  pending_.push_back(launch);
   if (converts) converting_.push_back(launch);
   const bool poll =
       ++last_sequence_ % kPollInterval == 0 && pending_.size() >= kPollInterval;
@@ -213,13 +237,13 @@ absl::StatusOr<Event> Timeline::Submit(
     launch->holdings.buffers.push_back(*options.scratch);
   }
   return Append(std::move(launch), [&](Launch& placed, void*& event) {
+    const absl::Cleanup end_accesses = [&] { launcher_.accesses().clear(); };
     absl::Status status =
         launcher_.Launch(*kernel, arguments, options, placed.position,
                          predecessor_positions_, event);
     for (DeviceAccess& access : launcher_.accesses()) {
       placed.accesses.push_back(std::move(access));
     }
-    launcher_.accesses().clear();
     return status;
   });
 }
@@ -293,6 +317,7 @@ absl::Status Timeline::OrderAfter(const Event& event) {
     return event.Wait();
   }
   const auto other = std::static_pointer_cast<Launch>(event.state());
+  if (other->timeline->process_.InForkedChild()) return event.Wait();
   const DeviceEntries& theirs = other->timeline->entries_;
   // A launch on host memory could overtake the conversion of a peer's download.
   if (&theirs != &entries_ &&
@@ -353,6 +378,21 @@ absl::Status Timeline::Finish() {
   return std::exchange(first_failure_since_finish_, absl::OkStatus());
 }
 
+void Timeline::Close() {
+  if (process_.InForkedChild()) return;
+  std::unique_lock lock(mutex_);
+  const Launches awaited = std::exchange(awaited_, {});
+  lock.unlock();
+
+  RetireThrough(last_sequence_, Deadline::Never());
+  for (const std::shared_ptr<Launch>& other : awaited) {
+    other->timeline->Settle(*other, Deadline::Never());
+  }
+  lock.lock();
+  ForgetEndedPredecessors();
+  MarkFailureReported(last_sequence_);
+}
+
 std::optional<absl::Status> Timeline::AskPlugin(
     const Launch& launch, std::string_view name,
     const Deadline& deadline) const {
@@ -389,7 +429,7 @@ bool Timeline::RetireThrough(uint64_t sequence, const Deadline& deadline) {
     const std::shared_ptr<const Kernel> kernel = launch->holdings.kernel;
     const std::shared_ptr<const Conversion> conversion =
         launch->holdings.conversion;
-    const Launches awaited = launch->awaited;
+    const size_t awaited_count = launch->awaited.size();
     const bool follows_failure = oldest <= last_failed_;
     lock.unlock();
 
@@ -404,7 +444,11 @@ bool Timeline::RetireThrough(uint64_t sequence, const Deadline& deadline) {
     if (skip_ahead) continue;
 
     absl::Status result;
-    for (const std::shared_ptr<Launch>& other : awaited) {
+    for (size_t i = 0; i < awaited_count; ++i) {
+      lock.lock();  // A copy of the list would allocate.
+      const auto other = launch->ended ? nullptr : launch->awaited[i];
+      lock.unlock();
+      if (other == nullptr) break;
       if (!other->timeline->Settle(*other, deadline)) return false;
       result.Update(other->result);
     }

@@ -20,6 +20,7 @@
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/queue.h"
+#include "strake/platform/internal/process_mark.h"
 #include "strake/platform/observer.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
@@ -29,7 +30,7 @@ namespace strake::adapter {
 // One of a plugin's queues, and the launches on it that are not yet known to
 // have ended; a copy counts as a launch. The methods are Queue's. It must be
 // owned by a std::shared_ptr, and those launches share it, so it goes only
-// after a last Finish().
+// after Close().
 class Timeline : public std::enable_shared_from_this<Timeline> {
  public:
   // Adopts `queue`, the plugin's handle.
@@ -43,6 +44,15 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   absl::Status OrderAfter(const Event& event);
   absl::Status Finish();
 
+  // The last Finish(), which does not allocate unless a launch has failed.
+  void Close();
+
+  // A driver's threads do not survive fork(). In the child, no other method but
+  // Close() may be called unless this is OK.
+  absl::Status CheckProcess() const {
+    return process_.InForkedChild() ? ForkError() : absl::OkStatus();
+  }
+
   // An event that ends as the work so far does, and is nothing to the plugin.
   Event Mark();
 
@@ -52,6 +62,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   class Deadline;
   struct Launch;
   using Launches = std::vector<std::shared_ptr<Launch>>;
+
+  absl::Status ForkError() const;
 
   // Gives `launch` its position, calls `start` under the lock, and keeps the
   // launch if that succeeds.
@@ -77,7 +89,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   void ForgetEndedPredecessors();
   void MarkFailureReported(uint64_t sequence);
 
-  const std::shared_ptr<const Device> device_;
+  const ProcessMark process_;
+  std::shared_ptr<const Device> device_;
   const DeviceEntries& entries_;
   void* const queue_;
 

@@ -14,7 +14,7 @@ strake_cc_library(
     deps = [
         ":schema",
         "//platform:platform_text",
-        "@abseil-cpp//absl/container:flat_hash_map",
+        "@abseil-cpp//absl/hash",
     ],
 )
 
@@ -75,7 +75,6 @@ strake_cc_library(
         ":schema",
         ":values",
         "//platform:fingerprint",
-        "@abseil-cpp//absl/container:flat_hash_set",
         "@abseil-cpp//absl/strings",
     ],
     visibility = ["//platform:__pkg__"],

@@ -9,10 +9,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
 #include "strake/platform/internal/description/schema.h"
 #include "strake/platform/platform_text.h"
 
@@ -61,8 +62,10 @@ class EntryTable {
   std::vector<PlatformSection> sections_;
   std::vector<const SectionSchema*> schemas_;
   std::vector<uint64_t> name_fingerprints_;
-  absl::flat_hash_map<std::string, int> section_numbers_;
-  absl::flat_hash_map<Key, Slot> slots_;
+  // Abseil's own tables cannot be destroyed once they have failed to grow.
+  std::unordered_map<std::string, int, absl::Hash<std::string>>
+      section_numbers_;
+  std::unordered_map<Key, Slot, absl::Hash<Key>> slots_;
 
   // A sum ignores order with no need to sort.
   uint64_t sum_of_fingerprints_ = 0;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +15,6 @@
 #include <variant>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -41,13 +41,14 @@ uint64_t MeaningOfText(std::string_view text) {
 
 // An intrinsic's items are a set, so order and repeats mean nothing.
 uint64_t MeaningOfItems(const List& list) {
-  absl::flat_hash_set<uint64_t> seen;
-  uint64_t sum = 0;
+  std::vector<uint64_t> items;
+  items.reserve(list.items.size());
   for (const std::string_view item : list.items) {
-    const uint64_t fingerprint = Fingerprint(item);
-    if (seen.insert(fingerprint).second) sum += fingerprint;
+    items.push_back(Fingerprint(item));
   }
-  return sum;
+  std::sort(items.begin(), items.end());
+  return std::accumulate(items.begin(), std::unique(items.begin(), items.end()),
+                         uint64_t{0});
 }
 
 bool IsQuoted(std::string_view text) {
