@@ -920,6 +920,7 @@ strake_cc_test(
         ":quantized_layout",
         "//platform:dtype",
         "//platform:fingerprint",
+        "//platform:number",
         "//platform:parallel_for",
         "//platform/testing:heap_counter",
         "@abseil-cpp//absl/functional:function_ref",

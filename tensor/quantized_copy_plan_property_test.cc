@@ -129,7 +129,8 @@ TEST(QuantizedCopyPropertyTest, RandomCopiesMatchTheReference) {
   for (const char* stage :
        {"decode s8 to f32", "decode u8", "decode f32 to f32", "decode blocks",
         "unpack blocks", "encode to s4", "encode to u8", "encode to f32",
-        "read them again", "streaming", "on one thread"}) {
+        "read them again", "measure in batches", "streaming",
+        "on one thread"}) {
     EXPECT_TRUE(absl::StrContains(routes, stage)) << stage;
   }
 }
@@ -157,6 +158,47 @@ TEST(QuantizedCopyPropertyTest, EveryFusedKernelMatchesTheReference) {
                            {.cache_sizes = {cache_bytes, cache_bytes}}});
     }
   }
+}
+
+TEST(QuantizedCopyPropertyTest, EncodersThatMeasureMatchTheReference) {
+  RandomLayouts random(3);
+  for (const DType scales : {kF32, kF16, kBF16, kF8E4M3FN, kF8E5M2, kF8E8M0}) {
+    for (const DType codes : {kS4, kS8, kF4E2M1, kF8E4M3FN}) {
+      for (const int64_t run : {16, 32, 48, 128}) {
+        // Less than a batch, or some and a part of one.
+        const DimVector dims = {random.OneIn(3) ? 1 : 5, 5 * run};
+        EXPECT_THAT(
+            ExpectLikeReference(
+                random,
+                {{*Layout::RowMajor(kF32, dims)},
+                 *GroupedLayout(codes, dims, {1, run}, {.scales = scales}),
+                 {.scales = random.OneIn(2) ? ScaleRule::kLargestMagnitude
+                                            : ScaleRule::kPowerOfTwo}}),
+            testing::HasSubstr("measure in batches"));
+      }
+    }
+  }
+}
+
+TEST(QuantizedCopyPropertyTest, OnlyTilesThatNeedNoBufferOutgrowOne) {
+  RandomLayouts random(4);
+  const DimVector dims = {35, 512};
+  const QuantizedLayout plain = {*Layout::RowMajor(kF32, dims)};
+  const QuantizedLayout blocks = *GgufLayout(GgufType::kQ4_0, dims);
+  const QuantizedLayout groups = *GroupedLayout(kS4, dims, {1, 32});
+  const auto has_large_tiles = [&](const QuantizedLayout& from,
+                                   const QuantizedLayout& to) {
+    const QuantizedCopyOptions options = {
+        .scales = to.scales ? ScaleRule::kLargestMagnitude : ScaleRule::kGiven,
+        .cache_sizes = {0, 0}};
+    return absl::StrContains(ExpectLikeReference(random, {from, to, options}),
+                             "tiles of 32x512");
+  };
+  EXPECT_TRUE(has_large_tiles(plain, blocks));
+  EXPECT_TRUE(has_large_tiles(plain, groups));
+  EXPECT_TRUE(has_large_tiles(*GroupedLayout(kS8, dims, {1, 32}), plain));
+  EXPECT_FALSE(has_large_tiles(blocks, groups));
+  EXPECT_FALSE(has_large_tiles(*GgufLayout(GgufType::kQ6_K, dims), plain));
 }
 
 TEST(QuantizedCopyPropertyTest, ThreadsShareOneLargeGroup) {

@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "strake/platform/dtype.h"
+#include "strake/platform/number.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/platform/testing/heap_counter.h"
 #include "strake/platform/testing/status.h"
@@ -107,6 +108,35 @@ TEST(QuantizedCopyPlanTest, CodesFollowTheScaleAsItIsStored) {
   STRAKE_ASSERT_OK(plan->Run({Of(values)}, {Of(codes), Of(scales)}));
   EXPECT_THAT(scales, ElementsAre(0x7BFF, 0x4100));  // 65504 and 2.5.
   EXPECT_THAT(codes, ElementsAre(127, 2, 127, 2));
+}
+
+// The largest code is 1 above the zero point, so a scale is its value rounded.
+TEST(QuantizedCopyPlanTest, KernelsRoundAScaleAsItsTypeDoes) {
+  for (const DType dtype :
+       {kF16, kBF16, kF8E4M3FN, kF8E5M2, kF4E2M1, kF8E8M0}) {
+    std::vector<float> values;
+    for (ElementBits bits = 0;
+         ToDouble(dtype, bits + 1) > ToDouble(dtype, bits) &&
+         std::isfinite(ToDouble(dtype, bits + 1));
+         ++bits) {
+      const float tie = (ToDouble(dtype, bits) + ToDouble(dtype, bits + 1)) / 2;
+      values.insert(values.end(), {std::nextafter(tie, 0.0f), tie,
+                                   std::nextafter(tie, INFINITY)});
+    }
+    const DimVector dims = {std::ssize(values)};
+    QuantizedLayout layout = *GroupedLayout(kS8, dims, {1}, {.scales = dtype});
+    layout.base_zero_point = 126;
+    std::vector<int8_t> codes(values.size());
+    std::vector<std::byte> scales(layout.scales->byte_size());
+    STRAKE_ASSERT_OK(QuantizedCopyPlan::Create(Plain(dims), layout,
+                                               {.scales = kLargestMagnitude})
+                         ->Run({Of(values)}, {Of(codes), scales}));
+    for (int64_t i = 0; i < dims[0]; ++i) {
+      ASSERT_EQ(LoadElement(dtype, scales.data(), i),
+                FromDouble(dtype, values[i]))
+          << dtype << " " << values[i];
+    }
+  }
 }
 
 TEST(QuantizedCopyPlanTest,
@@ -292,7 +322,8 @@ TEST(QuantizedCopyPlanTest, CommonCopiesNeedNoBuffers) {
       QuantizedCopyPlan::Create(Plain(dims), *GroupedLayout(kS4, dims, {1, 32}),
                                 {.scales = kLargestMagnitude})
           ->Describe(),
-      HasSubstr("read in place, measure, encode to s4, write in place"));
+      HasSubstr(
+          "read in place, measure in batches, encode to s4, write in place"));
 }
 
 }  // namespace

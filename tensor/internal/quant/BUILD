@@ -50,6 +50,7 @@ strake_cc_library(
         "//platform:dtype",
         "//platform:number",
         "//tensor:quantized_blocks",
+        "//tensor/internal/copy:kernel_interface",
         "//tensor/internal/copy:simd_targets",
         "//tensor/internal/copy:vectors",
         "@highway//:hwy",

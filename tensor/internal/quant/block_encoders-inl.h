@@ -30,6 +30,7 @@
 #include "strake/tensor/internal/quant/vector_groups-inl.h"
 #include "strake/tensor/quantized_blocks.h"
 
+#if HWY_MAX_BYTES <= 32  // A block of codes fills a vector.
 HWY_BEFORE_NAMESPACE();
 namespace strake::quant_internal::HWY_NAMESPACE {
 
@@ -49,21 +50,30 @@ struct BlockCodes {
   }
 };
 
+HWY_INLINE Floats WithoutNaN(Floats v) {
+  return hn::IfThenElseZero(hn::Eq(v, v), v);
+}
+
 // Multiplies a block's values by `factor`, lets `adjust` change them, truncates
-// them to s8, which must hold them, and lets `finish` change that.
+// them to s8, which must hold their negations too, and lets `finish` change
+// that. A NaN is truncated to `zero_code`, as 0 must be.
 template <class Adjust, class Finish>
 HWY_INLINE BlockCodes EncodeBlock(const std::byte* values, float factor,
-                                  const Adjust& adjust, const Finish& finish) {
+                                  int8_t zero_code, const Adjust& adjust,
+                                  const Finish& finish) {
   const auto at = [&](int i) HWY_ATTR {
     const Floats v = hn::Mul(LoadVector(kFloats, values + i * kWidth),
                              hn::Set(kFloats, factor));
-    return hn::ConvertInRangeTo(kInts,
-                                adjust(hn::IfThenElseZero(hn::Eq(v, v), v)));
+    return hn::ConvertInRangeTo(kInts, adjust(kIsX86 ? v : WithoutNaN(v)));
   };
   const auto four = [&](int i) HWY_ATTR {
     using engine::Narrow;
-    return finish(Narrow(kCodes, Narrow(engine::kShorts, at(i), at(i + 1)),
-                         Narrow(engine::kShorts, at(i + 2), at(i + 3))));
+    const Codes codes =
+        Narrow(kCodes, Narrow(engine::kShorts, at(i), at(i + 1)),
+               Narrow(engine::kShorts, at(i + 2), at(i + 3)));
+    // x86 makes the least integer of a NaN, which is cheaper to mend in bytes.
+    return finish(hn::IfThenElse(hn::Eq(codes, hn::Set(kCodes, INT8_MIN)),
+                                 hn::Set(kCodes, zero_code), codes));
   };
 #if HWY_MAX_BYTES == 16
   return {hn::BitCast(kPiece, four(0)), hn::BitCast(kPiece, four(4))};
@@ -75,7 +85,7 @@ HWY_INLINE BlockCodes EncodeBlock(const std::byte* values, float factor,
 
 // What the blocks of Q8_0 and Q4_0 need of their `d`, for a vector of them.
 struct BlockScales {
-  HWY_INLINE explicit BlockScales(Floats d) {
+  HWY_INLINE void Set(Floats d) {
     const Floats inverse = hn::Div(hn::Set(kFloats, 1), d);
     hn::StoreU(hn::IfThenZeroElse(hn::IsInf(inverse), inverse), kFloats,
                inverses);
@@ -94,32 +104,36 @@ struct BlockScales {
   uint16_t stored[kLanes];
 };
 
-// For each vector of blocks, calls `prepare(range, count, values)`, and then
-// `encode(prepared, i, values, block)` for each.
-template <GgufType kType, class Prepare, class Encode>
+// Calls `prepare(batch, prepared)` for each batch of blocks, and
+// `encode(prepared, i, values, block)` for each of its blocks. Preparing is a
+// batch ahead, so that nothing waits for its divisions.
+template <GgufType kType, class Prepared, class Prepare, class Encode>
 HWY_INLINE void ForEachBlock(const Job& job, const std::byte* from,
                              std::byte* to, const Prepare& prepare,
                              const Encode& encode) {
-  const int64_t blocks = job.rows.length / kStep;
-  const GroupRanges& ranges = *job.factors;
-  const Lookahead ahead(from, job.ahead);
-  for (int64_t first = 0; first < blocks; first += kLanes) {
-    const int64_t count = std::min<int64_t>(kLanes, blocks - first);
-    const auto prepared = prepare(LoadRanges(ranges, first), count, from);
-    for (int64_t i = 0; i < count; ++i) {
-      ahead.At(from);
-      encode(prepared, i, from, to);
+  const int64_t ahead = job.ahead;
+  Prepared prepared[2];
+  int64_t left = job.rows.length / kStep;
+  int64_t ready = 0;
+  for (int turn = 0; left + ready > 0; turn ^= 1) {
+    const int64_t next = std::min<int64_t>(kLanes, left);
+    if (next > 0)
+      prepare(Batch{from + 4 * kStep * ready, kStep, next}, prepared[turn ^ 1]);
+    for (int64_t i = 0; i < ready; ++i) {
+      PrefetchValues(from, ahead, kStep);
+      encode(prepared[turn], i, from, to);
       from += 4 * kStep;
       to += FormatOf(kType).bytes;
     }
+    ready = next;
+    left -= next;
   }
 }
 
 HWY_FLATTEN inline void EncodeQ8(const Job& job, const std::byte* from,
                                  std::byte* to) {
-  const auto prepare = [](const Range& range, int64_t /*count*/,
-                          const std::byte* /*values*/) HWY_ATTR {
-    return BlockScales(hn::Div(LargestMagnitude(range), hn::Set(kFloats, 127)));
+  const auto prepare = [](const Batch& batch, BlockScales& scales) HWY_ATTR {
+    scales.Set(hn::Div(MagnitudesOf(batch), hn::Set(kFloats, 127)));
   };
   // With just under a half, truncation rounds ties away from zero.
   const auto adjust = [](Floats v) HWY_ATTR {
@@ -129,17 +143,17 @@ HWY_FLATTEN inline void EncodeQ8(const Job& job, const std::byte* from,
   const auto encode = [&](const BlockScales& scales, int64_t i,
                           const std::byte* values, std::byte* block) HWY_ATTR {
     const BlockCodes codes =
-        EncodeBlock(values, scales.inverses[i], adjust, finish);
+        EncodeBlock(values, scales.inverses[i], 0, adjust, finish);
     std::memcpy(block, scales.stored + i, 2);
     StoreVector(codes.first, block + 2);
     StoreVector(codes.second, block + 2 + kHalfStep);
   };
-  ForEachBlock<GgufType::kQ8_0>(job, from, to, prepare, encode);
+  ForEachBlock<GgufType::kQ8_0, BlockScales>(job, from, to, prepare, encode);
 }
 
 // The value of largest magnitude in each block; of two, the first.
-HWY_INLINE Floats Extremes(const Range& range, int64_t count,
-                           const std::byte* values) {
+HWY_INLINE Floats Extremes(const Batch& batch) {
+  const Range range = RangesOf(batch, {hn::Zero(kFloats), hn::Zero(kFloats)});
   const Floats opposite = hn::Neg(range.least);
   const Floats extreme = hn::IfThenElse(hn::Gt(opposite, range.greatest),
                                         range.least, range.greatest);
@@ -149,10 +163,11 @@ HWY_INLINE Floats Extremes(const Range& range, int64_t count,
   float lanes[kLanes];
   hn::StoreU(extreme, kFloats, lanes);
   uint8_t bits[8];
-  hn::StoreMaskBits(kFloats, hn::And(ties, hn::FirstN(kFloats, count)), bits);
+  hn::StoreMaskBits(kFloats, hn::And(ties, hn::FirstN(kFloats, batch.count)),
+                    bits);
   for (unsigned left = bits[0]; left != 0; left &= left - 1) {
     const int i = std::countr_zero(left);
-    const std::byte* value = values + 4 * kStep * i;
+    const std::byte* value = batch.values + 4 * kStep * i;
     while (std::abs(LoadScalar<float>(value)) != lanes[i]) value += 4;
     lanes[i] = LoadScalar<float>(value);
   }
@@ -161,10 +176,8 @@ HWY_INLINE Floats Extremes(const Range& range, int64_t count,
 
 HWY_FLATTEN inline void EncodeQ4(const Job& job, const std::byte* from,
                                  std::byte* to) {
-  const auto prepare = [](const Range& range, int64_t count,
-                          const std::byte* values) HWY_ATTR {
-    return BlockScales(
-        hn::Mul(Extremes(range, count, values), hn::Set(kFloats, -0.125f)));
+  const auto prepare = [](const Batch& batch, BlockScales& scales) HWY_ATTR {
+    scales.Set(hn::Mul(Extremes(batch), hn::Set(kFloats, -0.125f)));
   };
   const auto adjust = [](Floats v) HWY_ATTR {
     return hn::Add(v, hn::Set(kFloats, 8.5f));
@@ -176,10 +189,10 @@ HWY_FLATTEN inline void EncodeQ4(const Job& job, const std::byte* from,
                           const std::byte* values, std::byte* block) HWY_ATTR {
     std::memcpy(block, scales.stored + i, 2);
     StoreVector(
-        EncodeBlock(values, scales.inverses[i], adjust, finish).AsNibbles(),
+        EncodeBlock(values, scales.inverses[i], 8, adjust, finish).AsNibbles(),
         block + 2);
   };
-  ForEachBlock<GgufType::kQ4_0>(job, from, to, prepare, encode);
+  ForEachBlock<GgufType::kQ4_0, BlockScales>(job, from, to, prepare, encode);
 }
 
 // floor(log2(largest)) - 2 with its bias, and at least 0. ggml rounds the
@@ -215,33 +228,31 @@ HWY_FLATTEN inline void EncodeMxfp4(const Job& job, const std::byte* from,
                                     std::byte* to) {
   // Just under 4, so that a tie falls short of its quarter.
   static constexpr float kQuarters = 0x1.fffffep1f;
-  const auto prepare = [](const Range& range, int64_t /*count*/,
-                          const std::byte* /*values*/) HWY_ATTR {
-    std::array<float, kLanes> largest;
-    hn::StoreU(LargestMagnitude(range), kFloats, largest.data());
-    return largest;
+  using Magnitudes = std::array<float, kLanes>;
+  const auto prepare = [](const Batch& batch, Magnitudes& largest) HWY_ATTR {
+    hn::StoreU(MagnitudesOf(batch), kFloats, largest.data());
   };
   const auto finish = [](Codes quarters)
                           HWY_ATTR { return NearestF4(quarters); };
-  const auto encode = [&](const auto& largest, int64_t i,
+  const auto encode = [&](const Magnitudes& largest, int64_t i,
                           const std::byte* values, std::byte* block) HWY_ATTR {
     const int exponent = Mxfp4Exponent(largest[i]);
     const auto inverse = std::bit_cast<float>((254 - exponent) << 23);
     // At the ends of f32, the two factors or the codes above 3 would overflow.
     const auto carefully = [&](Floats v) HWY_ATTR {
       const Floats limit = hn::Set(kFloats, exponent == 253 ? 3 : 6);
-      return hn::Mul(hn::Clamp(v, hn::Neg(limit), limit),
+      return hn::Mul(hn::Clamp(WithoutNaN(v), hn::Neg(limit), limit),
                      hn::Set(kFloats, kQuarters));
     };
     const auto as_it_is = [](Floats v) HWY_ATTR { return v; };
     const BlockCodes codes =
         HWY_LIKELY(exponent >= 2 && exponent < 253)
-            ? EncodeBlock(values, inverse * kQuarters, as_it_is, finish)
-            : EncodeBlock(values, inverse, carefully, finish);
+            ? EncodeBlock(values, inverse * kQuarters, 0, as_it_is, finish)
+            : EncodeBlock(values, inverse, 0, carefully, finish);
     *block = static_cast<std::byte>(exponent);
     StoreVector(codes.AsNibbles(), block + 1);
   };
-  ForEachBlock<GgufType::kMxfp4>(job, from, to, prepare, encode);
+  ForEachBlock<GgufType::kMxfp4, Magnitudes>(job, from, to, prepare, encode);
 }
 
 inline Kernel FindBlockEncoder(GgufType type) {
@@ -252,5 +263,6 @@ inline Kernel FindBlockEncoder(GgufType type) {
 
 }  // namespace strake::quant_internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif
 
 #endif  // STRAKE_TENSOR_INTERNAL_QUANT_BLOCK_ENCODERS_INL_H_

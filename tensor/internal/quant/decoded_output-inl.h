@@ -22,6 +22,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace strake::quant_internal::HWY_NAMESPACE {
 
+static_assert(kWidth <= kStep, "the decoders take a step as whole vectors");
+
 // Writes whole vectors, one after another.
 class Output {
  public:

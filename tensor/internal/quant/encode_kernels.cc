@@ -1,9 +1,11 @@
-// From f32 to codes. The values have just been measured and are in the cache,
-// so these kernels keep memory busy by prefetching the next tile.
+// From f32 to codes. Memory is only kept busy if it is read at a steady pace.
+// So short groups are measured a few at a time, just before they are encoded;
+// and where a whole tile was measured first, the next one is prefetched.
 
 #include <cstddef>
 #include <cstdint>
 
+#define STRAKE_SIMD_WITH_AVX512
 #include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/simd_targets.h"
 #include "strake/tensor/internal/quant/kernels.h"
@@ -25,17 +27,28 @@ using enum DType;
 // As the engine's stores take them.
 struct ZeroPoints {
   bool are_present;
-  engine::Ints points[engine::kGroups];
+  engine::Group<engine::Ints> points[engine::kGroups];
 
   explicit operator bool() const { return are_present; }
   HWY_INLINE engine::Group<engine::Ints> operator[](int group) const {
-    return {points[group], points[group]};
+    return points[group];
   }
 };
 
+// For the batch that starts with `group`, of a row's `groups`.
+HWY_NOINLINE HWY_FLATTEN void ComputeScales(const Job& job,
+                                            const std::byte* from,
+                                            int64_t group, int64_t groups) {
+  WithRun(job.rows.run, [&](int64_t run) HWY_ATTR {
+    const Floats largest =
+        MagnitudesOf({from + 4 * run * group, run, groups - group});
+    hn::StoreU(ScalesFor(largest, *job.rule, job.tensor_scale), kFloats,
+               job.computed->scales + group);
+  });
+}
+
 // The engine rounds, saturates and packs. kS8 stands for every integer of 4 or
-// 8 bits. The last block starts early if it would not fit, and a tile shorter
-// than one goes a quarter at a time.
+// 8 bits. The last block starts early if it would not fit.
 template <DType kTo, bool kHasOnlyScales>
 HWY_FLATTEN void EncodeElements(const Job& given, const std::byte* from,
                                 std::byte* to) {
@@ -46,34 +59,49 @@ HWY_FLATTEN void EncodeElements(const Job& given, const std::byte* from,
     job.tensor_scale = 1;
   }
   const int64_t count = job.rows.element_count();
-  const bool is_short = count < engine::kBlockLength;
-  const int64_t stride = is_short ? 0 : engine::kGroupLength;
-  const int64_t step = is_short ? engine::kGroupLength : engine::kBlockLength;
-  const Lookahead ahead(from, job.ahead);
-  const int shift = BitWidth(job.codes) == 4 ? 1 : 0;
-  for (int64_t next = 0; next < count; next += step) {
-    const int64_t first = engine::PulledBack(next, step, count);
+  const int64_t batch = kLanes * job.rows.run;
+  // Measuring runs up to two batches ahead.
+  const int64_t ahead =
+      job.ahead + (job.rule && job.ahead != 0 ? 4 * batch : 0);
+  const int64_t groups = job.rule ? count / job.rows.run : 0;
+  int64_t scaled = 0;
+  for (int64_t next = 0; next < count; next += engine::kBlockLength) {
+    for (; scaled < groups && scaled * job.rows.run <= next + batch;
+         scaled += kLanes) {
+      ComputeScales(given, from, scaled, groups);
+    }
+    const int64_t first = engine::PulledBack(next, engine::kBlockLength, count);
+    const std::byte* const values = from + 4 * first;
+    const uint16_t* const groups_here =
+        job.rows.half_step_groups + static_cast<uint64_t>(first) / kHalfStep;
+    PrefetchValues(values, ahead, engine::kBlockLength);
     engine::NumberBlock block;
     ZeroPoints zero_points = {job.shifts == Shifts::kZeroPoints ||
                               job.zero_point != 0};
     HWY_UNROLL(4)
     for (int g = 0; g < engine::kGroups; ++g) {
-      const uint64_t i = first + g * stride;
-      const std::byte* const values = from + 4 * i;
-      const auto scaling =
-          ScalingOf(kFloats, job, job.rows.half_step_groups[i / kHalfStep]);
-      if (g * engine::kGroupLength % kStep == 0) ahead.At(values);
-      block[g] = {scaling.Quotient(LoadVector(kFloats, values)),
-                  scaling.Quotient(LoadVector(kFloats, values + kWidth))};
-      zero_points.points[g] = engine::RoundSmall(scaling.zero_point());
+      const int i = g * engine::kGroupLength;
+      const auto low = ScalingOf(kFloats, job, groups_here[i / kHalfStep]);
+      const auto high =
+          ScalingOf(kFloats, job, groups_here[(i + kLanes) / kHalfStep]);
+      block[g] = {low.Quotient(LoadVector(kFloats, values + 4 * i)),
+                  high.Quotient(LoadVector(kFloats, values + 4 * i + kWidth))};
+      zero_points.points[g] = {engine::RoundSmall(low.zero_point()),
+                               engine::RoundSmall(high.zero_point())};
     }
-    const engine::BlockDestination codes = {
-        .places = {to + (first >> shift), stride >> shift},
-        .packs_nibbles = shift == 1};
-    if constexpr (kTo == kS8) {
-      engine::StoreSmallIntegers(block, job.codes, zero_points, codes);
+    const auto codes = [&](bool packs_nibbles) {
+      const int shift = packs_nibbles ? 1 : 0;
+      return engine::BlockDestination{
+          .places = {to + (first >> shift), engine::kGroupLength >> shift},
+          .packs_nibbles = packs_nibbles};
+    };
+    if constexpr (kTo != kS8) {
+      engine::StoreBlock<kTo>(block, zero_points, codes(BitWidth(kTo) == 4));
+    } else if (job.codes == kS4) {
+      engine::StoreSmallIntegers(block, kS4, zero_points, codes(true));
     } else {
-      engine::StoreBlock<kTo>(block, zero_points, codes);
+      engine::StoreSmallIntegers(block, job.codes, zero_points,
+                                 codes(job.codes == kU4));
     }
   }
 }
@@ -84,6 +112,24 @@ void EncodeHalfSteps(const Job& job, const std::byte* from, std::byte* to) {
                        : EncodeElements<kTo, false>)(job, from, to);
 }
 
+Kernel FindFusedEncoder(DType codes, const Rows& rows) {
+  if (rows.half_step_groups == nullptr ||
+      rows.element_count() < engine::kBlockLength)
+    return nullptr;
+  if (codes == kF4E2M1) return EncodeHalfSteps<kF4E2M1>;
+  if (codes == kF8E4M3FN) return EncodeHalfSteps<kF8E4M3FN>;
+  return IsInteger(codes) && BitWidth(codes) <= 8 ? EncodeHalfSteps<kS8>
+                                                  : nullptr;
+}
+
+#if HWY_TARGET == HWY_AVX3
+
+void AddEncoders(Kernels& kernels) {
+  kernels.find_wide_encoder = FindFusedEncoder;
+}
+
+#else
+
 HWY_FLATTEN void EncodeAnyRows(const Job& job, const std::byte* from,
                                std::byte* to) {
   const bool rounds = job.rounds;
@@ -93,12 +139,7 @@ HWY_FLATTEN void EncodeAnyRows(const Job& job, const std::byte* from,
 }
 
 Kernel FindEncoder(DType codes, const Rows& rows) {
-  if (codes == kF32) return EncodeAnyRows;
-  if (rows.half_step_groups == nullptr) return nullptr;
-  if (codes == kF4E2M1) return EncodeHalfSteps<kF4E2M1>;
-  if (codes == kF8E4M3FN) return EncodeHalfSteps<kF8E4M3FN>;
-  return IsInteger(codes) && BitWidth(codes) <= 8 ? EncodeHalfSteps<kS8>
-                                                  : nullptr;
+  return codes == kF32 ? EncodeAnyRows : FindFusedEncoder(codes, rows);
 }
 
 void AddEncoders(Kernels& kernels) {
@@ -108,6 +149,8 @@ void AddEncoders(Kernels& kernels) {
   kernels.find_scales = FindScales;
   kernels.find_shifts = FindShifts;
 }
+
+#endif
 
 }  // namespace
 }  // namespace strake::quant_internal::HWY_NAMESPACE
@@ -119,6 +162,7 @@ namespace strake::quant_internal {
 HWY_EXPORT(AddEncoders);
 
 void AddEncodeKernels(int64_t target, Kernels& kernels) {
+  if (target == HWY_AVX3) AddEncodeKernels(HWY_AVX2, kernels);
   ForTarget(HWY_DISPATCH_TABLE(AddEncoders), target)(kernels);
 }
 

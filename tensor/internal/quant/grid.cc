@@ -37,8 +37,9 @@ constexpr uint64_t kLineBits = 512;
 
 class Grower {
  public:
-  Grower(const Side& from, const Side& to)
-      : sides_{&from, &to},
+  Grower(const Side& from, const Side& to, int64_t max_elements)
+      : max_elements_(max_elements),
+        sides_{&from, &to},
         dims_(to.dims),
         extents_(dims_.size(), 1),
         periods_(dims_.size()) {
@@ -56,7 +57,7 @@ class Grower {
   bool TryGrowing(int axis, int64_t grain) {
     const int64_t old = extents_[axis];
     if (old == dims_[axis]) return false;
-    const int64_t limit = kMaxTileElements / (elements_ / old);
+    const int64_t limit = max_elements_ / (elements_ / old);
     int64_t next = old / grain * grain + grain;
     while (next <= limit && !IsInStep(axis, next)) next += grain;
     next = std::min(next, dims_[axis]);
@@ -136,6 +137,7 @@ class Grower {
     return nearest;
   }
 
+  int64_t max_elements_;
   const Side* sides_[2];
   const DimVector& dims_;
   DimVector extents_;
@@ -146,8 +148,8 @@ class Grower {
 }  // namespace
 
 absl::StatusOr<Grid> Grid::Create(const Side& from, const Side& to,
-                                  bool measures) {
-  Grower grower(from, to);
+                                  bool measures, int64_t max_elements) {
+  Grower grower(from, to, max_elements);
   if (from.layout.blocks || to.layout.blocks) {
     const int last = to.rank() - 1;
     const int64_t length = std::max(from.RatioOf(kCodes, last).values,
@@ -157,19 +159,19 @@ absl::StatusOr<Grid> Grid::Create(const Side& from, const Side& to,
           "GGUF blocks of ", length,
           " do not line up with the other side's "
           "groups and blocks within ",
-          kMaxTileElements, " elements; copy by way of a plain tensor"));
+          max_elements, " elements; copy by way of a plain tensor"));
     }
   }
   Grower by_groups = grower;
-  grower.Grow(kMaxTileElements, to.dims);
+  grower.Grow(max_elements, to.dims);
   int64_t unit_elements = 1;
   for (int axis = 0; axis < to.rank(); ++axis)
     unit_elements *= std::max(grower.extents()[axis], to.group[axis]);
   const bool follows_groups = measures && unit_elements > kMaxUnitElements;
   if (follows_groups) {
     by_groups.Grow(kLeastLocalElements, to.dims);
-    by_groups.Grow(kMaxTileElements, to.group);
-    by_groups.Grow(kMaxTileElements, to.dims);
+    by_groups.Grow(max_elements, to.group);
+    by_groups.Grow(max_elements, to.dims);
   }
 
   Grid grid;

@@ -32,7 +32,7 @@ class Grid {
  public:
   // Returns Unimplemented if no tile holds whole GGUF blocks.
   static absl::StatusOr<Grid> Create(const Side& from, const Side& to,
-                                     bool measures);
+                                     bool measures, int64_t max_elements);
 
   // The usual extents, which are shape 0. The others are cut short by the dims.
   const DimVector& extents() const { return extents_; }

@@ -18,6 +18,10 @@ namespace strake::quant_internal {
 inline constexpr int64_t kMaxTileElements = 4096;
 inline constexpr int64_t kMaxTileGroups = 1024;
 
+// One that needs no buffers may have more, which spreads the cost of finding
+// it.
+inline constexpr int64_t kMaxUnbufferedElements = 4 * kMaxTileElements;
+
 // The length of a small block, and the four-bit codes that fill a shuffle.
 inline constexpr int64_t kStep = 32;
 
@@ -52,6 +56,28 @@ using GroupRanges = GroupValues;
 
 enum class Shifts : uint8_t { kNone, kZeroPoints, kOffsets };
 
+// How a float type rounds a scale, which is within its range and not negative.
+struct ScaleRounding {
+  int dropped_bits = 0;  // Of an f32's fraction.
+  bool rounds_ties_up = false;
+  // Below this, a sum with the anchor rounds, and the result is at least
+  // `least`.
+  float least_normal = 0;
+  float anchor = 0;
+  float least = 0;
+};
+
+// What computed factors depend on, besides the values.
+struct FactorRule {
+  bool is_power_of_two = false;
+  Shifts shifts = Shifts::kNone;  // With any, the codes span the range.
+  float steps = 1;                // What a magnitude or a range is divided by.
+  float least_code = 0;           // Less the base zero point, for offsets.
+  float largest_scale = 0;
+  float largest_offset = 0;
+  ScaleRounding rounding;
+};
+
 struct Job {
   Rows rows;
   DType codes = DType::kF32;
@@ -63,9 +89,13 @@ struct Job {
   bool rounds = false;
   // Decoding: the values should go straight to memory.
   bool streams = false;
-  // Encoding: bytes from the values to what is worth prefetching, or 0. That is
-  // half as long as they are, since measuring them prefetches the other half.
+  // Encoding: bytes from the values to those that are wanted next, or 0.
   int64_t ahead = 0;
+  // Encoding: if set, the kernel computes the scales just before it needs them,
+  // and writes `factors` through `computed`. Requires: the rule
+  // has no shifts, and the rows are one, of whole runs of whole half steps.
+  const FactorRule* rule = nullptr;
+  GroupValues* computed = nullptr;
 
   bool HasOnlyScales() const {
     return shifts == Shifts::kNone && zero_point == 0 && tensor_scale == 1;
@@ -79,16 +109,6 @@ using Kernel = void (*)(const Job& job, const std::byte* from, std::byte* to);
 using UnpackKernel = void (*)(const std::byte* blocks, int64_t length,
                               std::byte* codes, GroupValues& factors);
 
-// What computed factors depend on, besides the values.
-struct FactorRule {
-  bool is_power_of_two = false;
-  Shifts shifts = Shifts::kNone;  // With any, the codes span the range.
-  float steps = 1;                // What a magnitude or a range is divided by.
-  float least_code = 0;           // Less the base zero point, for offsets.
-  float largest_scale = 0;
-  float largest_offset = 0;
-};
-
 // The kernels of one SIMD target. A `find` gives null if there is no such one.
 struct Kernels {
   std::string_view target;
@@ -98,18 +118,18 @@ struct Kernels {
   // and for an integer only whole ones up to kMaxFusedZeroPoint.
   Kernel (*find_decoder)(DType codes, DType values, const Rows& rows);
   Kernel (*find_encoder)(DType codes, const Rows& rows);
+  // Null without AVX-512. Its kernels are faster, but not for every tile.
+  Kernel (*find_wide_encoder)(DType codes, const Rows& rows);
 
-  // Needs no factors.
+  // These need no factors.
   Kernel (*find_block_decoder)(GgufType type, DType values);
   UnpackKernel (*find_unpacker)(GgufType type);
-  // Its factors are the blocks' ranges.
   Kernel (*find_block_encoder)(GgufType type);
 
-  // Widens the ranges to hold these f32 values, NaNs aside. `ahead` is as in a
-  // Job.
-  void (*measure)(const Rows& rows, const std::byte* values, int64_t ahead,
+  // Widens the ranges to hold these f32 values, NaNs aside.
+  void (*measure)(const Rows& rows, const std::byte* values,
                   GroupRanges& ranges);
-  // The two steps from ranges to factors. The scales are rounded in between.
+  // The two steps from ranges to factors. The scales come out rounded.
   void (*find_scales)(const FactorRule& rule, float tensor_scale, int64_t count,
                       GroupRanges& groups);
   void (*find_shifts)(const FactorRule& rule, float tensor_scale, int64_t count,

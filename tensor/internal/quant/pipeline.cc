@@ -37,6 +37,9 @@ constexpr int64_t kLeastTaskElements = 32 << 10;
 // More tasks than threads even out one that is held up.
 constexpr int64_t kTasksPerThread = 4;
 
+// How far an encoder prefetches values that nothing has read before it.
+constexpr int64_t kAheadElements = 1024;
+
 // A unit of up to so many tiles prefetches the next, as both fit in the cache.
 constexpr int64_t kMaxLeadTiles = 16;
 
@@ -51,6 +54,25 @@ float PowerOfTwoBelow(double value) {
 float LargestF32(DType dtype) {
   return std::min<double>(LimitsOf(dtype).largest,
                           std::numeric_limits<float>::max());
+}
+
+ScaleRounding RoundingOf(DType dtype) {
+  constexpr int kF32FractionBits = 23;
+  const auto& format = dtype_internal::TraitsOf(dtype).format;
+  const int dropped_bits = kF32FractionBits - format.fraction_bits;
+  if (dropped_bits <= 0) return {};
+  if (format.is_power_of_two()) {
+    const float least = LimitsOf(dtype).least;
+    return {.dropped_bits = dropped_bits,
+            .rounds_ties_up = true,
+            .least_normal = 1.5f * least,
+            .anchor = 1,
+            .least = least};
+  }
+  const float least_normal = std::ldexp(1.0f, 1 - format.bias());
+  return {.dropped_bits = dropped_bits,
+          .least_normal = least_normal,
+          .anchor = std::ldexp(least_normal, dropped_bits)};
 }
 
 FactorRule FactorRuleOf(const QuantizedLayout& layout, ScaleRule rule) {
@@ -105,13 +127,30 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Create(
     const Kernels& kernels, const QuantizedLayout& from,
     const QuantizedLayout& to, const QuantizedCopyOptions& options) {
   const AxisOrder order = ChooseAxisOrder(from, to);
-  Side source(from, order);
-  Side destination(to, order);
-  STRAKE_ASSIGN_OR_RETURN(
-      Grid grid, Grid::Create(source, destination, Computes(options.scales)));
-  return std::make_unique<const Pipeline>(kernels, std::move(source),
-                                          std::move(destination),
-                                          std::move(grid), options);
+  const auto create = [&](int64_t max_elements)
+      -> absl::StatusOr<std::unique_ptr<const Pipeline>> {
+    Side source(from, order);
+    Side destination(to, order);
+    STRAKE_ASSIGN_OR_RETURN(
+        Grid grid, Grid::Create(source, destination, Computes(options.scales),
+                                max_elements));
+    return std::make_unique<const Pipeline>(kernels, std::move(source),
+                                            std::move(destination),
+                                            std::move(grid), options);
+  };
+  STRAKE_ASSIGN_OR_RETURN(auto usual, create(kMaxTileElements));
+  if (!usual->prefetches_ || !usual->IsUnbuffered()) return usual;
+  STRAKE_ASSIGN_OR_RETURN(auto larger, create(kMaxUnbufferedElements));
+  return larger->IsUnbuffered() ? std::move(larger) : std::move(usual);
+}
+
+bool Pipeline::IsUnbuffered() const {
+  return std::ranges::all_of(routes_, [this](const Route& route) {
+    const auto& [reader, writer, encoder_measures] = route;
+    return !reader.fills_buffer() && !writer.fills_buffer() &&
+           (reader.is_in_place() || writer.is_in_place()) &&
+           (!Computes(rule_) || encoder_measures);
+  });
 }
 
 Pipeline::Pipeline(const Kernels& kernels, Side from, Side to, Grid grid,
@@ -122,7 +161,10 @@ Pipeline::Pipeline(const Kernels& kernels, Side from, Side to, Grid grid,
       grid_(std::move(grid)),
       rule_(options.scales) {
   const QuantizedLayout& layout = to_.layout;
-  if (Computes(rule_)) factor_rule_ = FactorRuleOf(layout, rule_);
+  if (Computes(rule_)) {
+    factor_rule_ = FactorRuleOf(layout, rule_);
+    factor_rule_.rounding = RoundingOf(layout.scales->dtype());
+  }
   CopyOptions copy = {.simd_target = options.simd_target};
   routes_.reserve(grid_.shape_count());
   for (int shape = 0; shape < grid_.shape_count(); ++shape) {
@@ -132,7 +174,9 @@ Pipeline::Pipeline(const Kernels& kernels, Side from, Side to, Grid grid,
     Writer writer(to_, context,
                   rule_ == ScaleRule::kRepack ? DType::kS8 : reader.dtype(),
                   options);
-    routes_.push_back({std::move(reader), std::move(writer)});
+    const bool encoder_measures =
+        writer.ComputesScales() && grid_.UnitAt(0).tile_count == 1;
+    routes_.push_back({std::move(reader), std::move(writer), encoder_measures});
   }
   for (const Part part : kParts) {
     const Layout* written = part == kCodes || rule_ != ScaleRule::kGiven
@@ -177,16 +221,16 @@ void Pipeline::Run(const Memory& from, const Memory& to,
   });
 }
 
-int64_t Pipeline::Ahead(const Route& route, int64_t half_tiles) const {
+int64_t Pipeline::Ahead(const Route& route, int64_t elements) const {
   return prefetches_ && route.reader.is_in_place()
-             ? half_tiles * tile_elements_ / 2 * int64_t{sizeof(float)}
+             ? elements * int64_t{sizeof(float)}
              : 0;
 }
 
 void Pipeline::RunTile(const Tile& tile, const Memory& from, const Memory& to,
                        Scratch& scratch) const {
   const Route& route = routes_[tile.shape];
-  const auto& [reader, writer] = route;
+  const auto& [reader, writer, encoder_measures] = route;
   const TileGroups& groups = writer.groups();
   if (rule_ == ScaleRule::kRepack) {
     reader.Unpack(tile, from, scratch);
@@ -198,16 +242,21 @@ void Pipeline::RunTile(const Tile& tile, const Memory& from, const Memory& to,
       reader.Read(tile, from, scratch, writer.Room(tile, to, scratch),
                   streams_ && writer.is_in_place());
   GroupValues& factors = scratch.destination_factors;
-  if (Computes(rule_) || to_.layout.blocks) {
-    EmptyRanges(groups.count(), factors);
-    kernels_.measure(groups.rows(), values, Ahead(route, 2), factors);
+  if (encoder_measures) {
+    writer.Write(tile, values, factors, Ahead(route, kAheadElements), scratch,
+                 to, &factor_rule_);
+    return groups.Store(tile, factors, to);
   }
   if (Computes(rule_)) {
+    EmptyRanges(groups.count(), factors);
+    kernels_.measure(groups.rows(), values, factors);
     groups.Compute(kernels_, factor_rule_, tile, to, factors);
   } else {
     groups.Load(tile, to, factors);
   }
-  writer.Write(tile, values, factors, Ahead(route, 3), scratch, to);
+  writer.Write(tile, values, factors,
+               Ahead(route, Computes(rule_) ? tile_elements_ : kAheadElements),
+               scratch, to);
 }
 
 void Pipeline::RunLargeUnit(const Unit& unit, const Memory& from,
@@ -228,7 +277,7 @@ void Pipeline::RunLargeUnit(const Unit& unit, const Memory& from,
             kernels_.measure(
                 route.writer.groups().rows(),
                 route.reader.Read(tile, from, scratch, scratch.values, false),
-                Ahead(route, 2 * lead), ranges);
+                ranges);
           }
           const std::lock_guard lock(merging);
           for (int64_t group = 0; group < groups.count(); ++group) {
@@ -248,18 +297,19 @@ void Pipeline::RunLargeUnit(const Unit& unit, const Memory& from,
             route.writer.Write(
                 tile,
                 route.reader.Read(tile, from, scratch, scratch.values, false),
-                factors, Ahead(route, 2 * lead + 1), scratch, to);
+                factors, Ahead(route, lead * tile_elements_), scratch, to);
           }
         });
 }
 
 std::string Pipeline::Describe() const {
-  const auto& [reader, writer] = routes_[0];
+  const auto& [reader, writer, encoder_measures] = routes_[0];
   const int64_t unit_tiles = grid_.UnitAt(0).tile_count;
   return absl::StrCat(
       "tiles of ", FormatDims(grid_.extents()), " with ", kernels_.target, ": ",
       rule_ == ScaleRule::kRepack ? "unpack blocks" : reader.Describe(),
       Computes(rule_) || to_.layout.blocks ? ", measure" : "",
+      encoder_measures ? " in batches" : "",
       unit_tiles > 1
           ? absl::StrCat(" ", unit_tiles, " tiles and read them again")
           : "",

@@ -46,6 +46,7 @@ class Pipeline {
   struct Route {
     Reader reader;
     Writer writer;
+    bool encoder_measures;
   };
 
   void RunTile(const Tile& tile, const Memory& from, const Memory& to,
@@ -53,8 +54,10 @@ class Pipeline {
   // Reads its tiles twice: to measure them, and to quantise them.
   void RunLargeUnit(const Unit& unit, const Memory& from, const Memory& to,
                     ParallelFor* parallel_for) const;
-  // A Job's `ahead`, for values that lie so many half tiles on.
-  int64_t Ahead(const Route& route, int64_t half_tiles) const;
+  // Whether tiles could be larger than the buffers, and than the cache.
+  bool IsUnbuffered() const;
+  // A Job's `ahead`, if the values are the source's own.
+  int64_t Ahead(const Route& route, int64_t elements) const;
 
   const Kernels& kernels_;
   Side from_;

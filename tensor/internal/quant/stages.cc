@@ -23,6 +23,10 @@ namespace {
 
 using enum DType;
 
+// A batch of longer runs is most of a tile, and so gains nothing from being
+// measured by its encoder.
+constexpr int64_t kLongestFusedRun = 128;
+
 // A byte for each code, where that holds them.
 DType ByteType(DType codes) {
   if (!IsInteger(codes) || BitWidth(codes) > 8) return kF32;
@@ -132,7 +136,10 @@ Writer::Writer(const Side& side, const Context& context, DType values,
   const auto find_to = [&](DType codes) {
     if (encode_ != nullptr) return;
     code_type_ = codes;
-    encode_ = kernels.find_encoder(codes, groups_.rows());
+    for (const auto find : {kernels.find_wide_encoder, kernels.find_encoder}) {
+      if (find != nullptr && encode_ == nullptr)
+        encode_ = find(codes, groups_.rows());
+    }
   };
   if (side.layout.blocks) {
     code_type_ = kU8;
@@ -159,9 +166,16 @@ bool Writer::IsDivisible() const {
   return codes_.IsDivisible() && (!stores_factors_ || groups_.IsDivisible());
 }
 
+bool Writer::ComputesScales() const {
+  const Rows rows = groups_.rows();
+  return stores_factors_ && encode_ != nullptr && code_type_ != kF32 &&
+         groups_.shifts() == Shifts::kNone && rows.count == 1 &&
+         rows.run <= kLongestFusedRun && rows.length % rows.run == 0;
+}
+
 void Writer::Write(const Tile& tile, const std::byte* values,
                    const GroupValues& factors, int64_t ahead, Scratch& scratch,
-                   const Memory& to) const {
+                   const Memory& to, const FactorRule* rule) const {
   if (encode_ != nullptr) {
     std::byte* const codes = !scatters_           ? codes_.Find(tile, to)
                              : code_type_ == kF32 ? scratch.values
@@ -170,6 +184,8 @@ void Writer::Write(const Tile& tile, const std::byte* values,
     job.codes = code_type_;
     job.rounds = rounds_;
     job.ahead = ahead;
+    job.rule = rule;
+    job.computed = &scratch.destination_factors;
     encode_(job, values, codes);
     values = codes;
   }

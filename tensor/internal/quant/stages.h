@@ -38,6 +38,8 @@ class Reader {
   // Whether Read() just points into the source.
   bool is_in_place() const { return decode_ == nullptr && !gathers_; }
 
+  bool fills_buffer() const { return gathers_ || unpacks_; }
+
   // Returns the tile's values, which are at `room` unless they lie in place.
   const std::byte* Read(const Tile& tile, const Memory& from, Scratch& scratch,
                         std::byte* room, bool streams) const;
@@ -71,6 +73,7 @@ class Writer {
 
   // Whether the values are the destination's elements, just as those lie.
   bool is_in_place() const { return encode_ == nullptr && !scatters_; }
+  bool fills_buffer() const { return scatters_; }
   bool IsDivisible() const;
 
   // Where the Reader had best put the values.
@@ -78,10 +81,14 @@ class Writer {
     return is_in_place() ? codes_.Find(tile, to) : scratch.values;
   }
 
-  // For GGUF blocks, `factors` are their ranges. `ahead` is as in a Job.
+  // Whether Write() can take a rule.
+  bool ComputesScales() const;
+
+  // `ahead` and `rule` are as in a Job. With a rule, `factors` must be the
+  // scratch's for the destination, and are written.
   void Write(const Tile& tile, const std::byte* values,
              const GroupValues& factors, int64_t ahead, Scratch& scratch,
-             const Memory& to) const;
+             const Memory& to, const FactorRule* rule = nullptr) const;
 
   std::string Describe() const;
 

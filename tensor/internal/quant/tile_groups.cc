@@ -85,17 +85,15 @@ void TileGroups::Store(const Tile& tile, const GroupValues& factors,
   if (shifts_) shifts_->Store(tile, factors.shifts, memory);
 }
 
-// Reading each factor back rounds it exactly as a later copy will find it.
 void TileGroups::Compute(const Kernels& kernels, const FactorRule& rule,
                          const Tile& tile, const Memory& memory,
                          GroupRanges& groups) const {
   kernels.find_scales(rule, memory.tensor_scale, count_, groups);
   scales_->Store(tile, groups.scales, memory);
-  if (scales_->dtype() != DType::kF32)
-    scales_->Load(tile, memory, groups.scales);
   if (!shifts_) return;
   kernels.find_shifts(rule, memory.tensor_scale, count_, groups);
   shifts_->Store(tile, groups.shifts, memory);
+  // That rounds them as a later copy will find them.
   shifts_->Load(tile, memory, groups.shifts);
 }
 

@@ -20,6 +20,7 @@
 // clang-format on
 #include "strake/platform/dtype.h"
 #include "strake/platform/number.h"
+#include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 #include "strake/tensor/internal/copy/vector_numbers-inl.h"
 #include "strake/tensor/internal/quant/kernels.h"
@@ -45,7 +46,7 @@ inline constexpr hn::Repartition<uint16_t, FloatTag> kShorts;
 inline constexpr hn::Full128<uint8_t> kPiece;
 inline constexpr int kLanes = HWY_MAX_LANES_D(FloatTag);
 inline constexpr int kWidth = 4 * kLanes;
-static_assert(kWidth <= kStep);
+static_assert(kLanes <= kHalfStep);
 
 // How far ahead to prefetch codes, which are read slowly but steadily.
 inline constexpr int64_t kCodesAheadBytes = 1024;
@@ -69,22 +70,13 @@ HWY_INLINE Floats BroadcastF16(const std::byte* from) {
   }
 }
 
-// Prefetches at half the pace at which a tile's values are read.
-class Lookahead {
- public:
-  HWY_INLINE Lookahead(const std::byte* values, int64_t ahead)
-      : base_(reinterpret_cast<uintptr_t>(values) -
-              reinterpret_cast<uintptr_t>(values) / 2 + ahead) {}
-
-  // Should be called for each step.
-  HWY_INLINE void At(const std::byte* values) const {
-    Prefetch(nullptr, static_cast<int64_t>(
-                          base_ + reinterpret_cast<uintptr_t>(values) / 2));
-  }
-
- private:
-  uintptr_t base_;
-};
+// Prefetches `count` f32 from `ahead` bytes past `values`.
+HWY_INLINE void PrefetchValues(const std::byte* values, int64_t ahead,
+                               int count) {
+  HWY_UNROLL(8)
+  for (int i = 0; i < 4 * count; i += copy_internal::kLineBytes)
+    Prefetch(values, ahead + i);
+}
 
 // Calls `use(tag, i)` for whole vectors of [begin, end), then for single lanes.
 template <class Use>
