@@ -138,6 +138,7 @@ TEST_F(TensorFileTest, RefusesBadFilesByCause) {
            {Bytes<uint64_t>(3) + "{}", kDataLoss, "takes 3 bytes, but only 2"},
            {Bytes(~uint64_t{0}) + "{}", kDataLoss, "18446744073709551615"},
            {"<!DOCTYPE html>\33[2J", kInvalidArgument, "html>\\x1b"},
+           {"```json\n{}", kInvalidArgument, "begins with"},
            {"version https://git-lfs.github.com", kInvalidArgument, "Git LFS"},
            {Counted(""), kInvalidArgument, "bad JSON"},
            {Counted("[]"), kInvalidArgument, "is an array, expected an object"},

@@ -47,7 +47,14 @@ absl::StatusOr<FileKind> Recognise(const InputFile& file) {
   if (absl::StripLeadingAsciiWhitespace(text).starts_with('{')) {
     return FileKind::kShardIndex;
   }
-  if (start.size() > 8 && start[8] == '{') return FileKind::kSafetensors;
+  // An absurd length is still one, unless it is just text before a brace.
+  const auto is_text = [](char c) {
+    return absl::ascii_isgraph(c) || absl::ascii_isspace(c);
+  };
+  if (start.size() > 8 && start[8] == '{' &&
+      !std::all_of(start.begin(), start.begin() + 8, is_text)) {
+    return FileKind::kSafetensors;
+  }
   if (start.starts_with("version https://git-lfs")) {
     return absl::InvalidArgumentError(
         "is a Git LFS pointer; `git lfs pull` fetches the weights");
