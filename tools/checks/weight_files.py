@@ -79,7 +79,7 @@ def _types_that_numpy_lacks(strake: Strake) -> Checks:
         strake.run("convert", "in.npy", "out.safetensors", "--dtype", ours)
         data = values.astype(dtype).view(np.uint8)
         if theirs == "F4":
-            data = data[0::2] | data[1::2] << 4
+            data = (data[0::2] | data[1::2] << 4).astype(np.uint8)
         wanted = {"in": {"dtype": theirs, "shape": [4], "data": data.tobytes()}}
         yield ours, _load("out.safetensors") == wanted
 
