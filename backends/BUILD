@@ -27,6 +27,55 @@ strake_cc_test(
 )
 
 strake_cc_library(
+    name = "subgraph",
+    srcs = ["subgraph.cc"],
+    hdrs = ["subgraph.h"],
+    implementation_deps = [
+        "//platform:fingerprint",
+        "//platform:status_macros",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":op",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "partition",
+    srcs = ["partition.cc"],
+    hdrs = ["partition.h"],
+    implementation_deps = [
+        ":op",
+        "//platform:fingerprint",
+        "//platform:status_macros",
+        "@abseil-cpp//absl/algorithm:container",
+    ],
+    visibility = PUBLIC,
+    deps = [
+        ":device",
+        ":subgraph",
+        "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_test(
+    name = "partition_test",
+    srcs = ["partition_test.cc"],
+    deps = [
+        ":op",
+        ":partition",
+        "//tensor:layout",
+    ],
+)
+
+strake_cc_library(
     name = "device",
     srcs = [
         "declaring_queue.cc",
@@ -54,6 +103,7 @@ strake_cc_library(
     visibility = PUBLIC,
     deps = [
         ":op",
+        ":subgraph",
         "//platform:dtype",
         "//platform:observer",
         "//tensor",

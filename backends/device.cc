@@ -19,6 +19,7 @@
 #include "strake/backends/kernel.h"
 #include "strake/backends/op.h"
 #include "strake/backends/ops/op_set.h"
+#include "strake/backends/subgraph.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
@@ -71,6 +72,10 @@ absl::Status CheckBoundOp(const BoundOp& bound) {
     return absl::InvalidArgumentError(
         "the operator has a NUL in its name or an attribute");
   }
+  if ((bound.op.name() == kSubgraphOp) != (bound.subgraph != nullptr)) {
+    return absl::InvalidArgumentError(
+        "an operator has a subgraph if and only if BindClaim() has made it");
+  }
   if (!bound.constant_inputs.empty() &&
       *bound.constant_inputs.rbegin() >= bound.inputs.size()) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -78,6 +83,25 @@ absl::Status CheckBoundOp(const BoundOp& bound) {
         " is marked constant, but there are ", bound.inputs.size(), " inputs"));
   }
   return CheckShapeRules(bound);
+}
+
+// A standard operator's attributes and counts, and a kernel's shape rule.
+absl::Status CheckNode(const Subgraph& run, const Subgraph::Node& node) {
+  if (HasNul(node.op)) return CheckBoundOp({node.op});
+  const absl::StatusOr<const OpSchema*> schema =
+      OpSet::Standard().Find(node.op.name());
+  if (!schema.ok()) return absl::OkStatus();
+  NodeCounts counts = {.outputs = node.outputs.size()};
+  BoundOp bound;
+  for (const int value : node.inputs) {
+    counts.has_input.push_back(value != Subgraph::kNone);
+    if (value != Subgraph::kNone) {
+      bound.inputs.push_back(run.values()[value].layout);
+    }
+  }
+  STRAKE_RETURN_IF_ERROR((*schema)->CheckNode(node.op, counts));
+  if ((*schema)->lower) return absl::OkStatus();
+  return (*schema)->Infer(node.op, bound.input_types()).status();
 }
 
 // Replaces the layouts that the backend could make nothing of: another's opaque
@@ -117,6 +141,27 @@ absl::StatusOr<BoundOp> Device::ChooseLayouts(const BoundOp& op) const {
   BoundOp shown = op;
   STRAKE_RETURN_IF_ERROR(ReplaceUnusableLayouts(shown, info_.backend));
   return DoChooseLayouts(std::move(shown));
+}
+
+absl::StatusOr<std::vector<SubgraphClaim>> Device::ChooseClaims(
+    const Subgraph& run) const {
+  for (const Subgraph::Node& node : run.nodes()) {
+    STRAKE_RETURN_IF_ERROR(CheckNode(run, node));
+  }
+  STRAKE_ASSIGN_OR_RETURN(std::vector<SubgraphClaim> claims,
+                          DoChooseClaims(run));
+  for (const SubgraphClaim& claim : claims) {
+    if (const auto nodes = run.SortedNodes(claim); !nodes.ok()) {
+      return absl::InternalError(
+          absl::StrCat(info_.backend, ": ", nodes.status().message()));
+    }
+  }
+  return claims;
+}
+
+absl::StatusOr<std::vector<SubgraphClaim>> Device::DoChooseClaims(
+    const Subgraph& /*run*/) const {
+  return std::vector<SubgraphClaim>();
 }
 
 absl::Status Device::CheckSpec(const KernelSpec& spec) const {

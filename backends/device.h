@@ -16,6 +16,7 @@
 #include "absl/status/statusor.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/queue.h"
+#include "strake/backends/subgraph.h"
 #include "strake/platform/observer.h"
 #include "strake/tensor/memory.h"
 
@@ -44,6 +45,9 @@ struct DeviceInfo {
 
   // Told of each launch and queued copy, once it is known to have ended.
   std::shared_ptr<Observer> observer;
+
+  // Whether ChooseClaims() is worth asking.
+  bool claims_subgraphs = false;
 };
 
 // Thread-safe, and always owned by a std::shared_ptr. It keeps its backend's
@@ -76,6 +80,13 @@ class Device : public std::enable_shared_from_this<Device> {
   // and InvalidArgument if the operands break the operator's shape rules.
   absl::StatusOr<BoundOp> ChooseLayouts(const BoundOp& op) const;
 
+  // The parts of `run` that the device would run as single kernels, the most
+  // wanted first. They may overlap or make a cycle, which partition.h sorts
+  // out. Returns Internal for a claim that is empty, or repeats or invents a
+  // node.
+  absl::StatusOr<std::vector<SubgraphClaim>> ChooseClaims(
+      const Subgraph& run) const;
+
   // An operator must have layouts that ChooseLayouts() leaves as they are; if
   // not, these return Unimplemented and say which it wants. A compile error
   // carries the build log. Compile() returns Unimplemented if the backend takes
@@ -106,6 +117,10 @@ class Device : public std::enable_shared_from_this<Device> {
       const KernelSpec& spec) const = 0;
   virtual absl::StatusOr<std::shared_ptr<const Kernel>> DoLoadKernel(
       const KernelSpec& spec, std::vector<std::byte> binary) const = 0;
+
+  // Optional, with DeviceInfo::claims_subgraphs.
+  virtual absl::StatusOr<std::vector<SubgraphClaim>> DoChooseClaims(
+      const Subgraph& run) const;
 
  private:
   absl::Status CheckSpec(const KernelSpec& spec) const;

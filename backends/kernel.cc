@@ -84,6 +84,8 @@ Kernel::Kernel(const Device& device, const KernelSpec& spec,
     : device_(device.shared_from_this()),
       name_(spec.kernel_name()),
       op_(spec.op),
-      traits_(std::move(traits)) {}
+      traits_(std::move(traits)) {
+  if (op_) op_->subgraph.reset();
+}
 
 }  // namespace strake

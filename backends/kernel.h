@@ -21,6 +21,7 @@
 namespace strake {
 
 class Device;
+class Subgraph;
 
 // An operator with the layout of each operand.
 struct BoundOp {
@@ -30,6 +31,10 @@ struct BoundOp {
 
   // The inputs that have the same values at every launch, such as weights.
   std::set<size_t> constant_inputs;
+
+  // What a kSubgraphOp computes; see subgraph.h. A loaded kernel does not keep
+  // it. It is not compared, since `op` has its fingerprint.
+  std::shared_ptr<const Subgraph> subgraph;
 
   // The inputs and then the outputs, as a launch takes them.
   size_t operand_count() const { return inputs.size() + outputs.size(); }
@@ -55,7 +60,10 @@ struct BoundOp {
   // "Relu(f32[2x3] ab) -> f32[2x3] ab".
   std::string ToString() const;
 
-  friend bool operator==(const BoundOp&, const BoundOp&) = default;
+  friend bool operator==(const BoundOp& a, const BoundOp& b) {
+    return a.op == b.op && a.inputs == b.inputs && a.outputs == b.outputs &&
+           a.constant_inputs == b.constant_inputs;
+  }
 };
 
 // `op` on `inputs`, with row-major outputs. Fails as InferOutputTypes() does.

@@ -196,6 +196,8 @@ typedef struct StrakeOperand {
   uint32_t flags;  // STRAKE_OPERAND_*.
 } StrakeOperand;
 
+typedef struct StrakeSubgraph StrakeSubgraph;
+
 // An operator on operands of known layouts. Names and meanings are ONNX's. If
 // the host knows the operator, it has checked the attributes and the dims.
 typedef struct StrakeOp {
@@ -207,6 +209,8 @@ typedef struct StrakeOp {
   size_t output_count;
   // The inputs, then the outputs. Absent optional inputs are left off the end.
   const StrakeOperand* const* operands;
+  // Since 1.1. Null, but for a part that the plugin has claimed: see below.
+  const StrakeSubgraph* subgraph;
 } StrakeOp;
 
 // Receives the layouts that a plugin wants, and copies them. `operand` indexes
@@ -222,6 +226,59 @@ struct StrakeLayoutChoice {
   // For a tag in oneDNN's notation, such as "acdb" or "aBcd16b".
   void (*choose_tag)(StrakeLayoutChoice* choice, size_t operand, int32_t dtype,
                      const char* tag);
+};
+
+// ---- Subgraphs, since 1.1 --------------------------------------------------
+
+enum {
+  // It is the same at every run, and `data` holds its elements, not always
+  // aligned. A node's result may be one too, as dequantised weights are.
+  STRAKE_VALUE_CONSTANT = 1,
+  STRAKE_VALUE_OUTPUT = 2  // A node makes it, and something outside needs it.
+};
+
+typedef struct StrakeValue {
+  size_t struct_size;
+  const StrakeLayout* layout;  // Row-major.
+  const void* data;
+  uint32_t flags;  // STRAKE_VALUE_*.
+} StrakeValue;
+
+// A node as ONNX has it, so that a Reshape has its shape as an input.
+typedef struct StrakeNode {
+  size_t struct_size;
+  const StrakeOp* op;  // The name and attributes, with no operands.
+  size_t input_count;
+  size_t output_count;
+  // The inputs, then the outputs, as indices of values; -1 for one left out.
+  const int32_t* operands;
+} StrakeNode;
+
+// Each node comes after those that it depends on.
+struct StrakeSubgraph {
+  size_t struct_size;
+  size_t value_count;
+  const StrakeValue* const* values;
+  size_t node_count;
+  const StrakeNode* const* nodes;
+};
+
+// The kernel is given its constants' values when it is compiled and loaded, and
+// keeps what it needs. They are part of its key in the host's caches. Without
+// this they are inputs of each launch.
+enum { STRAKE_CLAIM_BAKES_CONSTANTS = 1 };
+
+// Receives the sets of nodes that a plugin would run as single kernels, the
+// most wanted first. The host drops one that overlaps an earlier one, or would
+// make a cycle. Each other comes back, from choose_layouts on, as an operator
+// named "Subgraph" whose `subgraph` is just that part. Its inputs are the
+// values that are neither made there nor constant, one for each time that a
+// node reads one, and its outputs those so flagged, both in the values' order.
+typedef struct StrakeClaims StrakeClaims;
+struct StrakeClaims {
+  size_t struct_size;
+  void (*claim)(StrakeClaims* claims, size_t node_count, const int32_t* nodes,
+                uint32_t flags);  // STRAKE_CLAIM_*.
 };
 
 // ---- Kernels ---------------------------------------------------------------
@@ -549,6 +606,9 @@ typedef struct StrakeDevice {
   // Since 1.1, and only with `memory`. Null: for a queued transfer the host
   // waits for the queue, and then uses the entries of `memory`.
   const StrakeEngine* engine;
+  // Since 1.1. Is shown a run of a model's nodes. Null: it claims nothing.
+  StrakeStatus (*choose_claims)(void* device, const StrakeSubgraph* run,
+                                StrakeClaims* claims, StrakeError* error);
 } StrakeDevice;
 
 // What the host lends. It is valid until destroy has returned.

@@ -96,7 +96,35 @@ TEST(PluginAbiTest, FieldsKeepTheirOffsets) {
                 {&S::attributes, 24},
                 {&S::input_count, 32},
                 {&S::output_count, 40},
-                {&S::operands, 48}});
+                {&S::operands, 48},
+                {&S::subgraph, 56}});
+  }
+  {
+    using S = StrakeValue;
+    Pin<S>(32, {{&S::struct_size, 0},
+                {&S::layout, 8},
+                {&S::data, 16},
+                {&S::flags, 24}});
+  }
+  {
+    using S = StrakeNode;
+    Pin<S>(40, {{&S::struct_size, 0},
+                {&S::op, 8},
+                {&S::input_count, 16},
+                {&S::output_count, 24},
+                {&S::operands, 32}});
+  }
+  {
+    using S = StrakeSubgraph;
+    Pin<S>(40, {{&S::struct_size, 0},
+                {&S::value_count, 8},
+                {&S::values, 16},
+                {&S::node_count, 24},
+                {&S::nodes, 32}});
+  }
+  {
+    using S = StrakeClaims;
+    Pin<S>(16, {{&S::struct_size, 0}, {&S::claim, 8}});
   }
   {
     using S = StrakeLayoutChoice;
@@ -232,7 +260,8 @@ TEST(PluginAbiTest, FieldsKeepTheirOffsets) {
                 {&S::memory_bytes, 32},
                 {&S::memory, 40},
                 {&S::queues, 48},
-                {&S::engine, 56}});
+                {&S::engine, 56},
+                {&S::choose_claims, 64}});
   }
   {
     using S = StrakeHost;

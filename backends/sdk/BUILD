@@ -22,6 +22,7 @@ strake_cc_library(
     deps = [
         ":parts",
         "//backends:plugin_abi",
+        "//backends:subgraph",
         "@abseil-cpp//absl/status:statusor",
     ],
 )

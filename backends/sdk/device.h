@@ -21,6 +21,7 @@
 #include "strake/backends/argument.h"
 #include "strake/backends/kernel.h"  // IWYU pragma: export
 #include "strake/backends/queue.h"
+#include "strake/backends/subgraph.h"  // IWYU pragma: export
 #include "strake/platform/dtype.h"
 #include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"  // IWYU pragma: export
@@ -140,6 +141,7 @@ class Device {
     std::shared_ptr<MemorySpace> pinned_memory;
 
     bool has_queues = false;
+    bool claims_subgraphs = false;  // ChooseClaims().
 
     // For a driver that is not thread-safe: held during each entry on this
     // device, waits included, and while the device is destroyed.
@@ -159,6 +161,12 @@ class Device {
   // Unimplemented with the reason. The shape rules have been checked, if the
   // operator has any.
   virtual absl::Status ChooseLayouts(BoundOp& operation) = 0;
+
+  // The parts of a run of nodes that it would run as single kernels, the most
+  // wanted first. Each comes back to the methods around this as a kSubgraphOp.
+  virtual std::vector<SubgraphClaim> ChooseClaims(const Subgraph& /*run*/) {
+    return {};
+  }
 
   // By default, an empty binary for an operator, and Unimplemented otherwise.
   virtual absl::StatusOr<KernelBinary> Compile(const KernelSpec& spec);

@@ -19,6 +19,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "strake/backends/internal/adapter/abi_subgraph.h"
 #include "strake/backends/internal/adapter/abi_values.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/sdk/entries.h"
@@ -100,6 +101,18 @@ StrakeStatus ChooseLayouts(void* device, const StrakeOp* c_op,
     for (size_t i = 0; i < op.operand_count(); ++i) {
       const StrakeLayout layout = adapter::ToAbi(op.operand(i));
       choice->choose(choice, i, &layout);
+    }
+    return absl::OkStatus();
+  });
+}
+
+StrakeStatus ChooseClaims(void* device, const StrakeSubgraph* c_run,
+                          StrakeClaims* claims, StrakeError* error) {
+  return RunEntry(error, [&] {
+    STRAKE_ASSIGN_OR_RETURN(const Subgraph run, adapter::FromAbi(*c_run));
+    for (const auto& [nodes, bakes] : DeviceOf(device).ChooseClaims(run)) {
+      claims->claim(claims, nodes.size(), nodes.data(),
+                    bakes ? STRAKE_CLAIM_BAKES_CONSTANTS : 0);
     }
     return absl::OkStatus();
   });
@@ -269,6 +282,9 @@ void Describe(DeviceState& state) {
                        .memory = traits.memory ? &state.memory_table : nullptr,
                        .queues = traits.has_queues ? &kQueues : nullptr,
                        .engine = traits.engine ? &state.engine : nullptr};
+  if (traits.claims_subgraphs) {
+    state.description.choose_claims = Serialized<ChooseClaims>;
+  }
 }
 
 const StrakeDevice* GetDevice(void* backend, size_t index) {

@@ -30,6 +30,7 @@ strake_cc_library(
     ],
     implementation_deps = [
         ":abi_values",
+        "//backends:subgraph",
         "//platform:dtype",
         "//platform:number",
         "//platform:platform_info",
@@ -63,10 +64,12 @@ strake_cc_library(
 strake_cc_library(
     name = "abi_values",
     srcs = [
+        "abi_subgraph.cc",
         "abi_values.cc",
         "plugin_table.cc",
     ],
     hdrs = [
+        "abi_subgraph.h",
         "abi_values.h",
         "plugin_table.h",
     ],
@@ -83,6 +86,7 @@ strake_cc_library(
         "//backends:device",
         "//backends:op",
         "//backends:plugin_abi",
+        "//backends:subgraph",
         "//platform:dtype",
         "//tensor:copy_nest",
         "//tensor:layout",

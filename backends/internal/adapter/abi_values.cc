@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,10 +16,12 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "strake/backends/internal/adapter/abi_subgraph.h"
 #include "strake/backends/internal/adapter/plugin_table.h"
 #include "strake/backends/kernel.h"
 #include "strake/backends/op.h"
 #include "strake/backends/plugin_abi.h"
+#include "strake/backends/subgraph.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/copy_nest.h"
@@ -112,6 +115,10 @@ absl::StatusOr<BoundOp> FromAbi(const StrakeOp& op, std::string_view owner) {
     if ((operand.flags & STRAKE_OPERAND_CONSTANT) != 0)
       bound.constant_inputs.insert(i);
   }
+  if (const StrakeSubgraph* given = Widen(op).subgraph) {
+    STRAKE_ASSIGN_OR_RETURN(Subgraph part, FromAbi(*given));
+    bound.subgraph = std::make_shared<const Subgraph>(std::move(part));
+  }
   return bound;
 }
 
@@ -176,23 +183,26 @@ TransferLimits FromAbi(const StrakeEngine& engine) {
           .pitched = (engine.flags & STRAKE_ENGINE_PITCHED) != 0};
 }
 
-AbiOp::AbiOp(const BoundOp& bound) {
-  for (const auto& [name, value] : bound.op.attributes()) {
-    AddAttribute(name, value);
-  }
+AbiOp::AbiOp(const Op& op) {
+  for (const auto& [name, value] : op.attributes()) AddAttribute(name, value);
+  op_ = {.struct_size = sizeof(StrakeOp),
+         .name = op.name().c_str(),
+         .attribute_count = attribute_pointers_.size(),
+         .attributes = attribute_pointers_.data()};
+}
+
+AbiOp::AbiOp(const BoundOp& bound) : AbiOp(bound.op) {
   for (size_t i = 0; i < bound.inputs.size(); ++i) {
     AddOperand(bound.inputs[i], bound.constant_inputs.contains(i));
   }
   for (const Layout& output : bound.outputs) AddOperand(output, false);
-  op_ = {
-      .struct_size = sizeof(StrakeOp),
-      .name = bound.op.name().c_str(),
-      .attribute_count = attribute_pointers_.size(),
-      .attributes = attribute_pointers_.data(),
-      .input_count = bound.inputs.size(),
-      .output_count = bound.outputs.size(),
-      .operands = operand_pointers_.data(),
-  };
+  op_.input_count = bound.inputs.size();
+  op_.output_count = bound.outputs.size();
+  op_.operands = operand_pointers_.data();
+  if (bound.subgraph != nullptr) {
+    subgraph_ = std::make_shared<const AbiSubgraph>(*bound.subgraph);
+    op_.subgraph = subgraph_->get();
+  }
 }
 
 void AbiOp::AddAttribute(const std::string& name, const Op::Attribute& value) {

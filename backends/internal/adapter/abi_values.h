@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -65,8 +66,11 @@ CopyNest FromAbi(const StrakeCopyNest& nest);
 StrakeEngine ToAbi(const TransferLimits& limits);
 TransferLimits FromAbi(const StrakeEngine& engine);
 
+class AbiSubgraph;
+
 class AbiOp {
  public:
+  explicit AbiOp(const Op& op);  // With no operands.
   explicit AbiOp(const BoundOp& bound);
   AbiOp(const AbiOp&) = delete;
   AbiOp& operator=(const AbiOp&) = delete;
@@ -84,6 +88,7 @@ class AbiOp {
   std::deque<StrakeOperand> operands_;
   std::vector<const StrakeAttribute*> attribute_pointers_;
   std::vector<const StrakeOperand*> operand_pointers_;
+  std::shared_ptr<const AbiSubgraph> subgraph_;
   StrakeOp op_ = {};
 };
 

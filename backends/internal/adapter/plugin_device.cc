@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "strake/backends/device.h"
+#include "strake/backends/internal/adapter/abi_subgraph.h"
 #include "strake/backends/internal/adapter/abi_values.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
 #include "strake/backends/internal/adapter/plugin_instance.h"
@@ -20,6 +21,7 @@
 #include "strake/backends/kernel.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/queue.h"
+#include "strake/backends/subgraph.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/memory.h"
 #include "strake/tensor/observed_memory.h"
@@ -67,6 +69,20 @@ class PluginDevice final : public Device {
 
   absl::StatusOr<BoundOp> DoChooseLayouts(BoundOp op) const override {
     return AskForLayouts(*plugin_, entries_.handle, op);
+  }
+
+  absl::StatusOr<std::vector<SubgraphClaim>> DoChooseClaims(
+      const Subgraph& run) const override {
+    ClaimReceiver receiver;
+    if (entries_.choose_claims != nullptr) {
+      const AbiSubgraph abi_run(run);
+      PluginError error;
+      STRAKE_RETURN_IF_ERROR(error.ToStatus(
+          entries_.choose_claims(entries_.handle, abi_run.get(), &receiver,
+                                 &error),
+          absl::StrCat(plugin_->name(), " cannot choose its claims")));
+    }
+    return std::move(receiver.claims);
   }
 
   absl::StatusOr<KernelBinary> DoCompile(
@@ -166,6 +182,8 @@ absl::StatusOr<std::shared_ptr<Device>> OpenDevice(
       .abi_minor = plugin->table().abi_minor,
       .observer = plugin->options().observer,
   };
+  entries.choose_claims = device.choose_claims;
+  info.claims_subgraphs = device.choose_claims != nullptr;
   return std::make_shared<PluginDevice>(std::move(info), std::move(memory),
                                         plugin, std::move(entries));
 }

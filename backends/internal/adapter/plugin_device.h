@@ -41,6 +41,7 @@ struct DeviceEntries {
   StrakeEngine engine;  // All zero if there is none.
   ParallelFor* threads;
   std::shared_ptr<const std::vector<Sibling>> siblings;  // Itself included.
+  decltype(StrakeDevice::choose_claims) choose_claims = nullptr;
 };
 
 // Owns a handle from load_kernel, and the binary that it may point into.
