@@ -39,7 +39,7 @@ std::vector<Check> AllChecks() {
         conformance::ArgumentChecks, conformance::EventChecks,
         conformance::TransferChecks, conformance::LifetimeChecks,
         conformance::ThreadChecks, conformance::UserKernelChecks,
-        conformance::OperatorChecks}) {
+        conformance::SubgraphChecks, conformance::OperatorChecks}) {
     for (Check& check : list()) all.push_back(std::move(check));
   }
   return all;

@@ -13,6 +13,7 @@ strake_cc_library(
         "op_cases.cc",
         "operator_checks.cc",
         "probe.cc",
+        "subgraph_checks.cc",
         "thread_checks.cc",
         "transfer_checks.cc",
         "trial.cc",
@@ -27,6 +28,7 @@ strake_cc_library(
     copts = UNOPTIMISED,
     implementation_deps = [
         "//backends:conformance_options",
+        "//backends:partition",
         "//backends/ops",
         "//platform:number",
         "//platform:status_macros",

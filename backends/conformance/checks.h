@@ -17,6 +17,7 @@ std::vector<Check> TransferChecks();
 std::vector<Check> LifetimeChecks();
 std::vector<Check> ThreadChecks();
 std::vector<Check> UserKernelChecks();
+std::vector<Check> SubgraphChecks();
 std::vector<Check> OperatorChecks();
 
 }  // namespace strake::conformance
