@@ -22,14 +22,25 @@ strake_plugin(
 
 strake_cc_library(
     name = "chip",
-    srcs = ["chip.cc"],
-    hdrs = ["chip.h"],
+    srcs = [
+        "chip.cc",
+        "int8_product.cc",
+    ],
+    hdrs = [
+        "chip.h",
+        "int8_product.h",
+    ],
     implementation_deps = [
+        "//platform:number",
         "//platform:status_macros",
+        "//tensor:copy_plan",
         "//tensor:layout",
         "@abseil-cpp//absl/strings",
     ],
     deps = [
+        "//backends:device",
+        "//backends:op",
+        "//backends:subgraph",
         "//backends/host",
         "//backends/sdk",
         "//platform:dtype",

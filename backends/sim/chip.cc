@@ -14,6 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -51,6 +52,23 @@ absl::StatusOr<std::set<DType>> ParseTypes(std::string_view names) {
     types.insert(*dtype);
   }
   return types;
+}
+
+// An item of Intrinsic_mmad names the sums' type, then the operands'.
+Int8Pairs ReadInt8Pairs(const sdk::Settings& settings,
+                        const std::set<DType>& fallback) {
+  const std::optional<std::string_view> items =
+      settings.PlatformValue("AICoreintrinsicDtypeMap", "Intrinsic_mmad");
+  Int8Pairs pairs;
+  for (const DType a : {DType::kS8, DType::kU8}) {
+    for (const DType b : {DType::kS8, DType::kU8}) {
+      if (items ? absl::StrContainsIgnoreCase(*items, absl::StrCat("32", a, b))
+                : fallback.contains(a) && fallback.contains(b)) {
+        pairs.emplace(a, b);
+      }
+    }
+  }
+  return pairs;
 }
 
 // Tiles of `rows` by `columns` on the last two axes, or a row of one for a
@@ -91,6 +109,7 @@ absl::StatusOr<Chip> Chip::Read(const sdk::Settings& settings) {
   STRAKE_ASSIGN_OR_RETURN(
       chip.matrix_types_,
       ParseTypes(settings.Option("matrix_types").value_or("f16")));
+  chip.int8_pairs_ = ReadInt8Pairs(settings, chip.matrix_types_);
   chip.matrix_types_ =
       settings.IntrinsicTypes("AICoreintrinsicDtypeMap", "Intrinsic_mmad")
           .value_or(chip.matrix_types_);
@@ -127,8 +146,8 @@ std::string Chip::ChooseTag(Unit unit, const BoundOp& operation, size_t operand,
       blocks_.Tile(dtype).value_or(tile_option_.value_or(host::MatrixTile()));
   if (unit == Unit::kMatMul) {
     if (operand == 0) return TiledTag(rank, m, k);
-    if (operand == 1) return TiledTag(rank, k, rank == 1 ? k : n);
-    return TiledTag(rank, m, n);
+    if (operand == operation.inputs.size()) return TiledTag(rank, m, n);
+    return TiledTag(rank, k, rank == 1 ? k : n);
   }
   if (unit == Unit::kConv && operand > 0 && operand < operation.inputs.size()) {
     return operand == 1 ? absl::StrCat("BcdA", n, "a", k, "b")
@@ -140,7 +159,21 @@ std::string Chip::ChooseTag(Unit unit, const BoundOp& operation, size_t operand,
   return absl::StrCat("aBcd", channels, "b");
 }
 
+absl::Status Chip::ChooseInt8Layouts(BoundOp& operation) const {
+  STRAKE_ASSIGN_OR_RETURN(const Op product,
+                          Int8ProductOf(*operation.subgraph, int8_pairs_));
+  const Unit unit = (*sdk::FindOperator(kOperators, product.name()))->unit;
+  for (size_t i = 0; i < operation.operand_count(); ++i) {
+    Layout& layout = operation.operand(i);
+    STRAKE_ASSIGN_OR_RETURN(
+        layout, Layout::FromTag(layout.dtype(), layout.dims(),
+                                ChooseTag(unit, operation, i, layout.dtype())));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Chip::ChooseLayouts(BoundOp& operation) const {
+  if (operation.subgraph != nullptr) return ChooseInt8Layouts(operation);
   const std::string& name = operation.op.name();
   STRAKE_ASSIGN_OR_RETURN(const Operator* row,
                           sdk::FindOperator(kOperators, name));

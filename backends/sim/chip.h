@@ -15,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "strake/backends/host/block_sizes.h"
 #include "strake/backends/sdk/plugin.h"
+#include "strake/backends/sim/int8_product.h"
 #include "strake/platform/dtype.h"
 
 namespace strake::sim {
@@ -34,6 +35,8 @@ class Chip {
   const std::string& name() const { return name_; }
   int64_t memory_bytes() const { return memory_bytes_; }
 
+  const Int8Pairs& int8_pairs() const { return int8_pairs_; }
+
   // As sdk::Device::ChooseLayouts().
   absl::Status ChooseLayouts(BoundOp& operation) const;
 
@@ -41,12 +44,14 @@ class Chip {
   absl::StatusOr<DType> ChooseDType(Unit unit, const BoundOp& operation) const;
   std::string ChooseTag(Unit unit, const BoundOp& operation, size_t operand,
                         DType dtype) const;
+  absl::Status ChooseInt8Layouts(BoundOp& operation) const;
 
   std::string name_;
   int64_t memory_bytes_ = 0;
   host::BlockSizes blocks_;
   std::optional<host::MatrixTile> tile_option_;
   std::set<DType> matrix_types_;
+  Int8Pairs int8_pairs_;
 };
 
 }  // namespace strake::sim

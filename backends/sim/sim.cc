@@ -24,6 +24,7 @@
 #include "strake/backends/host/machine.h"
 #include "strake/backends/sdk/plugin.h"
 #include "strake/backends/sim/chip.h"
+#include "strake/backends/sim/int8_product.h"
 #include "strake/backends/sim/timing.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/sim_memory.h"
@@ -161,7 +162,8 @@ class SimDevice final : public sdk::Device {
                 .memory_copies = true,
                 .engine = kEngine,
                 .pinned_memory = HostMemory(),
-                .has_queues = true}),
+                .has_queues = true,
+                .claims_subgraphs = !chip.int8_pairs().empty()}),
         chip_(std::move(chip)),
         machine_(machine),
         engines_(times),
@@ -169,6 +171,10 @@ class SimDevice final : public sdk::Device {
 
   absl::Status ChooseLayouts(BoundOp& operation) override {
     return chip_.ChooseLayouts(operation);
+  }
+
+  std::vector<SubgraphClaim> ChooseClaims(const Subgraph& run) override {
+    return ClaimInt8Products(run, chip_.int8_pairs());
   }
 
   // A binary is text that says what it was compiled for. So a runtime's caches
@@ -187,7 +193,9 @@ class SimDevice final : public sdk::Device {
                        " on ", chip_.name()));
     }
     STRAKE_ASSIGN_OR_RETURN(host::Kernel kernel,
-                            host::MakeKernel(*spec.op, machine_));
+                            spec.op->subgraph != nullptr
+                                ? MakeInt8Product(*spec.op, machine_)
+                                : host::MakeKernel(*spec.op, machine_));
     if (spec.kernel_name() == failing_op_) {
       kernel.body = [this](host::Operands, std::byte*) {
         return absl::InternalError(absl::StrCat(
