@@ -49,13 +49,16 @@ void Dma(const Descriptor& d) {
   }
 }
 
-absl::Status Execute(const BoundOp& op,
+absl::Status Execute(const BoundOp& op, bool then_relu,
                      const std::vector<std::span<std::byte>>& operands) {
   std::vector<ReferenceInput> inputs(op.inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     inputs[i] = {op.inputs[i], operands[i]};
   }
-  return RunReference(op.op, inputs, {{op.outputs[0], operands.back()}});
+  const ReferenceOutput result = {op.outputs[0], operands.back()};
+  STRAKE_RETURN_IF_ERROR(RunReference(op.op, inputs, {result}));
+  if (!then_relu) return absl::OkStatus();
+  return RunReference(Op("Relu"), {{result.layout, result.bytes}}, {result});
 }
 
 }  // namespace driver
@@ -103,7 +106,11 @@ class NpuMemory final : public MemorySpace {
 
 class NpuKernel final : public sdk::Kernel {
  public:
-  explicit NpuKernel(BoundOp op) : op_(std::move(op)) {}
+  // A claimed Conv and Relu have the Conv's inputs.
+  explicit NpuKernel(BoundOp op)
+      : op_(std::move(op)), fused_(op_.subgraph != nullptr) {
+    if (fused_) op_.op = op_.subgraph->nodes()[0].op;
+  }
 
   absl::StatusOr<std::unique_ptr<sdk::Event>> Start(
       const sdk::Launch& launch) override {
@@ -115,18 +122,19 @@ class NpuKernel final : public sdk::Kernel {
     // The default queue is a thread, which may block in the driver.
     auto& queue = static_cast<sdk::WorkQueue&>(*launch.queue);
     return queue.Submit(
-        [this, operands] { return driver::Execute(op_, operands); });
+        [this, operands] { return driver::Execute(op_, fused_, operands); });
   }
 
  private:
   BoundOp op_;
+  bool fused_;
 };
 
 struct Operator {
   std::string_view name;
 };
-constexpr Operator kOperators[] = {
-    {"Add"}, {"Conv"}, {"MatMul"}, {"MaxPool"}, {"Relu"}};
+constexpr Operator kOperators[] = {{"Add"},     {"Conv"}, {"MatMul"},
+                                   {"MaxPool"}, {"Relu"}, {kSubgraphOp}};
 
 // Matrices lie in tiles of 16x16, and images with 16 channels innermost.
 absl::StatusOr<Layout> Tiled(const Layout& like) {
@@ -148,7 +156,19 @@ class Npu final : public sdk::Device {
                                          .max_count = 65535,
                                          .max_run_bytes = 65534,
                                          .alignment = 2},
-                .has_queues = true}) {}
+                .has_queues = true,
+                .claims_subgraphs = true}) {}
+
+  // Its convolution can end in a Relu for free.
+  std::vector<SubgraphClaim> ChooseClaims(const Subgraph& run) override {
+    std::vector<SubgraphClaim> claims;
+    for (int conv = 0; conv < std::ssize(run.nodes()); ++conv) {
+      if (run.nodes()[conv].op.name() != "Conv") continue;
+      const int relu = run.Follower(conv, "Relu");
+      if (relu != Subgraph::kNone) claims.push_back({{conv, relu}});
+    }
+    return claims;
+  }
 
   // It asks for f16 in place of f32, which is for the caller to allow or not.
   absl::Status ChooseLayouts(BoundOp& op) override {
