@@ -27,11 +27,13 @@ strake_cc_library(
     srcs = [
         "call.cc",
         "exact_maximum.cc",
+        "fusion.cc",
         "threads.cc",
     ],
     hdrs = [
         "call.h",
         "exact_maximum.h",
+        "fusion.h",
         "threads.h",
     ],
     copts = ["-fexceptions"],  # oneDNN's C++ interface throws.
@@ -44,6 +46,7 @@ strake_cc_library(
     deps = [
         ":format",
         "//backends:op",
+        "//backends:subgraph",
         "//backends/sdk",
         "//tensor:layout",
         "@abseil-cpp//absl/functional:function_ref",

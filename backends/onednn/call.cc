@@ -19,8 +19,10 @@
 #include "oneapi/dnnl/dnnl.hpp"
 #include "strake/backends/onednn/exact_maximum.h"
 #include "strake/backends/onednn/format.h"
+#include "strake/backends/onednn/fusion.h"
 #include "strake/backends/op_geometry.h"
 #include "strake/backends/sdk/plugin.h"
+#include "strake/backends/subgraph.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/layout.h"
@@ -34,6 +36,21 @@ constexpr auto kInference = dnnl::prop_kind::forward_inference;
 
 // Many of oneDNN's kernels keep sizes and byte offsets in an int.
 constexpr int64_t kMaxCount = std::numeric_limits<int32_t>::max() / 4;
+
+absl::Status CheckOperands(const BoundOp& operation) {
+  for (const Layout& layout : operation.operands()) {
+    if (layout.dtype() != DType::kF32) {
+      return absl::UnimplementedError(
+          absl::StrCat("an operand is ", layout.dtype(), ", expected f32"));
+    }
+    if (layout.empty() || layout.element_count() > kMaxCount) {
+      return absl::UnimplementedError(
+          absl::StrCat("an operand has ", layout.element_count(),
+                       " elements, expected 1 to ", kMaxCount));
+    }
+  }
+  return absl::OkStatus();
+}
 
 dnnl::primitive_attr Attributes() {
   dnnl::primitive_attr attributes;
@@ -92,7 +109,10 @@ absl::StatusOr<Windows> WindowsOf(const std::vector<WindowAxis>& axes) {
   return windows;
 }
 
-absl::StatusOr<Call> Conv(const dnnl::engine& engine, BoundOp& operation) {
+absl::StatusOr<Call> ConvThen(const dnnl::post_ops& steps,
+                              const dnnl::engine& engine, BoundOp& operation) {
+  dnnl::primitive_attr attributes = Attributes();
+  attributes.set_post_ops(steps);
   STRAKE_ASSIGN_OR_RETURN(const ConvGeometry conv,
                           ResolveConv(operation.op, operation.input_types()));
   STRAKE_ASSIGN_OR_RETURN(const Windows windows, WindowsOf(conv.axes));
@@ -102,7 +122,7 @@ absl::StatusOr<Call> Conv(const dnnl::engine& engine, BoundOp& operation) {
       AnyDesc(DimsOf(operation.operand(0))),
       AnyDesc(DimsOf(operation.operand(1), conv.groups)), bias,
       AnyDesc(DimsOf(operation.outputs[0])), windows.strides, windows.gaps,
-      windows.pad_begin, windows.pad_end, Attributes());
+      windows.pad_begin, windows.pad_end, attributes);
   while (!Adopt(primitive.weights_desc(), operation.operand(1), conv.groups) ||
          !Adopt(primitive.src_desc(), operation.operand(0)) ||
          !Adopt(primitive.dst_desc(), operation.outputs[0])) {
@@ -113,6 +133,69 @@ absl::StatusOr<Call> Conv(const dnnl::engine& engine, BoundOp& operation) {
                 {DNNL_ARG_WEIGHTS, 1, primitive.weights_desc()},
                 {DNNL_ARG_DST, operation.inputs.size(), primitive.dst_desc()}}};
   if (conv.has_bias) call.bindings.push_back({DNNL_ARG_BIAS, 2, bias});
+  return call;
+}
+
+absl::StatusOr<Call> Conv(const dnnl::engine& engine, BoundOp& operation) {
+  return ConvThen(dnnl::post_ops(), engine, operation);
+}
+
+enum class Care : uint8_t { kQuick, kExact };
+
+// oneDNN's own Relu turns a NaN into 0. An ELU with a factor of 0 does not, but
+// computes an exponential. A hard swish that is steep enough to be a step is
+// free, and wrong only for -inf, which it multiplies by 0.
+dnnl::post_ops StepsOf(const Fusion& fusion, const Desc& image, Care care) {
+  dnnl::post_ops steps;
+  if (fusion.adds_image) steps.append_binary(algorithm::binary_add, image);
+  if (!fusion.rectifies) return steps;
+  if (care == Care::kExact) {
+    steps.append_eltwise(algorithm::eltwise_elu, 0, 0);
+  } else {
+    steps.append_eltwise(algorithm::eltwise_hardswish,
+                         std::numeric_limits<float>::max(), 0);
+  }
+  steps.append_eltwise(algorithm::eltwise_linear, 1, 0);  // -0 + 0 is 0.
+  return steps;
+}
+
+absl::StatusOr<Call> FusedConv(const dnnl::engine& engine, BoundOp& operation) {
+  const Subgraph& part = *operation.subgraph;
+  STRAKE_ASSIGN_OR_RETURN(Fusion fusion, ReadFusion(part));
+  STRAKE_ASSIGN_OR_RETURN(
+      const Layout bias,
+      Layout::RowMajor(DType::kF32, {std::ssize(fusion.bias)}));
+  BoundOp conv = {part.nodes()[0].op,
+                  {operation.inputs[0], part.Input(0, 1)->layout, bias},
+                  operation.outputs};
+  STRAKE_RETURN_IF_ERROR(CheckOperands(conv));
+  STRAKE_ASSIGN_OR_RETURN(const Call plain, Conv(engine, conv));
+  const Desc image = plain.primitive.dst_desc();
+  for (size_t i = 1; i < operation.operand_count(); ++i) {
+    operation.operand(i) = conv.outputs[0];
+  }
+  STRAKE_ASSIGN_OR_RETURN(
+      Call call, ConvThen(StepsOf(fusion, image, Care::kExact), engine, conv));
+  operation.inputs[0] = conv.inputs[0];
+  operation.outputs[0] = conv.outputs[0];
+  if (fusion.rectifies) {
+    BoundOp again = conv;
+    STRAKE_ASSIGN_OR_RETURN(
+        const Call quick,
+        ConvThen(StepsOf(fusion, image, Care::kQuick), engine, again));
+    if (again == conv &&
+        quick.primitive.scratchpad_desc() == call.primitive.scratchpad_desc()) {
+      call.after_invalid = std::exchange(call.primitive, quick.primitive);
+    }
+  }
+  call.bindings = {
+      {DNNL_ARG_SRC, 0, call.primitive.src_desc()},
+      {DNNL_ARG_DST, operation.inputs.size(), call.primitive.dst_desc()}};
+  if (fusion.adds_image) {
+    call.bindings.push_back(
+        {DNNL_ARG_ATTR_MULTIPLE_POST_OP(0) | DNNL_ARG_SRC_1, 1, image});
+  }
+  call.fusion = std::move(fusion);
   return call;
 }
 
@@ -397,6 +480,7 @@ constexpr Operator kOperators[] = {
     {"MaxPool", Pool<true>},
     {"Relu", Relu},
     {"Reorder", Reorder},
+    {kSubgraphOp, FusedConv},
     {"Sum", AnySum},
 };
 
@@ -405,17 +489,7 @@ constexpr Operator kOperators[] = {
 absl::StatusOr<Call> PlanCall(const dnnl::engine& engine, BoundOp& operation) {
   STRAKE_ASSIGN_OR_RETURN(const Operator* row,
                           sdk::FindOperator(kOperators, operation.op.name()));
-  for (const Layout& layout : operation.operands()) {
-    if (layout.dtype() != DType::kF32) {
-      return absl::UnimplementedError(
-          absl::StrCat("an operand is ", layout.dtype(), ", expected f32"));
-    }
-    if (layout.empty() || layout.element_count() > kMaxCount) {
-      return absl::UnimplementedError(
-          absl::StrCat("an operand has ", layout.element_count(),
-                       " elements, expected 1 to ", kMaxCount));
-    }
-  }
+  STRAKE_RETURN_IF_ERROR(CheckOperands(operation));
   try {
     return row->plan(engine, operation);
   } catch (const dnnl::error& error) {
@@ -424,6 +498,25 @@ absl::StatusOr<Call> PlanCall(const dnnl::engine& engine, BoundOp& operation) {
                             : absl::StatusCode::kUnimplemented,
                         error.what());
   }
+}
+
+Arguments BakeConstants(const Call& call, const BoundOp& operation) {
+  if (!call.fusion) return {};
+  const dnnl::engine engine = call.primitive.get_engine();
+  dnnl::stream stream(engine);
+  const auto bake = [&](std::vector<float> values, const Desc& desc) {
+    dnnl::memory given(RowMajorDesc(desc.get_dims()), engine, values.data());
+    dnnl::memory baked(desc, engine);
+    dnnl::reorder(given, baked).execute(stream, given, baked);
+    stream.wait();
+    return baked;
+  };
+  const std::vector<double>& bias = call.fusion->bias;
+  return {
+      {DNNL_ARG_WEIGHTS, bake(FoldedWeights(*operation.subgraph, *call.fusion),
+                              call.primitive.weights_desc(0))},
+      {DNNL_ARG_BIAS,
+       bake({bias.begin(), bias.end()}, call.primitive.weights_desc(1))}};
 }
 
 }  // namespace strake::onednn

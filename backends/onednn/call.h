@@ -6,12 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "oneapi/dnnl/dnnl.hpp"
 #include "strake/backends/onednn/exact_maximum.h"
 #include "strake/backends/onednn/format.h"
+#include "strake/backends/onednn/fusion.h"
 #include "strake/backends/sdk/plugin.h"
 
 namespace strake::onednn {
@@ -35,12 +37,21 @@ struct Call {
   std::vector<Binding> bindings;
   InPlace in_place = InPlace::kNo;
   std::optional<ExactMaximum> exact;
+  std::optional<Fusion> fusion;
+
+  // Takes the same arguments, and must be run if `primitive` raises FE_INVALID.
+  std::optional<dnnl::primitive_desc_base> after_invalid;
 };
 
 // Gives `operation` the layouts that the call needs, or returns Unimplemented.
 // The same layouts come back if it is asked again. The primitive takes its
 // scratchpad from the caller, so threads may run it at once.
 absl::StatusOr<Call> PlanCall(const dnnl::engine& engine, BoundOp& operation);
+
+// The arguments that a call takes besides its bindings: a fusion's weights and
+// bias, in memory of their own.
+using Arguments = std::unordered_map<int, dnnl::memory>;
+Arguments BakeConstants(const Call& call, const BoundOp& operation);
 
 }  // namespace strake::onednn
 

@@ -11,8 +11,8 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -21,6 +21,7 @@
 #include "strake/backends/onednn/call.h"
 #include "strake/backends/onednn/call_times.h"
 #include "strake/backends/onednn/format.h"
+#include "strake/backends/onednn/fusion.h"
 #include "strake/backends/onednn/threads.h"
 #include "strake/backends/sdk/plugin.h"
 #include "strake/platform/status_macros.h"
@@ -32,12 +33,14 @@ constexpr int kMaxThreads = 1024;
 
 class OneDnnKernel final : public sdk::Kernel {
  public:
-  OneDnnKernel(Call call, int thread_count, std::atomic<int64_t>& total_ns)
+  OneDnnKernel(Call call, Arguments baked, int thread_count,
+               std::atomic<int64_t>& total_ns)
       : Kernel({.scratch_bytes = static_cast<int64_t>(
                     call.primitive.scratchpad_desc().get_size()),
                 .in_place = call.in_place != InPlace::kNo,
                 .description = call.primitive.impl_info_str()}),
         call_(std::move(call)),
+        baked_(std::move(baked)),
         engine_(call_.primitive.get_engine()),
         primitive_(call_.primitive.get()),
         scratchpad_(call_.primitive.scratchpad_desc()),
@@ -55,7 +58,7 @@ class OneDnnKernel final : public sdk::Kernel {
           call_.exact->Run(input, launch.arguments[1].host_bytes()));
       return nullptr;
     }
-    std::unordered_map<int, dnnl::memory> arguments;
+    Arguments arguments = baked_;
     for (const auto& [argument, operand, desc] : call_.bindings) {
       arguments.try_emplace(argument, desc, engine_,
                             launch.arguments[operand].host_bytes());
@@ -72,8 +75,15 @@ class OneDnnKernel final : public sdk::Kernel {
     dnnl::stream stream(engine_);
 
     const auto start = std::chrono::steady_clock::now();
-    primitive_.execute(stream, arguments);
-    stream.wait();
+    const auto execute = [&](const dnnl::primitive& primitive) {
+      primitive.execute(stream, arguments);
+      stream.wait();
+    };
+    if (!call_.after_invalid) {
+      execute(primitive_);
+    } else if (RaisesInvalid([&] { execute(primitive_); })) {
+      execute(dnnl::primitive(call_.after_invalid->get()));
+    }
     const std::chrono::nanoseconds elapsed =
         std::chrono::steady_clock::now() - start;
     total_ns_.fetch_add(elapsed.count(), std::memory_order_relaxed);
@@ -82,6 +92,7 @@ class OneDnnKernel final : public sdk::Kernel {
 
  private:
   Call call_;
+  Arguments baked_;
   dnnl::engine engine_;
   dnnl::primitive primitive_;
   Desc scratchpad_;
@@ -94,12 +105,17 @@ class OneDnnDevice final : public sdk::Device {
   OneDnnDevice(const dnnl::version_t& version, int thread_count)
       : Device({.name = "Host processor",
                 .driver = absl::StrCat("oneDNN ", version.major, ".",
-                                       version.minor, ".", version.patch)}),
+                                       version.minor, ".", version.patch),
+                .claims_subgraphs = true}),
         thread_count_(thread_count) {}
 
   absl::Status ChooseLayouts(BoundOp& operation) override {
     const ScopedThreadCount threads(thread_count_);
     return PlanCall(engine_, operation).status();
+  }
+
+  std::vector<SubgraphClaim> ChooseClaims(const Subgraph& run) override {
+    return ClaimFusions(run);
   }
 
   absl::StatusOr<std::unique_ptr<sdk::Kernel>> LoadKernel(
@@ -108,10 +124,11 @@ class OneDnnDevice final : public sdk::Device {
     const ScopedThreadCount threads(thread_count_);
     BoundOp operation = *spec.op;
     STRAKE_ASSIGN_OR_RETURN(Call call, PlanCall(engine_, operation));
-    return std::make_unique<OneDnnKernel>(std::move(call), thread_count_,
-                                          spec.kernel_name() == "Reorder"
-                                              ? times_.reorder_ns
-                                              : times_.compute_ns);
+    Arguments baked = BakeConstants(call, operation);
+    return std::make_unique<OneDnnKernel>(
+        std::move(call), std::move(baked), thread_count_,
+        spec.kernel_name() == "Reorder" ? times_.reorder_ns
+                                        : times_.compute_ns);
   }
 
   const void* FindExtension(std::string_view name) override {

@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 
+#include <atomic>
+#include <cfenv>
+
 #include "absl/functional/function_ref.h"
 
 // Weak, so that they come from whichever OpenMP runtime oneDNN was linked with,
@@ -46,6 +49,19 @@ void OnEachThread(absl::FunctionRef<void(int, int)> work) {
                                           omp_get_num_threads());
   };
   GOMP_parallel(run, &work, /*thread_count=*/0, /*flags=*/0);
+}
+
+bool RaisesInvalid(absl::FunctionRef<void()> work) {
+  std::fexcept_t callers;
+  std::fegetexceptflag(&callers, FE_INVALID);
+  OnEachThread([](int, int) { std::feclearexcept(FE_INVALID); });
+  work();
+  std::atomic<bool> raised = false;
+  OnEachThread([&](int, int) {
+    if (std::fetestexcept(FE_INVALID) != 0) raised = true;
+  });
+  std::fesetexceptflag(&callers, FE_INVALID);
+  return raised;
 }
 
 }  // namespace strake::onednn

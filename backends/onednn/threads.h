@@ -28,6 +28,9 @@ void KeepThreadsOutOfForks();
 // these, which spin between oneDNN's calls.
 void OnEachThread(absl::FunctionRef<void(int index, int count)> work);
 
+// Calls `work`, and says whether it raised FE_INVALID on any of those threads.
+bool RaisesInvalid(absl::FunctionRef<void()> work);
+
 }  // namespace strake::onednn
 
 #endif  // STRAKE_BACKENDS_ONEDNN_THREADS_H_
