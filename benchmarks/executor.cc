@@ -1,6 +1,7 @@
 // The executor on whole graphs.
 //
 //   resnet50_BACKEND  A warm run, with cpu taking what BACKEND does not.
+//                     Contender `unfused` may claim no subgraphs.
 //   prepare_N         Building and preparing a chain of N operators.
 //   run_N             A warm run of that chain, on four elements.
 //
@@ -94,9 +95,10 @@ class ResNetCases {
  public:
   explicit ResNetCases(int threads) : threads_(threads) {}
 
-  absl::Status Time(benchmark::State& state, const std::string& backend) {
-    STRAKE_ASSIGN_OR_RETURN(Prepared* const cpu, Get("cpu"));
-    STRAKE_ASSIGN_OR_RETURN(Prepared* const own, Get(backend));
+  absl::Status Time(benchmark::State& state, const std::string& backend,
+                    bool fused) {
+    STRAKE_ASSIGN_OR_RETURN(Prepared* const cpu, Get("cpu", true));
+    STRAKE_ASSIGN_OR_RETURN(Prepared* const own, Get(backend, fused));
     const auto* times = static_cast<const onednn::CallTimes*>(
         own->device->FindExtension(onednn::kCallTimesExtension));
     STRAKE_RETURN_IF_ERROR(CheckClose(own->context.outputs()[0],
@@ -125,15 +127,16 @@ class ResNetCases {
     ExecutionContext context;  // It has run once.
   };
 
-  absl::StatusOr<Prepared*> Get(const std::string& backend) {
-    if (prepared_.contains(backend)) return &prepared_.at(backend);
+  absl::StatusOr<Prepared*> Get(const std::string& backend, bool fused) {
+    const std::pair key(backend, fused);
+    if (prepared_.contains(key)) return &prepared_.at(key);
     if (!graph_) {
       std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed)
       graph_ = MakeResNet50();
       image_ = {RandomTensor({1, 3, 224, 224}, -2, 2, random)};
     }
-    STRAKE_ASSIGN_OR_RETURN(const PlanOptions options,
-                            OptionsFor(backend, threads_));
+    STRAKE_ASSIGN_OR_RETURN(PlanOptions options, OptionsFor(backend, threads_));
+    options.backends[0].allow_subgraphs = fused;
     const Clock::time_point start = Clock::now();
     STRAKE_ASSIGN_OR_RETURN(const Plan plan,
                             Plan::Prepare(*graph_, image_, options));
@@ -143,13 +146,13 @@ class ResNetCases {
     STRAKE_RETURN_IF_ERROR(context.Run(image_));
     Prepared prepared = {options.backends[0].kernels->device(), plan.memory(),
                          seconds, std::move(context)};
-    return &prepared_.emplace(backend, std::move(prepared)).first->second;
+    return &prepared_.emplace(key, std::move(prepared)).first->second;
   }
 
   int threads_;
   std::optional<Graph> graph_;
   std::vector<Tensor> image_;
-  std::map<std::string, Prepared> prepared_;
+  std::map<std::pair<std::string, bool>, Prepared> prepared_;
 };
 
 // Relu and an Add of the input, in turn.
@@ -189,8 +192,9 @@ absl::Status TimeChain(benchmark::State& state, int length, Phase phase) {
 }
 
 void Register(std::string_view name, int threads,
-              std::function<absl::Status(benchmark::State&)> time) {
-  RegisterContender(name, "strake", threads,
+              std::function<absl::Status(benchmark::State&)> time,
+              std::string_view contender = "strake") {
+  RegisterContender(name, contender, threads,
                     [time = std::move(time)](benchmark::State& state) {
                       const absl::Status status = time(state);
                       if (!status.ok()) state.SkipWithError(status.ToString());
@@ -205,8 +209,15 @@ int Main(int argc, char** argv) {
   for (const InstalledPlugin& plugin : loader.FindInstalled()) {
     Register("resnet50_" + plugin.name, threads,
              [&resnet, plugin](benchmark::State& state) {
-               return resnet.Time(state, plugin.name);
+               return resnet.Time(state, plugin.name, /*fused=*/true);
              });
+    if (plugin.name != "onednn") continue;
+    Register(
+        "resnet50_onednn", threads,
+        [&resnet](benchmark::State& state) {
+          return resnet.Time(state, "onednn", /*fused=*/false);
+        },
+        "unfused");
   }
   for (const int length : {10'000, 100'000}) {
     Register(absl::StrCat("prepare_", length), 1, [=](benchmark::State& state) {

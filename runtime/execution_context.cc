@@ -1,9 +1,10 @@
 // A context binds every value to a tensor, and every copy to its tensors, once.
 // So a run only walks the steps.
 //
-// Launches on one queue follow each other without a wait. Any other step waits
-// for them first, which also makes it safe to reuse their buffers.
+// Launches and transfers follow each other on a queue without a wait. A step
+// waits only for work elsewhere that uses one of its buffers.
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -21,11 +23,16 @@
 #include "strake/backends/backend.h"
 #include "strake/backends/builtin/builtin.h"
 #include "strake/backends/op.h"
+#include "strake/platform/dtype.h"
 #include "strake/platform/internal/byte_size.h"
+#include "strake/platform/internal/checked_math.h"
 #include "strake/platform/number.h"
+#include "strake/platform/observer.h"
 #include "strake/platform/status_macros.h"
 #include "strake/runtime/executor.h"
+#include "strake/runtime/internal/plan/placement.h"
 #include "strake/runtime/internal/plan/program.h"
+#include "strake/runtime/internal/plan/queues.h"
 #include "strake/runtime/internal/quoted.h"
 #include "strake/tensor/bound_copy.h"
 #include "strake/tensor/copy.h"
@@ -40,13 +47,12 @@ namespace {
 
 using memory_internal::KeptCopy;
 using plan_internal::Control;
+using plan_internal::Invalid;
+using plan_internal::kHostSpace;
 using plan_internal::kNone;
 using plan_internal::Program;
 using plan_internal::Step;
 using plan_internal::ValueRef;
-
-// Each launch in flight holds accesses that the next is checked against.
-constexpr int kMaxLaunchesInFlight = 64;
 
 // Requires: both are row-major on the host, and of one type.
 absl::StatusOr<bool> HaveSameElements(const Tensor& a, const Tensor& b) {
@@ -61,6 +67,26 @@ absl::StatusOr<bool> HaveSameElements(const Tensor& a, const Tensor& b) {
   return true;
 }
 
+// What a copy reads or writes of it: gaps do not count.
+int64_t MovedBytes(const Layout& layout) {
+  if (layout.is_opaque() || layout.has_padding()) return layout.byte_size();
+  return std::min(
+      layout.byte_size(),
+      CeilDiv(layout.element_count() * BitWidth(layout.dtype()), 8));
+}
+
+// `own` is the plan's tensor for a value that the graph has as `dtype`.
+absl::Status CheckCallersTensor(const Tensor& given, const Tensor& own,
+                                DType dtype) {
+  if ((given.dtype() == dtype || given.dtype() == own.dtype()) &&
+      given.dims() == own.dims()) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "it is ", given.dtype(), "[", FormatDims(given.dims()),
+      "], but the plan is for ", dtype, "[", FormatDims(own.dims()), "]"));
+}
+
 bool CostsNothing(StepKind kind) {
   return kind == StepKind::kView || kind == StepKind::kFolded ||
          kind == StepKind::kOutput;
@@ -73,37 +99,50 @@ class ExecutionContext::Runner {
   Runner(std::shared_ptr<const Program> program, MemoryPool loop_memory)
       : program_(std::move(program)),
         builtin_(program_->options.parallel_for),
-        resources_{.parallel_for = program_->options.parallel_for.get()},
-        loop_memory_(std::move(loop_memory)) {}
+        resources_{.parallel_for = program_->options.parallel_for.get(),
+                   .observer = program_->options.observer.get()},
+        loop_memory_(std::move(loop_memory)),
+        queues_(*program_) {}
 
   absl::Status Bind();
   absl::Status Run(absl::Span<const Tensor> inputs, const RunOptions& options);
 
   const Tensors& outputs() const { return outputs_; }
   int64_t reordered_bytes() const { return reordered_bytes_; }
+  absl::Span<const DeviceTraffic> traffic() const {
+    return absl::MakeConstSpan(traffic_).subspan(1);
+  }
 
  private:
+  absl::StatusOr<std::vector<Buffer>> AllocateSlots() const;
   absl::Status BindCopies();
   absl::Status CopyInto(const Tensor& from, ValueRef to);
+  void CountTraffic(const Tensor& from, const Tensor& to, bool by_engine);
+  absl::StatusOr<Event> StartCallersCopy(int backend, const Tensor& from,
+                                         const Tensor& to);
+  absl::Status GiveOutputs(absl::Span<const Tensor> targets);
   absl::Status RunSteps(size_t begin, size_t end);
-  absl::Status RunStep(size_t at);
+  absl::Status RunWatchedStep(size_t at);
+  absl::StatusOr<Event> StartStep(size_t at);
+  absl::StatusOr<Event> StartCopy(const Step& step);
+  absl::Status RunOnHost(size_t at);
   absl::Status TakeInput(const Tensor& input, const Step& step);
-  absl::Status Launch(const Step& step);
+  absl::StatusOr<Event> Launch(const Step& step);
   absl::Status RunRoutine(const Step& step);
   absl::Status RunIf(size_t at);
   absl::Status RunLoop(size_t at);
   absl::Status CheckCertainTrips(const Step& step, int64_t trip_count) const;
   absl::StatusOr<LoopTrip> RunTrip(size_t at, int64_t trip,
                                    const Tensors& state);
-  absl::Status FinishLaunches();
 
   std::shared_ptr<const Program> program_;
   BuiltinBackend builtin_;
   CopyResources resources_;
   MemoryPool loop_memory_;
-  Tensors tensors_;              // For each value.
-  std::vector<Buffer> scratch_;  // For each space.
-  std::vector<std::unique_ptr<Queue>> queues_;
+  Tensors tensors_;                   // For each value.
+  std::vector<Buffer> scratch_;       // For each space.
+  std::vector<std::string> details_;  // For each step, if it is observed.
+  plan_internal::Queues queues_;
   std::vector<Argument> arguments_;
   std::vector<const Tensor*> operands_;
   // For each step that copies between tensors which stay.
@@ -114,25 +153,51 @@ class ExecutionContext::Runner {
   // Of the present run.
   absl::Span<const Tensor> inputs_;
   const RunOptions* options_ = nullptr;
-  Queue* busy_queue_ = nullptr;
-  int launches_in_flight_ = 0;
   int64_t trips_ = 0;
   int64_t reordered_bytes_ = 0;
+  std::vector<DeviceTraffic> traffic_;  // For each space.
   Tensors outputs_;
 };
 
+// The host's side of a queued transfer is pinned, where that can be had.
+absl::StatusOr<std::vector<Buffer>> ExecutionContext::Runner::AllocateSlots()
+    const {
+  const Program& program = *program_;
+  std::vector<int> transferrers(program.slots.size(), kNone);
+  for (const Step& step : program.steps) {
+    if (step.backend == kNone || step.kind != StepKind::kPermute) continue;
+    for (const ValueRef value : {step.inputs[0], step.outputs[0]}) {
+      const plan_internal::Block& block =
+          program.blocks[program.values[value].block];
+      if (block.space == kHostSpace && block.slot != kNone &&
+          !block.is_output) {
+        transferrers[block.slot] = step.backend;
+      }
+    }
+  }
+  std::vector<Buffer> slots(program.slots.size());
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const auto [space, byte_size] = program.slots[i];
+    absl::StatusOr<Buffer> buffer;
+    if (transferrers[i] != kNone && program.options.host_memory == nullptr) {
+      buffer = Buffer::Allocate(
+          program.DeviceOf(transferrers[i]).pinned_memory(), byte_size);
+    }
+    if (!buffer.ok())
+      buffer = Buffer::Allocate(program.spaces[space], byte_size);
+    STRAKE_ASSIGN_OR_RETURN(slots[i], std::move(buffer));
+  }
+  return slots;
+}
+
 absl::Status ExecutionContext::Runner::Bind() {
   const Program& program = *program_;
-  std::vector<Buffer> slots;
-  for (const plan_internal::Slot& slot : program.slots) {
-    STRAKE_ASSIGN_OR_RETURN(
-        slots.emplace_back(),
-        Buffer::Allocate(program.spaces[slot.space], slot.byte_size));
-  }
+  STRAKE_ASSIGN_OR_RETURN(const std::vector<Buffer> slots, AllocateSlots());
   for (size_t space = 0; space < program.spaces.size(); ++space) {
     STRAKE_ASSIGN_OR_RETURN(
         scratch_.emplace_back(),
         Buffer::Allocate(program.spaces[space], program.scratch_bytes[space]));
+    traffic_.push_back({static_cast<size_t>(program.backend_of_space[space])});
   }
   tensors_.resize(program.values.size());
   for (ValueRef ref = 0; ref < std::ssize(tensors_); ++ref) {
@@ -145,10 +210,18 @@ absl::Status ExecutionContext::Runner::Bind() {
         Tensor::Create(block.constant ? *block.constant : slots[block.slot],
                        program.LayoutOf(ref), value.byte_offset));
   }
-  for (const PlanBackend& backend : program.options.backends) {
-    STRAKE_ASSIGN_OR_RETURN(queues_.emplace_back(),
-                            backend.kernels->device()->CreateQueue());
+  for (const Step& step : program.steps) {
+    if (program.options.observer == nullptr) break;
+    std::string& detail = details_.emplace_back(step.op);
+    if (!step.outputs.empty() &&
+        program.values[step.outputs[0]].block != kNone) {
+      absl::StrAppend(&detail, " -> ", program.LayoutOf(step.outputs[0]));
+    }
+    if (step.kernel != nullptr && !step.kernel->traits().description.empty()) {
+      absl::StrAppend(&detail, ": ", step.kernel->traits().description);
+    }
   }
+  STRAKE_RETURN_IF_ERROR(queues_.Open());
   return BindCopies();
 }
 
@@ -156,7 +229,8 @@ absl::Status ExecutionContext::Runner::BindCopies() {
   kept_copies_.resize(tensors_.size());
   for (const Step& step : program_->steps) {
     std::optional<BoundCopy>& copy = bound_copies_.emplace_back();
-    if (step.kind != StepKind::kCopy && step.kind != StepKind::kPermute) {
+    if (step.backend != kNone ||
+        (step.kind != StepKind::kCopy && step.kind != StepKind::kPermute)) {
       continue;
     }
     STRAKE_ASSIGN_OR_RETURN(
@@ -169,7 +243,29 @@ absl::Status ExecutionContext::Runner::BindCopies() {
 
 absl::Status ExecutionContext::Runner::CopyInto(const Tensor& from,
                                                 ValueRef to) {
+  CountTraffic(from, tensors_[to], /*by_engine=*/false);
   return kept_copies_[to].Run(from, tensors_[to], resources_);
+}
+
+void ExecutionContext::Runner::CountTraffic(const Tensor& from,
+                                            const Tensor& to, bool by_engine) {
+  const int source = program_->FindSpace(from.buffer().space().get());
+  const int target = program_->FindSpace(to.buffer().space().get());
+  if (by_engine && source == target) return;
+  if (source > kHostSpace) {
+    traffic_[source].bytes_from_device += MovedBytes(from.layout());
+  }
+  if (target > kHostSpace) {
+    traffic_[target].bytes_to_device += MovedBytes(to.layout());
+  }
+}
+
+absl::StatusOr<Event> ExecutionContext::Runner::StartCallersCopy(
+    int backend, const Tensor& from, const Tensor& to) {
+  CountTraffic(
+      from, to,
+      plan_internal::EngineTakes(program_->DeviceOf(backend), from, to));
+  return queues_.of(backend).StartCopy(from, to);
 }
 
 absl::Status ExecutionContext::Runner::Run(absl::Span<const Tensor> inputs,
@@ -178,11 +274,22 @@ absl::Status ExecutionContext::Runner::Run(absl::Span<const Tensor> inputs,
   options_ = &options;
   trips_ = 0;
   reordered_bytes_ = 0;
-  absl::Status status = inputs.size() == program_->input_count
-                            ? RunSteps(0, program_->steps.size())
-                            : absl::InvalidArgumentError(absl::StrCat(
-                                  "the input count is ", inputs.size(),
-                                  ", expected ", program_->input_count));
+  for (DeviceTraffic& each : traffic_) each = {each.backend};
+  absl::Status status;
+  if (inputs.size() != program_->input_count) {
+    status = Invalid("the input count is ", inputs.size(), ", expected ",
+                     program_->input_count);
+  } else if (!options.outputs.empty() &&
+             options.outputs.size() != program_->outputs.size()) {
+    status = Invalid("the output count is ", options.outputs.size(),
+                     ", expected 0 or ", program_->outputs.size());
+  } else {
+    status = RunSteps(0, program_->steps.size());
+  }
+  if (status.ok() && !options.outputs.empty()) {
+    status = GiveOutputs(options.outputs);
+    status.Update(queues_.FinishAll());
+  }
   outputs_.clear();  // Not sooner, since `inputs` may be this very list.
   if (status.ok()) {
     for (const ValueRef output : program_->outputs) {
@@ -192,64 +299,125 @@ absl::Status ExecutionContext::Runner::Run(absl::Span<const Tensor> inputs,
   return status;
 }
 
+absl::Status ExecutionContext::Runner::GiveOutputs(
+    absl::Span<const Tensor> targets) {
+  const auto give = [&](ValueRef value, const Tensor& target) {
+    const Tensor& own = tensors_[value];
+    STRAKE_RETURN_IF_ERROR(
+        CheckCallersTensor(target, own, program_->values[value].dtype));
+    const int backend =
+        program_
+            ->backend_of_space[program_->FindSpace(own.buffer().space().get())];
+    if (backend != kNone) {
+      STRAKE_ASSIGN_OR_RETURN(const Event event,
+                              StartCallersCopy(backend, own, target));
+      return event.Wait();  // The next target may share its buffer.
+    }
+    CountTraffic(own, target, /*by_engine=*/false);
+    return kept_copies_[value].Run(own, target, resources_);
+  };
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (const absl::Status status = give(program_->outputs[i], targets[i]);
+        !status.ok()) {
+      return WithContext(status, absl::StrCat("output ", i));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // Nothing is in flight on return.
 absl::Status ExecutionContext::Runner::RunSteps(size_t begin, size_t end) {
-  for (size_t at = begin; at < end;) {
+  const bool is_watched = options_->on_step || !details_.empty();
+  absl::Status status;
+  for (size_t at = begin; at < end && status.ok();) {
     const Step& step = program_->steps[at];
     if (!CostsNothing(step.kind)) {
-      if (step.kernel == nullptr ||
-          busy_queue_ != queues_[step.backend].get() ||
-          launches_in_flight_ == kMaxLaunchesInFlight) {
-        STRAKE_RETURN_IF_ERROR(FinishLaunches());
-      }
-      StepTiming timing = {.step = at};
-      if (options_->on_step) timing.start = std::chrono::steady_clock::now();
-      absl::Status status = RunStep(at);
-      if (!status.ok() || options_->on_step) status.Update(FinishLaunches());
+      status = queues_.MakeWayFor(step);
+      if (!status.ok()) break;
+      status = is_watched ? RunWatchedStep(at) : StartStep(at).status();
       if (!status.ok()) {
-        return WithContext(
+        status = WithContext(
             status, (step.kind == StepKind::kInput ? "input " : "node ") +
                         Quoted(step.name));
-      }
-      if (options_->on_step) {
-        timing.end = std::chrono::steady_clock::now();
-        options_->on_step(timing);
       }
     }
     at = step.control != nullptr ? step.control->end : at + 1;
   }
-  return FinishLaunches();
+  status.Update(queues_.FinishAll());
+  return status;
 }
 
-absl::Status ExecutionContext::Runner::FinishLaunches() {
-  launches_in_flight_ = 0;
-  Queue* const queue = std::exchange(busy_queue_, nullptr);
-  return queue == nullptr ? absl::OkStatus() : queue->Finish();
+absl::Status ExecutionContext::Runner::RunWatchedStep(size_t at) {
+  const Step& step = program_->steps[at];
+  Observation what = {.activity = Activity::kStep,
+                      .place = "builtin",
+                      .name = step.name,
+                      .start = Observation::Clock::now()};
+  if (step.backend != kNone) {
+    what.place = program_->DeviceOf(step.backend).info().backend;
+  }
+  const absl::StatusOr<Event> event = StartStep(at);
+  what.end = Observation::Clock::now();
+  what.failed = !event.ok();
+  if (!details_.empty()) {
+    what.detail = details_[at];
+    if (event.ok() && event->state() != nullptr) {
+      STRAKE_RETURN_IF_ERROR(queues_.Report(step.backend, *event, what));
+    } else {
+      program_->options.observer->Observe(what);
+    }
+  }
+  if (!event.ok() || !options_->on_step) return event.status();
+  STRAKE_RETURN_IF_ERROR(queues_.FinishAll());
+  options_->on_step({at, what.start, Observation::Clock::now()});
+  return absl::OkStatus();
 }
 
-absl::Status ExecutionContext::Runner::RunStep(size_t at) {
+absl::StatusOr<Event> ExecutionContext::Runner::StartStep(size_t at) {
+  const Step& step = program_->steps[at];
+  if (step.kind == StepKind::kPermute || step.kind == StepKind::kReorder) {
+    reordered_bytes_ += tensors_[step.outputs[0]].layout().byte_size();
+  }
+  if (step.kind == StepKind::kInput) {
+    const ValueRef own = step.outputs[0];
+    STRAKE_RETURN_IF_ERROR(CheckCallersTensor(inputs_[at], tensors_[own],
+                                              program_->values[own].dtype));
+  }
+  if (step.backend == kNone) {
+    STRAKE_RETURN_IF_ERROR(RunOnHost(at));
+    return Event();
+  }
+  absl::StatusOr<Event> event =
+      step.kernel != nullptr ? Launch(step)
+      : step.kind == StepKind::kInput
+          ? StartCallersCopy(step.backend, inputs_[at],
+                             tensors_[step.outputs[0]])
+          : StartCopy(step);
+  if (event.ok() && event->state() != nullptr) queues_.NoteInFlight(step);
+  return event;
+}
+
+absl::StatusOr<Event> ExecutionContext::Runner::StartCopy(const Step& step) {
+  const Tensor& from = tensors_[step.inputs[0]];
+  const Tensor& to = tensors_[step.outputs[0]];
+  CountTraffic(from, to, /*by_engine=*/true);
+  return queues_.of(step.backend).StartCopy(from, to);
+}
+
+absl::Status ExecutionContext::Runner::RunOnHost(size_t at) {
   const Step& step = program_->steps[at];
   if (step.kind == StepKind::kInput) return TakeInput(inputs_[at], step);
   if (step.kind == StepKind::kIf) return RunIf(at);
   if (step.kind == StepKind::kLoop) return RunLoop(at);
-  const Tensor& output = tensors_[step.outputs[0]];
-  if (step.kind == StepKind::kPermute || step.kind == StepKind::kReorder) {
-    reordered_bytes_ += output.layout().byte_size();
-  }
-  if (step.kernel != nullptr) return Launch(step);
   if (step.routine != nullptr) return RunRoutine(step);
+  CountTraffic(tensors_[step.inputs[0]], tensors_[step.outputs[0]],
+               /*by_engine=*/false);
   return bound_copies_[at]->Run();
 }
 
 absl::Status ExecutionContext::Runner::TakeInput(const Tensor& input,
                                                  const Step& step) {
   const Tensor& own = tensors_[step.outputs[0]];
-  if (input.dtype() != own.dtype() || input.dims() != own.dims()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("it is ", input.dtype(), "[", FormatDims(input.dims()),
-                     "], but the plan is for ", own.dtype(), "[",
-                     FormatDims(own.dims()), "]"));
-  }
   STRAKE_RETURN_IF_ERROR(CopyInto(input, step.outputs[0]));
   if (step.inputs.empty()) return absl::OkStatus();
   STRAKE_ASSIGN_OR_RETURN(const bool same,
@@ -260,7 +428,7 @@ absl::Status ExecutionContext::Runner::TakeInput(const Tensor& input,
       "was prepared with");
 }
 
-absl::Status ExecutionContext::Runner::Launch(const Step& step) {
+absl::StatusOr<Event> ExecutionContext::Runner::Launch(const Step& step) {
   arguments_.clear();
   for (const ValueRef input : step.inputs) {
     arguments_.push_back(Argument::In(tensors_[input]));
@@ -268,11 +436,9 @@ absl::Status ExecutionContext::Runner::Launch(const Step& step) {
   for (const ValueRef output : step.outputs) {
     arguments_.push_back(Argument::Out(tensors_[output]));
   }
-  busy_queue_ = queues_[step.backend].get();
-  ++launches_in_flight_;
   const Buffer& scratch = scratch_[program_->space_of_backend[step.backend]];
-  return busy_queue_->Launch(step.kernel, arguments_, {.scratch = &scratch})
-      .status();
+  return queues_.of(step.backend)
+      .Launch(step.kernel, arguments_, {.scratch = &scratch});
 }
 
 absl::Status ExecutionContext::Runner::RunRoutine(const Step& step) {
@@ -399,7 +565,7 @@ absl::StatusOr<ExecutionContext> ExecutionContext::Create(const Plan& plan) {
   STRAKE_ASSIGN_OR_RETURN(
       MemoryPool loop_memory,
       MemoryPool::Create(
-          program.spaces[plan_internal::kHostSpace],
+          program.spaces[kHostSpace],
           {.max_bytes = program.options.byte_limit - memory.constant_bytes -
                         memory.activation_bytes - memory.scratch_bytes}));
   auto runner = std::make_unique<Runner>(plan.program_, std::move(loop_memory));
@@ -425,6 +591,10 @@ const std::vector<Tensor>& ExecutionContext::outputs() const {
 
 int64_t ExecutionContext::reordered_bytes() const {
   return runner_->reordered_bytes();
+}
+
+std::vector<DeviceTraffic> ExecutionContext::traffic() const {
+  return {runner_->traffic().begin(), runner_->traffic().end()};
 }
 
 }  // namespace strake

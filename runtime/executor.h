@@ -41,9 +41,9 @@ struct Program;
 // and constants alive, and needs the graph no longer.
 class Plan {
  public:
-  // Only the types of `examples` matter, but for an input that decides a shape,
-  // an axis, a slice or a quantisation scale. Its values become part of the
-  // plan, and each run must give the same.
+  // Only the types and memory spaces of `examples` matter, but for an input
+  // that decides a shape, an axis, a slice or a quantisation scale. Its values
+  // become part of the plan, and each run must give the same.
   //
   // Returns InvalidArgument if the inputs or shapes do not fit; Unimplemented,
   // listing them all, for operators that no backend takes, and for a shape that
@@ -84,6 +84,10 @@ struct RunOptions {
   // Called as each step ends, but for those that cost nothing. With it, every
   // launch is waited for, so that its time is its own.
   std::function<void(const StepTiming&)> on_step;
+
+  // Empty, or a tensor of yours for each output, to get a copy of it. One in
+  // the memory and dtype of its port is filled without the host.
+  absl::Span<const Tensor> outputs;
 };
 
 // The buffers and queues for one run at a time. It keeps its plan alive.
@@ -97,8 +101,10 @@ class ExecutionContext {
   ~ExecutionContext();
 
   // `inputs` may be in any memory space and any layout but an opaque one, and
-  // may be outputs of the last run. If shapes are fixed, a run after the first
-  // allocates nothing from any memory space.
+  // may be outputs of the last run. They have the graph's dtypes or their
+  // ports'. If shapes are fixed, a run after the first allocates nothing from
+  // any memory space, except to stage a tensor of yours that is not where its
+  // port is.
   //
   // Returns InvalidArgument for inputs that the plan was not prepared for,
   // ResourceExhausted past a limit, or a backend's error. Nothing is running on
@@ -106,12 +112,15 @@ class ExecutionContext {
   absl::Status Run(absl::Span<const Tensor> inputs,
                    const RunOptions& options = {});
 
-  // Row-major, in host memory that the next run overwrites. Empty unless the
-  // last run succeeded.
+  // Row-major on the host, or as their ports say, in memory that the next run
+  // overwrites. Empty unless the last run succeeded.
   const std::vector<Tensor>& outputs() const;
 
   // What the last run's Permute and Reorder steps wrote.
   int64_t reordered_bytes() const;
+
+  // The last run's, for each device that has memory of its own.
+  std::vector<DeviceTraffic> traffic() const;
 
  private:
   class Runner;

@@ -34,7 +34,17 @@ using plan_internal::Program;
 using plan_internal::Step;
 using plan_internal::ValueRef;
 
-absl::Status CheckOptions(const PlanOptions& options) {
+absl::Status CheckOptions(const PlanOptions& options, const Graph& graph) {
+  if (!options.inputs.empty() &&
+      options.inputs.size() != graph.inputs().size()) {
+    return Invalid("there are ", options.inputs.size(),
+                   " input ports, expected 0 or ", graph.inputs().size());
+  }
+  if (!options.outputs.empty() &&
+      options.outputs.size() != graph.outputs().size()) {
+    return Invalid("there are ", options.outputs.size(),
+                   " output ports, expected 0 or ", graph.outputs().size());
+  }
   for (const PlanBackend& backend : options.backends) {
     if (backend.kernels == nullptr) {
       return Invalid("a backend's kernel provider is null");
@@ -82,15 +92,30 @@ absl::Status CheckInputs(const Graph& graph,
   return absl::OkStatus();
 }
 
+std::vector<PlanPort> PortsOf(absl::Span<const Tensor> examples,
+                              const std::vector<PlanBackend>& backends) {
+  std::vector<PlanPort> ports(examples.size());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    for (const PlanBackend& backend : backends) {
+      const auto& memory = backend.kernels->device()->memory();
+      if (memory == examples[i].buffer().space()) ports[i].memory = memory;
+    }
+  }
+  return ports;
+}
+
 absl::StatusOr<std::shared_ptr<const Program>> MakeProgram(
     const Graph& graph, absl::Span<const TensorType> types,
     absl::Span<const Tensor> examples, const PlanOptions& options) {
-  STRAKE_RETURN_IF_ERROR(CheckOptions(options));
+  STRAKE_RETURN_IF_ERROR(CheckOptions(options, graph));
   STRAKE_RETURN_IF_ERROR(CheckInputs(graph, types));
   // Each attempt fixes more inputs than the last.
   for (std::set<size_t> fixed;;) {
     auto program = std::make_shared<Program>();
     program->options = options;
+    if (options.inputs.empty()) {
+      program->options.inputs = PortsOf(examples, options.backends);
+    }
     plan_internal::Lowering lowering(*program);
     absl::Status status = lowering.LowerModel(graph, types, examples, fixed);
     if (status.ok()) {
@@ -115,7 +140,9 @@ PlanStep Describe(const Program& program, const Step& step) {
                            absl::c_any_of(step.outputs, is_narrowed);
   } else if (step.kind == StepKind::kCopy || step.kind == StepKind::kPermute ||
              step.control != nullptr || step.routine != nullptr) {
-    info.backend = "builtin";
+    info.backend = step.backend == kNone
+                       ? "builtin"
+                       : program.DeviceOf(step.backend).info().backend;
   }
   const auto& shown =
       step.kind == StepKind::kOutput ? step.inputs : step.outputs;

@@ -5,10 +5,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "strake/platform/observer.h"
 #include "strake/platform/parallel_for.h"
 #include "strake/runtime/kernel_provider.h"
+#include "strake/tensor/layout.h"
 #include "strake/tensor/memory.h"
 
 namespace strake {
@@ -19,6 +22,19 @@ struct PlanBackend {
 
   // Whether it may compute an f32 operator in f16, where it offers no more.
   bool allow_f16 = false;
+
+  // Whether it may claim several nodes as one kernel; see subgraph.h.
+  bool allow_subgraphs = true;
+};
+
+// Where a plan holds one of the graph's inputs or outputs.
+struct PlanPort {
+  // That of one of the backends' devices. Null: the host's.
+  std::shared_ptr<MemorySpace> memory;
+
+  // Not opaque, and with the value's dims. It may have f16 for f32. Empty:
+  // row-major.
+  std::optional<Layout> layout;
 };
 
 struct PlanOptions {
@@ -41,6 +57,17 @@ struct PlanOptions {
   // The most operators that come of unrolling loops, which is done only where a
   // shape or a slice differs from trip to trip.
   int64_t unroll_limit = 100'000;
+
+  // Each is empty, or has a port for every input or output. With none, an input
+  // is held on the device where Prepare()'s example lies, and all else on the
+  // host.
+  std::vector<PlanPort> inputs;
+  std::vector<PlanPort> outputs;
+
+  // Told of each step that runs, and of the copies that the host makes for the
+  // plan. A step on a queue has its event's times, and is waited for only if
+  // there are none. BackendOptions and ProviderOptions take one for the rest.
+  std::shared_ptr<Observer> observer;
 };
 
 }  // namespace strake

@@ -18,8 +18,8 @@ enum class StepKind : uint8_t {
   kInput,     // Copies an input into the context.
   kOperator,  // Launches a node's kernel, or has `builtin` compute it.
   kCopy,      // A node that is a copy, or one part of a Concat.
-  kPermute,   // Inserted: `builtin` changes a layout, dtype or space.
-  kReorder,   // Inserted: a backend converts to or from its opaque layout.
+  kPermute,   // Inserted: a copy changes a layout, dtype or space.
+  kReorder,   // Inserted: a backend's kernel changes a layout or dtype.
   kIf,        // The steps of its bodies follow it.
   kLoop,      // Likewise.
   kView,      // Costs nothing: the same memory under another layout.
@@ -29,8 +29,8 @@ enum class StepKind : uint8_t {
 
 struct PlanStep {
   StepKind kind;
-  std::string op;    // "Conv", "Permute", "Input".
-  std::string name;  // Of the node, input or output that it serves.
+  std::string op;    // "Conv", "Conv+Relu", "Permute", "Upload", "Input".
+  std::string name;  // Of the nodes, input or output that it serves.
 
   // Empty for the steps that run nowhere.
   std::string backend;
@@ -55,6 +55,16 @@ struct PlanRefusal {
   bool needs_f16 = false;  // It would have, with `allow_f16`.
 
   friend auto operator<=>(const PlanRefusal&, const PlanRefusal&) = default;
+};
+
+// What one run moved between a device's own memory and anywhere else. Where the
+// host maps that memory, it is what the host wrote and read there.
+struct DeviceTraffic {
+  size_t backend = 0;  // An index into PlanOptions::backends.
+  int64_t bytes_to_device = 0;
+  int64_t bytes_from_device = 0;
+
+  friend bool operator==(const DeviceTraffic&, const DeviceTraffic&) = default;
 };
 
 struct PlanMemory {

@@ -92,7 +92,7 @@ TEST_P(PublicModelsTest, MnistGivesItsPublishedOutput) {
                               Plan::Prepare(graph, inputs, options_));
   std::vector<std::string> convolved_on;
   for (const PlanStep& step : plan.DescribeSteps()) {
-    if (step.op == "Conv") convolved_on.push_back(step.backend);
+    if (step.op.starts_with("Conv")) convolved_on.push_back(step.backend);
   }
   EXPECT_THAT(convolved_on, ::testing::ElementsAre(GetParam(), GetParam()));
   STRAKE_ASSERT_OK_AND_ASSIGN(const auto outputs, RunOnce(plan, inputs));

@@ -3,6 +3,7 @@
 #ifndef STRAKE_RUNTIME_TESTING_GRAPH_RUNS_H_
 #define STRAKE_RUNTIME_TESTING_GRAPH_RUNS_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -62,6 +63,12 @@ inline std::string Show(std::span<const Tensor> tensors) {
       absl::StrAppend(out, " ", number);
     }
   });
+}
+
+inline bool IsInstalled(std::string_view backend) {
+  const BackendLoader loader({.search_path = {kPluginFolder}});
+  return std::ranges::count(loader.FindInstalled(), backend,
+                            &InstalledPlugin::name) > 0;
 }
 
 // As `strake run` does, it lets sim compute in f16.

@@ -16,7 +16,26 @@ strake_cc_library(
         "//tensor:layout_manager",
         "//tensor:memory",
         "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/types:span",
+    ],
+)
+
+strake_cc_library(
+    name = "queues",
+    srcs = ["queues.cc"],
+    hdrs = ["queues.h"],
+    implementation_deps = [
+        "//platform:status_macros",
+        "//runtime:plan_types",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+    visibility = ["//runtime:__pkg__"],
+    deps = [
+        ":program",
+        "//backends:backend",
+        "//platform:observer",
+        "@abseil-cpp//absl/status",
     ],
 )
 
@@ -25,6 +44,7 @@ strake_cc_library(
     srcs = [
         "arithmetic.cc",
         "blocked_quantization.cc",
+        "claims.cc",
         "control.cc",
         "conversions.cc",
         "gather.cc",
@@ -45,6 +65,7 @@ strake_cc_library(
         "slots.h",
     ],
     implementation_deps = [
+        "//backends:partition",
         "//backends:reference",
         "//platform:number",
         "//platform:status_macros",
@@ -53,6 +74,7 @@ strake_cc_library(
         "//runtime:kernel_provider",
         "//runtime/internal:quoted",
         "//tensor:copy",
+        "//tensor:copy_nest_plan",
         "//tensor:indexed_copy_plan",
         "//tensor:quantized_copy_plan",
         "//tensor:quantized_formats",

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -86,18 +87,18 @@ absl::StatusOr<ValueRefs> Lowering::Arithmetic(const Op& op,
 absl::StatusOr<ValueRefs> Lowering::ByReference(
     const Op& op, const ValueRefs& inputs,
     absl::Span<const TensorType> output_types) {
-  // It works on a copy of each operand.
-  CheckedInt elements = 0;
+  // It works on a copy of each operand, beside the results.
+  CheckedInt bytes = 0;
   for (const ValueRef input : inputs) {
-    elements += CheckedProduct(builder_.DimsOf(input));
+    bytes += CheckedProduct(builder_.DimsOf(input)) * sizeof(double);
   }
   for (const TensorType& type : output_types) {
-    elements += CheckedProduct(type.dims);
+    bytes += CheckedProduct(type.dims) *
+             (sizeof(double) + CeilDiv(BitWidth(type.dtype), 8));
   }
   STRAKE_RETURN_IF_ERROR(CheckByteLimit(
-      builder_.program(), (elements * sizeof(double))
-                              .value()
-                              .value_or(std::numeric_limits<int64_t>::max())));
+      builder_.program(),
+      bytes.value().value_or(std::numeric_limits<int64_t>::max())));
   const auto routine =
       [ops = *ops_, op, input_count = inputs.size()](
           absl::Span<const Tensor* const> operands) -> absl::Status {
@@ -120,52 +121,78 @@ absl::StatusOr<ValueRefs> Lowering::ByReference(
   return builder_.Call(routine, inputs, output_types);
 }
 
-absl::StatusOr<ValueRefs> Lowering::Place(
-    const Op& op, const ValueRefs& inputs,
-    absl::Span<const TensorType> output_types) {
-  // Backends are asked in the graph's own types, so that one which narrows to
-  // f16 does not draw the next along.
-  BoundOp asked = {.op = op};
+// Backends are asked in the graph's own types, so that one which narrows to f16
+// does not draw the next along.
+absl::StatusOr<BoundOp> Lowering::Ask(BoundOp operation,
+                                      const ValueRefs& inputs) {
+  operation.inputs.resize(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Layout& layout = builder_.LayoutOf(inputs[i]);
     const DType dtype = builder_.DTypeOf(inputs[i]);
     const bool is_constant = builder_.IsConstant(inputs[i]);
-    if (is_constant) asked.constant_inputs.insert(i);
+    if (is_constant) operation.constant_inputs.insert(i);
     STRAKE_ASSIGN_OR_RETURN(
-        asked.inputs.emplace_back(),
+        operation.inputs[i],
         is_constant || (layout.is_opaque() && layout.dtype() != dtype)
             ? Layout::RowMajor(dtype, layout.dims())
         : layout.dtype() == dtype ? layout
                                   : layout.WithDType(dtype));
-    STRAKE_RETURN_IF_ERROR(
-        CheckByteLimit(builder_.program(), asked.inputs[i].byte_size()));
   }
+  for (const Layout& layout : operation.operands()) {
+    STRAKE_RETURN_IF_ERROR(
+        CheckByteLimit(builder_.program(), layout.byte_size()));
+  }
+  return operation;
+}
+
+absl::StatusOr<ValueRefs> Lowering::PlaceOn(int backend, const BoundOp& asked,
+                                            const ValueRefs& inputs,
+                                            std::string_view title) {
+  STRAKE_ASSIGN_OR_RETURN(std::shared_ptr<const Kernel> kernel,
+                          GetKernel(builder_.program(), backend, asked, title));
+  ValueRefs operands(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    STRAKE_ASSIGN_OR_RETURN(
+        operands[i],
+        builder_.ForBackend(inputs[i], kernel->op()->inputs[i], backend));
+  }
+  return builder_.Launch(StepKind::kOperator, backend, std::move(kernel),
+                         std::move(operands), asked.output_types());
+}
+
+absl::StatusOr<ValueRefs> Lowering::Place(
+    const Op& op, const ValueRefs& inputs,
+    absl::Span<const TensorType> output_types) {
+  BoundOp asked = {.op = op};
   for (const TensorType& type : output_types) {
     STRAKE_ASSIGN_OR_RETURN(asked.outputs.emplace_back(),
                             Layout::RowMajor(type.dtype, type.dims));
-    STRAKE_RETURN_IF_ERROR(
-        CheckByteLimit(builder_.program(), asked.outputs.back().byte_size()));
+  }
+  STRAKE_ASSIGN_OR_RETURN(asked, Ask(std::move(asked), inputs));
+  if (survey_ != nullptr) {
+    for (int backend = 0; backend < survey_->first_taker; ++backend) {
+      if (GetOffer(builder_.program(), backend, asked, op.name()).ok()) {
+        survey_->first_taker = backend;
+      }
+    }
+    ValueRefs outputs;
+    for (const TensorType& type : output_types) {
+      STRAKE_ASSIGN_OR_RETURN(
+          outputs.emplace_back(),
+          builder_.NewHostValue(type, Storage::kActivation));
+    }
+    return outputs;
   }
 
   const auto& backends = builder_.program().options.backends;
   std::vector<std::string> reasons;
   for (int backend = 0; backend < std::ssize(backends); ++backend) {
-    auto kernel = GetKernel(builder_.program(), backend, asked, op.name());
-    if (!kernel.ok()) {
-      absl::Status refusal = WithContext(
-          kernel.status(), backends[backend].kernels->device()->info().backend);
-      if (!absl::IsUnimplemented(refusal)) return refusal;
-      reasons.emplace_back(refusal.message());
-      continue;
-    }
-    ValueRefs operands(inputs.size());
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      STRAKE_ASSIGN_OR_RETURN(
-          operands[i],
-          builder_.ForBackend(inputs[i], (*kernel)->op()->inputs[i], backend));
-    }
-    return builder_.Launch(StepKind::kOperator, backend, *std::move(kernel),
-                           std::move(operands), output_types);
+    auto outputs = PlaceOn(backend, asked, inputs, op.name());
+    if (outputs.ok()) return outputs;
+    absl::Status refusal = WithContext(
+        outputs.status(), backends[backend].kernels->device()->info().backend);
+    if (!absl::IsUnimplemented(refusal)) return refusal;
+    reasons.emplace_back(refusal.message());
   }
   if (absl::StrContains(op.name(), '.') &&
       (*ops_->Find(op.name()))->HasReference(asked.input_types())) {

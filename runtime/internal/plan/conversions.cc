@@ -2,6 +2,8 @@
 // Reorder out of an opaque layout, a download, a Permute, an upload, and the
 // reader's Reorder into its own. Memory that the host cannot map is moved as
 // plain bytes, through a planned block, so that a run needs no staging.
+//
+// Within one device's memory, its Reorder or else its DMA engine does the work.
 
 #include <cstddef>
 #include <memory>
@@ -14,6 +16,7 @@
 #include "strake/backends/op.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
+#include "strake/runtime/internal/plan/placement.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
 #include "strake/runtime/kernel_provider.h"
@@ -26,10 +29,6 @@
 #include "strake/tensor/tensor.h"
 
 namespace strake::plan_internal {
-
-int ProgramBuilder::SpaceOf(ValueRef value) const {
-  return program_.blocks[program_.values[value].block].space;
-}
 
 bool ProgramBuilder::IsMappable(int space) const {
   return program_.spaces[space]->kind() != MemoryKind::kDevice;
@@ -61,9 +60,55 @@ absl::StatusOr<ValueRef> ProgramBuilder::Convert(ValueRef value,
   STRAKE_ASSIGN_OR_RETURN(const ValueRef converted,
                           layout.is_opaque() ? Reorder(value, layout, backend)
                                              : Permute(value, layout, space));
-  conversions_[key] = converted;
-  if (!IsConstant(value)) conversion_log_.push_back(key);
+  Remember(key, converted);
   return converted;
+}
+
+void ProgramBuilder::Remember(const ConversionKey& key, ValueRef converted) {
+  conversions_[key] = converted;
+  if (!IsConstant(converted)) conversion_log_.push_back(key);
+}
+
+// In the dtype that it is stored in, and on its device if that can do it.
+absl::StatusOr<ValueRef> ProgramBuilder::ToRowMajor(ValueRef value) {
+  STRAKE_ASSIGN_OR_RETURN(
+      const Layout layout,
+      Layout::RowMajor(LayoutOf(value).dtype(), DimsOf(value)));
+  STRAKE_ASSIGN_OR_RETURN(const LayoutId id, program_.layouts.Intern(layout));
+  const ConversionKey key = {value, id, SpaceOf(value)};
+  if (program_.values[value].layout == id || LayoutOf(value).is_opaque() ||
+      conversions_.contains(key)) {
+    return ToSpace(value, layout, SpaceOf(value));
+  }
+  STRAKE_ASSIGN_OR_RETURN(const ValueRef permuted,
+                          PermuteOnDevice(value, layout));
+  if (permuted == kNone) return ToSpace(value, layout, kHostSpace);
+  Remember(key, permuted);
+  return permuted;
+}
+
+absl::StatusOr<ValueRef> ProgramBuilder::PermuteOnDevice(ValueRef value,
+                                                         const Layout& layout) {
+  const int backend = program_.backend_of_space[SpaceOf(value)];
+  if (backend == kNone || IsConstant(value)) return kNone;
+  KernelProvider& provider = *program_.options.backends[backend].kernels;
+  const BoundOp reorder = {Op("Reorder"), {LayoutOf(value)}, {layout}};
+  const absl::StatusOr<BoundOp> chosen =
+      provider.device()->ChooseLayouts(reorder);
+  if (chosen.ok() && *chosen == reorder) {
+    STRAKE_ASSIGN_OR_RETURN(auto kernel, provider.Get({.op = reorder}));
+    STRAKE_ASSIGN_OR_RETURN(
+        const ValueRefs outputs,
+        Launch(StepKind::kReorder, backend, std::move(kernel), {value},
+               {TypeOf(value)}));
+    return outputs[0];
+  }
+  STRAKE_ASSIGN_OR_RETURN(
+      const ValueRef permuted,
+      NewValue(layout, DTypeOf(value), SpaceOf(value), Storage::kActivation));
+  if (QueueOfCopy(value, permuted) == kNone) return kNone;
+  STRAKE_RETURN_IF_ERROR(AddCopy(value, permuted, StepKind::kPermute, nullptr));
+  return permuted;
 }
 
 void ProgramBuilder::ForgetConversionsSince(size_t count) {
@@ -78,6 +123,11 @@ absl::StatusOr<ValueRef> ProgramBuilder::Permute(ValueRef value,
                                                  int space) {
   STRAKE_ASSIGN_OR_RETURN(value, WithoutOpaqueLayout(value));
   if (LayoutOf(value) == layout && SpaceOf(value) == space) return value;
+  if (SpaceOf(value) == space) {
+    STRAKE_ASSIGN_OR_RETURN(const ValueRef permuted,
+                            PermuteOnDevice(value, layout));
+    if (permuted != kNone) return permuted;
+  }
   STRAKE_ASSIGN_OR_RETURN(value, Mappable(value));
   if (LayoutOf(value) != layout) {
     STRAKE_ASSIGN_OR_RETURN(
@@ -190,13 +240,41 @@ absl::Status ProgramBuilder::AddCopy(ValueRef from, ValueRef to, StepKind kind,
     STRAKE_ASSIGN_OR_RETURN(const Tensor source, TensorOf(from));
     STRAKE_ASSIGN_OR_RETURN(const Tensor target, TensorOf(to));
     return Copy(source, target, options,
-                {.parallel_for = program_.options.parallel_for.get()});
+                {.parallel_for = program_.options.parallel_for.get(),
+                 .observer = program_.options.observer.get()});
   }
   STRAKE_RETURN_IF_ERROR(
       CopyPlan::Create(LayoutOf(from), LayoutOf(to), options).status());
   Step& step = AddStep(kind, {from}, {to});
-  if (scaling != nullptr) step.scaling = std::make_unique<CopyOptions>(options);
+  if (scaling != nullptr) {
+    step.scaling = std::make_unique<CopyOptions>(options);
+    return absl::OkStatus();
+  }
+  step.backend = QueueOfCopy(from, to);
+  if (step.backend != kNone && kind == StepKind::kPermute &&
+      SpaceOf(from) != SpaceOf(to)) {
+    step.op = SpaceOf(to) == kHostSpace ? "Download" : "Upload";
+  }
   return absl::OkStatus();
+}
+
+// The backend whose engine can do the copy with no staging, or kNone.
+int ProgramBuilder::QueueOfCopy(ValueRef from, ValueRef to) const {
+  const int source = SpaceOf(from);
+  const int target = SpaceOf(to);
+  const int backend =
+      program_.backend_of_space[target == kHostSpace ? source : target];
+  const bool is_plain_transfer =
+      (source == kHostSpace || target == kHostSpace) &&
+      LayoutOf(from) == LayoutOf(to) && LayoutOf(to).is_dense() &&
+      !LayoutOf(to).has_padding();
+  if (backend == kNone || (source != target && !is_plain_transfer))
+    return kNone;
+  const absl::StatusOr<Tensor> a = TensorOf(from);
+  const absl::StatusOr<Tensor> b = TensorOf(to);
+  return a.ok() && b.ok() && EngineTakes(program_.DeviceOf(backend), *a, *b)
+             ? backend
+             : kNone;
 }
 
 }  // namespace strake::plan_internal

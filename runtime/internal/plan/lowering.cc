@@ -22,6 +22,7 @@
 #include "strake/platform/number.h"
 #include "strake/platform/status_macros.h"
 #include "strake/runtime/graph.h"
+#include "strake/runtime/internal/plan/placement.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
 #include "strake/runtime/internal/quoted.h"
@@ -53,7 +54,39 @@ absl::StatusOr<std::vector<T>> ReadNumbers(const Tensor& tensor,
   return numbers;
 }
 
+PlanPort PortAt(const std::vector<PlanPort>& ports, size_t index) {
+  return ports.empty() ? PlanPort() : ports[index];
+}
+
+// The layout and space of a port for a value of this type.
+absl::StatusOr<std::pair<Layout, int>> Resolve(const Program& program,
+                                               const PlanPort& port,
+                                               const TensorType& type) {
+  const int space = program.FindSpace(port.memory.get());
+  if (space == kNone) {
+    return Invalid("its port is in ", port.memory->name(),
+                   ", expected the memory of the host or a backend");
+  }
+  STRAKE_ASSIGN_OR_RETURN(const Layout row_major,
+                          Layout::RowMajor(type.dtype, type.dims));
+  const Layout layout = port.layout.value_or(row_major);
+  if (layout.is_opaque() || layout.OverlapsItself() ||
+      layout.dims() != row_major.dims() ||
+      (layout.dtype() != type.dtype &&
+       (layout.dtype() != DType::kF16 || type.dtype != DType::kF32))) {
+    return Invalid("its port is ", layout, ", expected a writable ", type,
+                   " that is not opaque");
+  }
+  return std::pair(layout, space);
+}
+
 }  // namespace
+
+Lowering::Lowering(Program& program) : builder_(program) {
+  for (int i = 0; i < std::ssize(program.options.backends); ++i) {
+    if (ClaimsSubgraphs(program.options.backends[i])) last_claimer_ = i;
+  }
+}
 
 absl::Status Lowering::LowerModel(const Graph& graph,
                                   absl::Span<const TensorType> types,
@@ -67,7 +100,8 @@ absl::Status Lowering::LowerModel(const Graph& graph,
     builder_.origin() = {"Input", name,
                          provenance_.OfInput(i, IsFloat(types[i].dtype))};
     const absl::StatusOr<ValueRef> input =
-        LowerInput(types[i], fixed.contains(i) ? &examples[i] : nullptr);
+        LowerInput(types[i], PortAt(program.options.inputs, i),
+                   fixed.contains(i) ? &examples[i] : nullptr);
     STRAKE_RETURN_IF_ERROR(
         WithContext(input.status(), "input " + Quoted(name)));
     inputs.push_back(*input);
@@ -82,8 +116,8 @@ absl::Status Lowering::LowerModel(const Graph& graph,
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::string& name = graph.value_names()[graph.outputs()[i]];
     builder_.origin() = {"Output", name};
-    const absl::StatusOr<ValueRef> output =
-        LowerOutput(outputs[i], input_blocks);
+    const absl::StatusOr<ValueRef> output = LowerOutput(
+        outputs[i], PortAt(program.options.outputs, i), input_blocks);
     STRAKE_RETURN_IF_ERROR(
         WithContext(output.status(), "output " + Quoted(name)));
     program.outputs.push_back(*output);
@@ -96,11 +130,20 @@ absl::Status Lowering::LowerModel(const Graph& graph,
 }
 
 absl::StatusOr<ValueRef> Lowering::LowerInput(const TensorType& type,
+                                              const PlanPort& port,
                                               const Tensor* fixed_values) {
-  STRAKE_ASSIGN_OR_RETURN(const ValueRef input,
-                          builder_.NewHostValue(type, Storage::kActivation));
+  const Program& program = builder_.program();
+  // Fixed values are only compared, which the host does.
+  STRAKE_ASSIGN_OR_RETURN(
+      const auto place,
+      Resolve(program, fixed_values == nullptr ? port : PlanPort(), type));
+  const auto& [layout, space] = place;
+  STRAKE_ASSIGN_OR_RETURN(
+      const ValueRef input,
+      builder_.NewValue(layout, type.dtype, space, Storage::kActivation));
   if (fixed_values == nullptr) {
-    builder_.AddStep(StepKind::kInput, {}, {input});
+    builder_.AddStep(StepKind::kInput, {}, {input}).backend =
+        program.backend_of_space[space];
     return input;
   }
   STRAKE_ASSIGN_OR_RETURN(const ValueRef constant,
@@ -114,9 +157,15 @@ absl::StatusOr<ValueRef> Lowering::LowerInput(const TensorType& type,
 // An output gets memory that no constant or input has, so that the caller may
 // write to it, or pass it to the next run.
 absl::StatusOr<ValueRef> Lowering::LowerOutput(ValueRef value,
+                                               const PlanPort& port,
                                                size_t input_blocks) {
   Program& program = builder_.program();
-  if (program.values[value].block == kNone) return value;
+  if (program.values[value].block == kNone) {
+    if (port.memory == nullptr && !port.layout) return value;
+    return Invalid("only a run can tell its length, so it can have no port");
+  }
+  STRAKE_ASSIGN_OR_RETURN(const auto place,
+                          Resolve(program, port, builder_.TypeOf(value)));
   if (builder_.IsConstant(value) ||
       std::cmp_less(program.values[value].block, input_blocks)) {
     STRAKE_ASSIGN_OR_RETURN(
@@ -125,7 +174,8 @@ absl::StatusOr<ValueRef> Lowering::LowerOutput(ValueRef value,
     STRAKE_RETURN_IF_ERROR(builder_.CopyInto(value, copy, StepKind::kPermute));
     value = copy;
   }
-  STRAKE_ASSIGN_OR_RETURN(value, builder_.ToHostRowMajor(value));
+  STRAKE_ASSIGN_OR_RETURN(value,
+                          builder_.ToSpace(value, place.first, place.second));
   program.blocks[program.values[value].block].is_output = true;
   return value;
 }
@@ -149,9 +199,16 @@ absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
     }
     refs[constant.value] = constants_[&constant];
   }
+  STRAKE_RETURN_IF_ERROR(LowerNodes(graph, refs));
+  ValueRefs outputs;
+  for (const Graph::ValueId id : graph.outputs()) outputs.push_back(refs[id]);
+  return outputs;
+}
 
+std::optional<Call> Lowering::BeginCall(const Graph::Node& node,
+                                        const ValueRefs& refs) {
   InputSet sources = kNoInputs;
-  bool follows_refusal = false;  // So an operand has no type.
+  bool follows_refusal = false;
   const auto look_up = [&](const std::vector<Graph::ValueId>& ids) {
     ValueRefs values;
     values.reserve(ids.size());
@@ -167,27 +224,33 @@ absl::StatusOr<ValueRefs> Lowering::LowerGraph(const Graph& graph,
     }
     return values;
   };
-  for (const Graph::Node& node : graph.nodes()) {
-    sources = kNoInputs;
-    follows_refusal = false;
-    Call call = {node, look_up(node.inputs)};
-    for (const auto& ids : node.captured) call.captured.push_back(look_up(ids));
-    if (follows_refusal) continue;
-    builder_.origin() = {node.op.name(), node.name, sources};
-    const absl::StatusOr<ValueRefs> outputs = LowerNode(call);
-    if (absl::IsUnimplemented(outputs.status()) && body_depth_ == 0 &&
-        wanted_inputs().empty()) {
-      NoteRefusal(outputs.status().message(), node.name);
-      continue;
-    }
-    if (!outputs.ok()) {
-      return WithContext(outputs.status(), "node " + Quoted(node.name));
-    }
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
-      refs[node.outputs[i]] = (*outputs)[i];
-    }
+  Call call = {node, look_up(node.inputs)};
+  for (const auto& ids : node.captured) call.captured.push_back(look_up(ids));
+  if (follows_refusal) return std::nullopt;
+  builder_.origin() = {node.op.name(), node.name, sources};
+  return call;
+}
+
+void Lowering::SetOutputs(const Graph::Node& node, const ValueRefs& outputs,
+                          ValueRefs& refs) {
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    refs[node.outputs[i]] = outputs[i];
   }
-  return look_up(graph.outputs());
+}
+
+absl::Status Lowering::LowerInto(const Graph::Node& node, ValueRefs& refs) {
+  const std::optional<Call> call = BeginCall(node, refs);
+  if (!call) return absl::OkStatus();
+  const absl::StatusOr<ValueRefs> outputs = LowerNode(*call);
+  if (outputs.ok()) {
+    SetOutputs(node, *outputs, refs);
+  } else if (absl::IsUnimplemented(outputs.status()) && body_depth_ == 0 &&
+             wanted_inputs().empty()) {
+    NoteRefusal(outputs.status().message(), node.name);
+  } else {
+    return WithContext(outputs.status(), "node " + Quoted(node.name));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<ValueRefs> Lowering::LowerNode(const Call& call) {
@@ -230,7 +293,7 @@ void Lowering::NoteRefusal(std::string_view why, std::string_view node_name) {
 // next attempt leaves out.
 absl::StatusOr<ValueRef> Lowering::Refuse(absl::Status why,
                                           const TensorType& output) {
-  if (body_depth_ > 0) return why;
+  if (body_depth_ > 0 || survey_ != nullptr) return why;
   NoteRefusal(why.message(), builder_.origin().name);
   return builder_.NewHostValue(output, Storage::kActivation);
 }

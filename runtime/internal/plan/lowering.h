@@ -20,14 +20,15 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "strake/backends/backend.h"
 #include "strake/backends/op.h"
 #include "strake/backends/ops/op_set.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/internal/plan/program_builder.h"
 #include "strake/runtime/internal/plan/provenance.h"
+#include "strake/runtime/plan_options.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake::plan_internal {
@@ -46,7 +47,7 @@ struct Call {
 
 class Lowering {
  public:
-  explicit Lowering(Program& program) : builder_(program) {}
+  explicit Lowering(Program& program);
 
   // Either `examples` has a tensor for each of `types`, or it is empty.
   absl::Status LowerModel(const Graph& graph,
@@ -61,13 +62,26 @@ class Lowering {
   // as integers.
   enum class MayFix : uint8_t { kIntegers, kAny };
 
+  // What the survey of a node finds besides its outputs' types.
+  struct Findings {
+    int first_taker;  // Of the backends, up to the last that claims subgraphs.
+    bool dequantizes = false;
+  };
+
   // lowering.cc
   absl::StatusOr<ValueRef> LowerInput(const TensorType& type,
+                                      const PlanPort& port,
                                       const Tensor* fixed_values);
-  absl::StatusOr<ValueRef> LowerOutput(ValueRef value, size_t input_blocks);
+  absl::StatusOr<ValueRef> LowerOutput(ValueRef value, const PlanPort& port,
+                                       size_t input_blocks);
   absl::StatusOr<ValueRefs> LowerGraph(const Graph& graph,
                                        const ValueRefs& inputs,
                                        const ValueRefs& captured);
+  // Empty if an operand has no type, since it follows a refusal.
+  std::optional<Call> BeginCall(const Graph::Node& node, const ValueRefs& refs);
+  static void SetOutputs(const Graph::Node& node, const ValueRefs& outputs,
+                         ValueRefs& refs);
+  absl::Status LowerInto(const Graph::Node& node, ValueRefs& refs);
   absl::StatusOr<ValueRefs> LowerNode(const Call& call);
   void NoteRefusal(std::string_view why, std::string_view node_name);
   absl::StatusOr<ValueRef> Refuse(absl::Status why, const TensorType& output);
@@ -99,6 +113,16 @@ class Lowering {
       absl::Span<const TensorType> output_types);
   absl::StatusOr<ValueRefs> Place(const Op& op, const ValueRefs& inputs,
                                   absl::Span<const TensorType> output_types);
+  // `operation` with the layouts that these values have now.
+  absl::StatusOr<BoundOp> Ask(BoundOp operation, const ValueRefs& inputs);
+  // Unimplemented if that backend does not take it.
+  absl::StatusOr<ValueRefs> PlaceOn(int backend, const BoundOp& asked,
+                                    const ValueRefs& inputs,
+                                    std::string_view title);
+
+  // claims.cc
+  class Run;
+  absl::Status LowerNodes(const Graph& graph, ValueRefs& refs);
 
   // node_planner.cc
   class Planner;
@@ -141,15 +165,13 @@ class Lowering {
   // What is not supported, each with the first node that needs it.
   std::map<std::string, std::string> refusals_;
 
+  int last_claimer_ = kNone;
+  Findings* survey_ = nullptr;  // While a node is surveyed.
+
   int body_depth_ = 0;
   int unrolling_depth_ = 0;
   int64_t unrolled_operators_ = 0;
 };
-
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 }  // namespace strake::plan_internal
 

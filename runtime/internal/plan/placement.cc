@@ -1,6 +1,8 @@
 #include "strake/runtime/internal/plan/placement.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,14 +11,21 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
 #include "strake/backends/backend.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/status_macros.h"
 #include "strake/runtime/internal/plan/program.h"
 #include "strake/runtime/plan_options.h"
+#include "strake/tensor/copy_nest_plan.h"
+#include "strake/tensor/tensor.h"
 
 namespace strake::plan_internal {
 namespace {
+
+// As in Queue::StartCopy(): more nests than this must be that long on average.
+constexpr int64_t kFewNests = 1024;
+constexpr int64_t kMinNestBytes = 64;
 
 absl::Status Noted(absl::Status status, Program& program, int backend,
                    std::string_view title, bool needs_f16 = false) {
@@ -64,6 +73,20 @@ absl::StatusOr<std::shared_ptr<const Kernel>> GetKernel(
       {.op = std::move(offered)});
   if (kernel.ok()) return kernel;
   return Noted(kernel.status(), program, backend, title);
+}
+
+bool EngineTakes(const Device& device, const Tensor& from, const Tensor& to) {
+  if (!device.info().asynchronous_copies || from.dtype() != to.dtype()) {
+    return false;
+  }
+  auto nests = PlanCopyNests(from.layout(), to.layout());
+  if (!nests.ok()) return false;
+  ShiftCopyNests(absl::MakeSpan(*nests), from.byte_range().offset,
+                 to.byte_range().offset);
+  const int64_t bytes = to.layout().element_count() * BitWidth(to.dtype()) / 8;
+  return CutCopyNests(*nests, device.memory()->transfer_limits(),
+                      std::max(kFewNests, bytes / kMinNestBytes))
+      .ok();
 }
 
 }  // namespace strake::plan_internal

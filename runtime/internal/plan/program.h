@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "strake/backends/backend.h"
 #include "strake/backends/op.h"
@@ -112,7 +113,8 @@ struct Step {
   ValueRefs inputs;
   ValueRefs outputs;
 
-  int backend = kNone;  // With a kernel: an index into PlanOptions::backends.
+  // Whose queue runs the kernel or copy: an index into PlanOptions::backends.
+  int backend = kNone;
   std::shared_ptr<const Kernel> kernel;
   Routine routine;
   std::unique_ptr<const CopyOptions> scaling;
@@ -124,9 +126,27 @@ struct Program {
     return *layouts.Resolve(values[value].layout);
   }
 
+  int SpaceOf(ValueRef value) const {
+    return blocks[values[value].block].space;
+  }
+  const Device& DeviceOf(int backend) const {
+    return *options.backends[backend].kernels->device();
+  }
+
+  // An index into `spaces`, or kNone.
+  int FindSpace(const MemorySpace* space) const {
+    if (space == nullptr || space->kind() == MemoryKind::kHost)
+      return kHostSpace;
+    for (int i = 0; i < std::ssize(spaces); ++i) {
+      if (spaces[i].get() == space) return i;
+    }
+    return kNone;
+  }
+
   PlanOptions options;
   std::vector<std::shared_ptr<MemorySpace>> spaces;
   std::vector<int> space_of_backend;
+  std::vector<int> backend_of_space;   // The first; kNone for the host.
   std::vector<int64_t> scratch_bytes;  // For each space.
 
   LayoutManager layouts;
@@ -142,6 +162,11 @@ struct Program {
   PlanMemory memory;
   std::set<PlanRefusal> refusals;
 };
+
+template <typename... Parts>
+absl::Status Invalid(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
 
 }  // namespace strake::plan_internal
 

@@ -70,16 +70,14 @@ ProgramBuilder::ProgramBuilder(Program& program)
     : program_(program), no_memory_(std::make_shared<NoMemory>()) {
   const PlanOptions& options = program.options;
   program.spaces = {options.host_memory ? options.host_memory : HostMemory()};
-  for (const PlanBackend& backend : options.backends) {
-    const auto& memory = backend.kernels->device()->memory();
-    auto space = memory->kind() == MemoryKind::kHost
-                     ? program.spaces.begin()
-                     : absl::c_find(program.spaces, memory);
-    if (space == program.spaces.end()) {
-      space = program.spaces.insert(space, memory);
+  program.backend_of_space = {kNone};
+  for (int backend = 0; backend < std::ssize(options.backends); ++backend) {
+    const auto& memory = program.DeviceOf(backend).memory();
+    if (program.FindSpace(memory.get()) == kNone) {
+      program.spaces.push_back(memory);
+      program.backend_of_space.push_back(backend);
     }
-    program.space_of_backend.push_back(
-        static_cast<int>(space - program.spaces.begin()));
+    program.space_of_backend.push_back(program.FindSpace(memory.get()));
   }
 }
 
@@ -162,7 +160,7 @@ absl::StatusOr<ValueRef> ProgramBuilder::View(ValueRef value,
   };
   absl::StatusOr<Tensor> part = attempt();
   if (!part.ok()) {
-    STRAKE_ASSIGN_OR_RETURN(value, ToHostRowMajor(value));
+    STRAKE_ASSIGN_OR_RETURN(value, ToRowMajor(value));
     part = attempt();
   }
   STRAKE_RETURN_IF_ERROR(part.status());

@@ -89,6 +89,11 @@ class ProgramBuilder {
   absl::StatusOr<ValueRef> ForBackend(ValueRef value, const Layout& layout,
                                       int backend);
   absl::StatusOr<ValueRef> ToHostRowMajor(ValueRef value);
+  // Requires: `layout` is not opaque.
+  absl::StatusOr<ValueRef> ToSpace(ValueRef value, const Layout& layout,
+                                   int space) {
+    return Convert(value, layout, space, kNone);
+  }
 
   // Requires: the host can map `to`, and it is not opaque.
   absl::Status CopyInto(ValueRef from, ValueRef to,
@@ -116,7 +121,8 @@ class ProgramBuilder {
  private:
   using ConversionKey = std::tuple<ValueRef, LayoutId, int>;
 
-  int SpaceOf(ValueRef value) const;
+  void Remember(const ConversionKey& key, ValueRef converted);
+  int SpaceOf(ValueRef value) const { return program_.SpaceOf(value); }
   bool IsMappable(int space) const;
   absl::StatusOr<ValueRef> AddValue(int block, const Layout& layout,
                                     int64_t byte_offset, DType dtype);
@@ -124,6 +130,10 @@ class ProgramBuilder {
                                    int space, int backend);
   absl::StatusOr<ValueRef> Permute(ValueRef value, const Layout& layout,
                                    int space);
+  absl::StatusOr<ValueRef> ToRowMajor(ValueRef value);
+  // kNone if the value's device cannot do it by itself.
+  absl::StatusOr<ValueRef> PermuteOnDevice(ValueRef value,
+                                           const Layout& layout);
   absl::StatusOr<ValueRef> Transfer(ValueRef value, int space);
   absl::StatusOr<ValueRef> Reorder(ValueRef value, const Layout& layout,
                                    int backend);
@@ -131,6 +141,7 @@ class ProgramBuilder {
   absl::StatusOr<ValueRef> Mappable(ValueRef value);
   absl::Status AddCopy(ValueRef from, ValueRef to, StepKind kind,
                        const CopyOptions* scaling);
+  int QueueOfCopy(ValueRef from, ValueRef to) const;
   absl::Status RunNow(int backend, const std::shared_ptr<const Kernel>& kernel,
                       ValueRef from, ValueRef to);
 

@@ -205,6 +205,7 @@ absl::StatusOr<ValueRef> Lowering::SubtractExactly(ValueRef value,
 }
 
 absl::StatusOr<ValueRef> Lowering::Dequantize(const Call& call) {
+  if (survey_ != nullptr) survey_->dequantizes = true;
   const Op& op = call.node.op;
   STRAKE_ASSIGN_OR_RETURN(Quantization given, ReadQuantization(call));
   const DType from = builder_.DTypeOf(call.inputs[0]);
