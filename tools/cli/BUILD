@@ -354,6 +354,7 @@ strake_cc_library(
     ],
     deps = [
         ":command",
+        "//platform:observer",
         "//runtime:executor",
         "@abseil-cpp//absl/status:statusor",
     ],
@@ -369,6 +370,7 @@ strake_cc_library(
         ":tensor_file",
         "//platform:dtype",
         "//platform:status_macros",
+        "//platform:trace_observer",
         "//platform/internal:byte_size",
         "//platform/internal:file",
         "//platform/internal:printable",
@@ -392,7 +394,10 @@ strake_cc_library(
 strake_cc_test(
     name = "run_command_test",
     srcs = ["run_command_test.cc"],
-    data = ["//:plugins"],
+    data = [
+        "//:plugins",
+        "//examples/npu",
+    ],
     deps = [
         ":run_command",
         "//platform/testing:temp_dir",

@@ -118,6 +118,7 @@ std::vector<Argument> BackendFlags::Arguments() {
        &backends_},
       {"--allow-f16", "Let them compute f32 in f16. sim always may.",
        &allow_f16_},
+      {"--no-subgraphs", "Let none of them fuse operators.", &no_subgraphs_},
       {"--option BACKEND.KEY=VALUE", "One of a backend's own options.",
        &options_},
       {"--device BACKEND=N",
@@ -142,7 +143,8 @@ std::vector<std::string> BackendFlags::Names() const {
   return names;
 }
 
-absl::StatusOr<PlanOptions> BackendFlags::Load() const {
+absl::StatusOr<PlanOptions> BackendFlags::Load(
+    const std::shared_ptr<Observer>& observer) const {
   std::optional<PlatformInfo> chip;
   if (platform_) {
     STRAKE_ASSIGN_OR_RETURN(chip, PlatformInfo::Load(*platform_));
@@ -169,12 +171,14 @@ absl::StatusOr<PlanOptions> BackendFlags::Load() const {
                             KernelCache::Open(*kernel_cache_));
     cache = std::make_shared<KernelCache>(std::move(opened));
   }
-  PlanOptions options = {.parallel_for =
-                             std::make_shared<ThreadPool>(host.core_count)};
+  PlanOptions options = {
+      .parallel_for = std::make_shared<ThreadPool>(host.core_count),
+      .observer = observer};
   BackendLoader loader({.search_path = PluginSearchPath(plugin_path_),
                         .parallel_for = options.parallel_for});
   for (const std::string& name : names) {
-    const Setup& setup = setups[name];
+    Setup& setup = setups[name];
+    setup.options.observer = observer;
     STRAKE_ASSIGN_OR_RETURN(const std::shared_ptr<Backend> backend,
                             loader.Load(name, setup.options));
     if (setup.device >= backend->devices().size()) {
@@ -183,8 +187,10 @@ absl::StatusOr<PlanOptions> BackendFlags::Load() const {
                        backend->devices().size() - 1));
     }
     options.backends.push_back({.kernels = std::make_shared<KernelProvider>(
-                                    backend->devices()[setup.device], cache),
-                                .allow_f16 = allow_f16_ || name == "sim"});
+                                    backend->devices()[setup.device], cache,
+                                    ProviderOptions{.observer = observer}),
+                                .allow_f16 = allow_f16_ || name == "sim",
+                                .allow_subgraphs = !no_subgraphs_});
   }
   return options;
 }

@@ -3,11 +3,13 @@
 #ifndef STRAKE_TOOLS_CLI_BACKEND_FLAGS_H_
 #define STRAKE_TOOLS_CLI_BACKEND_FLAGS_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "strake/platform/observer.h"
 #include "strake/runtime/executor.h"
 #include "strake/tools/cli/command.h"
 
@@ -18,8 +20,10 @@ class BackendFlags {
   // They point into this object.
   std::vector<Argument> Arguments();
 
-  // Options with the named backends, then `cpu`, and a pool of threads.
-  absl::StatusOr<PlanOptions> Load() const;
+  // Options with the named backends, then `cpu`, and a pool of threads. Every
+  // part is given `observer`, which may be null.
+  absl::StatusOr<PlanOptions> Load(
+      const std::shared_ptr<Observer>& observer) const;
 
   // A warning for each named backend that has no operator in `plan`, which was
   // prepared with the result of Load().
@@ -30,6 +34,7 @@ class BackendFlags {
 
   std::string backends_;
   bool allow_f16_ = false;
+  bool no_subgraphs_ = false;
   std::vector<std::string> options_;
   std::vector<std::string> devices_;
   std::optional<std::string> platform_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstddef>
 #include <map>
 #include <set>
@@ -58,7 +57,6 @@ class BackendNumbers {
   size_t Of(const std::string& backend) {
     return numbers_.try_emplace(backend, numbers_.size()).first->second;
   }
-  const std::map<std::string, size_t>& all() const { return numbers_; }
 
  private:
   std::map<std::string, size_t> numbers_;
@@ -153,50 +151,6 @@ std::string FormatPlanDot(std::span<const PlanStep> steps) {
     }
   }
   return text + "}\n";
-}
-
-std::string FormatTrace(std::span<const PlanStep> steps,
-                        std::span<const StepTiming> timings) {
-  using Microseconds = std::chrono::duration<double, std::micro>;
-  BackendNumbers tracks;
-  auto origin = std::chrono::steady_clock::time_point::max();
-  for (const StepTiming& timing : timings) {
-    origin = std::min(origin, timing.start);
-  }
-  // What the events of a step share, left open for their times.
-  std::map<size_t, std::string> heads;
-  std::vector<std::string> events;
-  for (const StepTiming& timing : timings) {
-    const PlanStep& step = steps[timing.step];
-    std::string& head = heads[timing.step];
-    if (head.empty()) {
-      const std::string track = step.backend.empty() ? "builtin" : step.backend;
-      head = Dump({{"ph", "X"},
-                   {"name", step.name},
-                   {"cat", step.op},
-                   {"pid", 1},
-                   {"tid", tracks.Of(track) + 1},
-                   {"args",
-                    {{"operator", step.op},
-                     {"backend", track},
-                     {"kernel", step.kernel_description},
-                     {"result", ResultOf(step)}}}});
-      head.pop_back();
-    }
-    events.push_back(
-        absl::StrFormat("%s,\"ts\":%.3f,\"dur\":%.3f}", head,
-                        Microseconds(timing.start - origin).count(),
-                        Microseconds(timing.end - timing.start).count()));
-  }
-  for (const auto& [backend, number] : tracks.all()) {
-    events.push_back(Dump({{"ph", "M"},
-                           {"name", "thread_name"},
-                           {"pid", 1},
-                           {"tid", number + 1},
-                           {"args", {{"name", backend}}}}));
-  }
-  return absl::StrCat("{\"traceEvents\": [\n", absl::StrJoin(events, ",\n"),
-                      "\n]}\n");
 }
 
 }  // namespace strake::cli

@@ -17,10 +17,6 @@ std::string FormatPlanTable(std::span<const PlanStep> steps);
 // For Graphviz.
 std::string FormatPlanDot(std::span<const PlanStep> steps);
 
-// Chrome's JSON trace format, which Perfetto opens. One track for each backend.
-std::string FormatTrace(std::span<const PlanStep> steps,
-                        std::span<const StepTiming> timings);
-
 }  // namespace strake::cli
 
 #endif  // STRAKE_TOOLS_CLI_PLAN_REPORT_H_

@@ -24,6 +24,7 @@
 #include "strake/platform/internal/file.h"
 #include "strake/platform/internal/printable.h"
 #include "strake/platform/status_macros.h"
+#include "strake/platform/trace_observer.h"
 #include "strake/runtime/executor.h"
 #include "strake/runtime/graph.h"
 #include "strake/runtime/internal/quoted.h"
@@ -41,9 +42,6 @@ namespace strake::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A long loop would otherwise write a trace that no viewer opens.
-constexpr size_t kMaxTraceEvents = 500'000;
 
 struct Flags {
   std::string model;
@@ -132,7 +130,8 @@ absl::Status RunModel(const Flags& flags, Console& console) {
   STRAKE_ASSIGN_OR_RETURN(const Graph graph, ReadOnnxModel(flags.model));
   STRAKE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
                           ReadInputs(flags, graph));
-  STRAKE_ASSIGN_OR_RETURN(PlanOptions options, flags.backends.Load());
+  const auto trace = flags.trace ? std::make_shared<TraceObserver>() : nullptr;
+  STRAKE_ASSIGN_OR_RETURN(PlanOptions options, flags.backends.Load(trace));
   options.byte_limit = flags.memory_limit.value_or(options.byte_limit);
   options.trip_limit = flags.trip_limit.value_or(options.trip_limit);
   const absl::StatusOr<Plan> plan = Plan::Prepare(graph, inputs, options);
@@ -141,22 +140,20 @@ absl::Status RunModel(const Flags& flags, Console& console) {
   absl::StatusOr<ExecutionContext> context = ExecutionContext::Create(*plan);
   STRAKE_RETURN_IF_ERROR(WithContext(context.status(), flags.model));
 
-  std::vector<StepTiming> timings;
-  RunOptions run_options;
-  if (flags.trace) {
-    run_options.on_step = [&](const StepTiming& timing) {
-      if (timings.size() < kMaxTraceEvents) timings.push_back(timing);
-    };
-  }
   const auto start = std::chrono::steady_clock::now();
-  STRAKE_RETURN_IF_ERROR(
-      WithContext(context->Run(inputs, run_options), flags.model));
+  STRAKE_RETURN_IF_ERROR(WithContext(context->Run(inputs), flags.model));
   const std::chrono::duration<double, std::milli> time =
       std::chrono::steady_clock::now() - start;
 
   const std::vector<PlanStep> steps = plan->DescribeSteps();
   console.out << FormatPlanTable(steps);
   PrintSummary(*plan, steps, *context, console.out);
+  for (const DeviceTraffic& traffic : context->traffic()) {
+    console.out
+        << "Moved " << traffic.bytes_to_device << " bytes to "
+        << options.backends[traffic.backend].kernels->device()->info().backend
+        << " and " << traffic.bytes_from_device << " bytes from it\n";
+  }
   console.out << absl::StrFormat("Ran in %.2f ms\n", time.count());
   STRAKE_RETURN_IF_ERROR(
       WriteOutputs(graph, context->outputs(), flags.output_dir, console.out));
@@ -165,11 +162,11 @@ absl::Status RunModel(const Flags& flags, Console& console) {
         WriteFileAtomically(*flags.dot, FormatPlanDot(steps)));
   }
   if (!flags.trace) return absl::OkStatus();
-  if (timings.size() == kMaxTraceEvents) {
-    console.err << "The trace holds only the first " << kMaxTraceEvents
-                << " steps\n";
+  if (trace->dropped_count() > 0) {
+    console.err << "The trace lacks the last " << trace->dropped_count()
+                << " events\n";
   }
-  return WriteFileAtomically(*flags.trace, FormatTrace(steps, timings));
+  return trace->Write(*flags.trace);
 }
 
 }  // namespace
@@ -191,7 +188,9 @@ Command RunModelCommand() {
               {"--output-dir DIR", "Gets output_0.npy, output_1.npy, ...",
                &flags->output_dir, kRequired},
               {"--dot FILE", "Draw the plan, for Graphviz.", &flags->dot},
-              {"--trace FILE", "Time each step, for Perfetto.", &flags->trace},
+              {"--trace FILE",
+               "Record compiles, steps and transfers, for Perfetto.",
+               &flags->trace},
               {"--memory-limit BYTES",
                absl::StrCat("The most that the model may allocate. Default: ",
                             FormatByteSize(defaults.byte_limit), "."),

@@ -1,5 +1,6 @@
 #include "strake/tools/cli/run_command.h"
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
+using ::testing::IsSupersetOf;
 using ::testing::Not;
 
 class RunCommandTest : public ::testing::Test {
@@ -56,10 +58,13 @@ class RunCommandTest : public ::testing::Test {
 TEST_F(RunCommandTest, WritesTheOutputsAndSaysWhatRanWhere) {
   const cli::CommandResult result = Run({"--backends", "sim"});
   ASSERT_EQ(result.exit_code, 0) << result.err;
-  EXPECT_THAT(result.out, AllOf(ContainsRegex("MatMul +sim +f16.* product\n"),
-                                ContainsRegex("Sub +cpu +f32"),
-                                HasSubstr("sim computed 1 f32 operator in f16"),
-                                ContainsRegex("Reordered [1-9][0-9]* bytes")));
+  EXPECT_THAT(
+      result.out,
+      AllOf(ContainsRegex("MatMul +sim +f16.* product\n"),
+            ContainsRegex("Sub +cpu +f32"),
+            HasSubstr("sim computed 1 f32 operator in f16"),
+            HasSubstr("Moved 1024 bytes to sim and 512 bytes from it\n"),
+            ContainsRegex("Reordered [1-9][0-9]* bytes")));
   const std::vector<Tensor> outputs = {
       ReadNpy(Path("out/new/output_0.npy")).value(),
       ReadNpy(Path("out/new/output_1.npy")).value()};
@@ -81,6 +86,37 @@ TEST_F(RunCommandTest, WarnsOfANamedBackendThatGetsNoOperator) {
   EXPECT_THAT(result.err,
               AllOf(HasSubstr("sim got no operator\n  Sub: "),
                     Not(HasSubstr("--allow-f16")), Not(HasSubstr("cpu got"))));
+}
+
+TEST_F(RunCommandTest, AnF16BackendNeedsTheFlagAndThenKeepsItsTensors) {
+  STRAKE_ASSERT_OK(
+      WriteNpy(Path("a.npy"), MakeTensor("f32[1x1x2x2]", {1, -2, 3, 4})));
+  STRAKE_ASSERT_OK(
+      WriteNpy(Path("w.npy"), MakeTensor("f32[2x1x1x1]", {1, -1})));
+  folder_.Write("m.onnx", Model(Input("a", kFloat, {"1", "1", "2", "2"}) +
+                                Input("w", kFloat, {"2", "1", "1", "1"}) +
+                                Node("Conv", {"a", "w"}, {"c"}) +
+                                Node("Relu", {"c"}, {"r"}) +
+                                Node("Flatten", {"r"}, {"f"}) +
+                                Node("Add", {"f", "f"}, {"y"}) + Output("y")));
+  std::vector<std::string> flags = {"--backends", "npu", "--plugin-path",
+                                    "examples/npu"};
+  EXPECT_THAT(Run(flags, "w.npy").err,
+              AllOf(HasSubstr("npu got no operator"),
+                    HasSubstr("Conv: it offers f16 for f32"),
+                    HasSubstr("Pass --allow-f16")));
+  flags.emplace_back("--allow-f16");
+  const cli::CommandResult result = Run(flags, "w.npy");
+  EXPECT_EQ(result.err, "");
+  // Each way, only the inputs' and the output's own tiles.
+  EXPECT_THAT(
+      result.out,
+      AllOf(ContainsRegex("Conv\\+Relu +npu +f16.* c, r\nPermute +npu +f16"),
+            HasSubstr("Moved 192 bytes to npu and 512 bytes from it")));
+  EXPECT_EQ(Show(std::vector{ReadNpy(Path("out/new/output_0.npy")).value()}),
+            "f32[1x8] 2 0 6 8 0 4 0 0");
+  flags.emplace_back("--no-subgraphs");
+  EXPECT_THAT(Run(flags, "w.npy").out, ContainsRegex("\nRelu +npu"));
 }
 
 TEST_F(RunCommandTest, GivesABackendItsOptionsAndDevice) {
@@ -128,6 +164,20 @@ TEST_F(RunCommandTest, NamesStayText) {
   EXPECT_EQ(event["name"], "\"];\\N&lt;\n\x1bé\uFFFD\u009b");
   EXPECT_EQ(event["ph"], "X");
   EXPECT_GT(event["ts"], 0);
+}
+
+TEST_F(RunCommandTest, ATraceHasEveryPartsEvents) {
+  ASSERT_EQ(Run({"--backends", "sim", "--option", "sim.memory=transfer",
+                 "--trace", Path("trace.json")})
+                .exit_code,
+            0);
+  const auto trace = nlohmann::json::parse(folder_.Read("trace.json"));
+  std::set<std::string> categories;
+  for (const auto& event : trace["traceEvents"]) {
+    categories.insert(event.value("cat", ""));
+  }
+  EXPECT_THAT(categories, IsSupersetOf({"compile", "step", "launch", "copy",
+                                        "upload", "download"}));
 }
 
 TEST_F(RunCommandTest, ADrawingHoldsNothingThatSvgForbids) {
