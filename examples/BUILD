@@ -279,3 +279,35 @@ strake_cc_test(
         "//platform/testing:temp_dir",
     ],
 )
+
+strake_cc_binary(
+    name = "run_model",
+    srcs = ["run_model.cc"],
+    deps = [
+        "//backends:loader",
+        "//platform:status_macros",
+        "//runtime:executor",
+        "//runtime:graph",
+        "//runtime:kernel_provider",
+        "//runtime/onnx:importer",
+        "//tensor",
+        "//tensor:npy",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_test(
+    name = "run_model_test",
+    srcs = ["run_model_test.cc"],
+    data = [
+        ":run_model",
+        "//:plugins",
+    ],
+    deps = [
+        "//platform/testing:subprocess",
+        "//platform/testing:temp_dir",
+        "//runtime/testing:graph_runs",
+        "//runtime/testing:onnx_writer",
+        "//tensor:npy",
+    ],
+)
