@@ -42,13 +42,31 @@ struct OnlyScale {
   }
 };
 
+struct ScaleAndOffset {
+  Floats scale;
+  Floats offset;
+
+  HWY_INLINE Floats operator()(Floats code) const {
+    return hn::Add(hn::Mul(code, scale), offset);
+  }
+};
+
 // Calls `use(decode_at)`, which gives the formula for the half step that has an
-// element. Most jobs have nothing but scales.
-template <class Use>
+// element. Most jobs have nothing but scales, but many GGUF blocks unpack to
+// offsets too.
+template <bool kMayBeBlocks = false, class Use>
 HWY_INLINE void WithFormulas(const Job job, const Use& use) {
   const auto group = [&](uint64_t i) {
     return job.rows.half_step_groups[i / kHalfStep];
   };
+  if constexpr (kMayBeBlocks) {
+    if (job.shifts == Shifts::kOffsets && job.zero_point == 0) {
+      return use([&](int64_t i) HWY_ATTR {
+        return ScaleAndOffset{hn::Set(kFloats, job.factors->scales[group(i)]),
+                              hn::Set(kFloats, job.factors->shifts[group(i)])};
+      });
+    }
+  }
   if (job.HasOnlyScales()) {
     use([&](int64_t i) HWY_ATTR {
       return OnlyScale{hn::Set(kFloats, job.factors->scales[group(i)])};
@@ -81,7 +99,7 @@ HWY_FLATTEN void DecodeElements(const Job& job, const std::byte* from,
                                 std::byte* to) {
   Output output(job, to);
   const int64_t count = job.rows.element_count();
-  WithFormulas(job, [&](const auto& decode_at) HWY_ATTR {
+  WithFormulas<kFrom == kS8>(job, [&](const auto& decode_at) HWY_ATTR {
     for (int64_t i = 0; i < count;
          i += kHalfStep, from += 2 * BitWidth(kFrom)) {
       Prefetch(from, kCodesAheadBytes);
