@@ -5,6 +5,7 @@
 #include <new>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
@@ -42,13 +43,14 @@ absl::StatusOr<Graph> TranslateModel(std::string_view bytes, const OpSet& ops,
   const int64_t opset =
       model.opsets.empty() ? 0 : *absl::c_max_element(model.opsets);
   Translator translator(opset, ops, external);
-  // A model of vendors' operators alone needs none.
-  if ((opset != 0 || !model.has_other_opsets) &&
-      (opset < kMinOnnxOpset || opset > kMaxOnnxOpset)) {
-    translator.NoteUnsupported(
-        absl::StrCat(opset == 0 ? "no opset" : absl::StrCat("opset ", opset),
-                     ", expected ", kMinOnnxOpset, " to ", kMaxOnnxOpset),
-        "");
+  std::string fault =
+      absl::StrCat(opset == 0 ? "no opset" : absl::StrCat("opset ", opset),
+                   ", expected ", kMinOnnxOpset, " to ", kMaxOnnxOpset);
+  if (opset < 0 || opset > kMaxOnnxOpset ||
+      (opset == 0 && !model.has_other_opsets)) {
+    translator.NoteUnsupported(std::move(fault), "");
+  } else if (opset < kMinOnnxOpset) {
+    translator.NoteIfOpsetMatters(std::move(fault));
   }
   STRAKE_ASSIGN_OR_RETURN(Graph graph, translator.ToGraph(model.graphs[0], 0));
   STRAKE_RETURN_IF_ERROR(translator.CheckSupported());

@@ -194,6 +194,9 @@ TEST(OperatorsTest, TakesTheFormsOfOldOpsets) {
                             Attribute("axis", -1) +
                                 Attribute("split", Integers(8, {1, 1, 0})))),
             "f32[1x2x1] 2 4");
+  EXPECT_EQ(InOpset(1, Node("GlobalMaxPool", {"x"}, {"y"})), "f32[1x2x1] 2 4");
+  EXPECT_THAT(InOpset(6, Node("PRelu", {"x", "x"}, {"y"})),
+              HasSubstr("opset 6, expected 7 to"));
   EXPECT_EQ(InOpset(9, Node("Dropout", {"x"}, {"", "y"})),
             "f32[1x2x2] 1 1 1 1");
   EXPECT_EQ(InOpset(10, Node("Dropout", {"x"}, {"", "y"})),

@@ -1,4 +1,5 @@
-// MNIST and ONNX's own operator tests, on every backend that is installed.
+// Public models and ONNX's own operator tests, on every backend that is
+// installed.
 
 #include <algorithm>
 #include <cmath>
@@ -111,6 +112,30 @@ TEST_P(PublicModelsTest, ResNet50ReusesItsActivations) {
             plan.memory().summed_activation_bytes / 10);
 }
 
+// There are no published outputs, so the backends are held to `cpu`'s.
+TEST_P(PublicModelsTest, FaceDetectorsAgreeWithCpu) {
+  for (const char* name : {"ultraface", "yunet"}) {
+    SCOPED_TRACE(name);
+    STRAKE_ASSERT_OK_AND_ASSIGN(
+        const Graph graph,
+        ReadOnnxModel(PublicDataDir() / "models" / name / "model.onnx"));
+    const bool is_free = !graph.inputs()[0].type.dims->back().size;
+    std::vector<double> pixels(is_free ? 3 * 64 * 96 : 3 * 240 * 320);
+    for (size_t i = 0; i < pixels.size(); ++i) pixels[i] = std::sin(i);
+    const std::vector<Tensor> inputs = {
+        MakeTensor(is_free ? "f32[1x3x64x96]" : "f32[1x3x240x320]", pixels)};
+    const auto run = [&](const PlanOptions& options) {
+      const absl::StatusOr<Plan> plan = Plan::Prepare(graph, inputs, options);
+      return plan.ok() ? RunOnce(*plan, inputs) : plan.status();
+    };
+    STRAKE_ASSERT_OK_AND_ASSIGN(const auto found, run(options_));
+    STRAKE_ASSERT_OK_AND_ASSIGN(const auto expected, run(OnBackends({"cpu"})));
+    for (size_t i = 0; i < expected.size(); ++i) {
+      ExpectClose(found.at(i), expected[i], ComputesInF16() ? 5e-2 : 1e-4);
+    }
+  }
+}
+
 TEST_P(PublicModelsTest, NodeTestsPassOrAreRefused) {
   std::set<fs::path> folders;
   for (const auto& entry : fs::directory_iterator(OnnxTestDataDir() / "node")) {
@@ -147,7 +172,7 @@ TEST_P(PublicModelsTest, NodeTestsPassOrAreRefused) {
   ASSERT_FALSE(HasFailure());
   std::cout << "ONNX node tests on " << GetParam() << ": " << passed << " of "
             << passed + refused << " pass, " << refused << " are refused\n";
-  EXPECT_GT(passed, 150);
+  EXPECT_GT(passed, 380);
   EXPECT_GE(passed, 9 * refused);
 }
 

@@ -277,7 +277,13 @@ void Translator::CheckFeatures(const OpSchema& schema,
                                const Op::Attributes& attributes,
                                NodeMessage& node, const std::string& label) {
   const std::string& name = schema.name;
-  if (opset_ == 0 && node.domain.empty()) NoteUnsupported("no opset", label);
+  // Only these have meant the same since the first opset.
+  const bool is_ageless = (schema.elementwise && schema.max_inputs == 1) ||
+                          name.starts_with("Global");
+  if (!opset_fault_.empty() && node.domain.empty() &&
+      (opset_ == 0 || !is_ageless)) {
+    NoteUnsupported(opset_fault_, "");
+  }
   // Those of a Split or a Loop count, whether they are used or not.
   while (schema.bodies.empty() && node.outputs.size() > schema.max_outputs &&
          node.outputs.back().empty()) {

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -38,6 +39,9 @@ class Translator {
   void NoteUnsupported(std::string what, const std::string& user);
   absl::Status CheckSupported() const;
 
+  // For an opset that is too old or missing, which some operators can bear.
+  void NoteIfOpsetMatters(std::string what) { opset_fault_ = std::move(what); }
+
  private:
   std::optional<DType> ToDType(int64_t number, const std::string& user);
   DeclaredType ToDeclaredType(const ValueInfoMessage& info,
@@ -51,6 +55,7 @@ class Translator {
                      NodeMessage& node, const std::string& label);
 
   int64_t opset_;
+  std::string opset_fault_;
   OpSet ops_;
   ExternalData* external_;
   std::map<std::string, std::string> unsupported_;  // With its first user.
