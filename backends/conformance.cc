@@ -39,7 +39,8 @@ std::vector<Check> AllChecks() {
         conformance::ArgumentChecks, conformance::EventChecks,
         conformance::TransferChecks, conformance::LifetimeChecks,
         conformance::ThreadChecks, conformance::UserKernelChecks,
-        conformance::SubgraphChecks, conformance::OperatorChecks}) {
+        conformance::SubgraphChecks, conformance::OperatorChecks,
+        conformance::SchemaChecks}) {
     for (Check& check : list()) all.push_back(std::move(check));
   }
   return all;

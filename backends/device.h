@@ -22,6 +22,8 @@
 
 namespace strake {
 
+class OpSet;
+
 struct DeviceInfo {
   std::string backend;
   std::string backend_version;
@@ -104,6 +106,10 @@ class Device : public std::enable_shared_from_this<Device> {
   // What this backend offers under a name that its own manual gives, or null.
   // Valid while the device lives.
   virtual const void* FindExtension(std::string_view name) const;
+
+  // Adds the schemas of the device's own operators, but for names that `ops`
+  // has already. They keep the backend loaded, and have no reference.
+  virtual void AddSchemasTo(OpSet& /*ops*/) const {}
 
  protected:
   Device(DeviceInfo info, std::shared_ptr<MemorySpace> memory);

@@ -281,6 +281,40 @@ struct StrakeClaims {
                 uint32_t flags);  // STRAKE_CLAIM_*.
 };
 
+// ---- Schemas, since 1.1 ----------------------------------------------------
+
+typedef struct StrakeAttributeRule {
+  size_t struct_size;
+  const char* name;
+  int32_t kind;      // STRAKE_ATTRIBUTE_*.
+  int32_t required;  // 0 or 1.
+} StrakeAttributeRule;
+
+// Receives the type of each output in turn, and copies it.
+typedef struct StrakeOutputTypes StrakeOutputTypes;
+struct StrakeOutputTypes {
+  size_t struct_size;
+  void (*add)(StrakeOutputTypes* outputs, int32_t dtype, size_t rank,
+              const int64_t* dims);
+};
+
+// An operator of the plugin's own, which a model may then hold. The host checks
+// each StrakeOp of this name against it, also in the dtypes that the plugin has
+// chosen.
+typedef struct StrakeSchema {
+  size_t struct_size;
+  const char* name;  // With a dot: an ONNX node's domain, then its type.
+  size_t min_inputs;
+  size_t max_inputs;
+  size_t max_outputs;
+  size_t attribute_count;
+  const StrakeAttributeRule* const* attributes;
+  // The shape rule. `op` has row-major inputs and no outputs, and keeps to the
+  // fields above. A launch has all the outputs that this adds.
+  StrakeStatus (*infer)(void* device, const StrakeOp* op,
+                        StrakeOutputTypes* outputs, StrakeError* error);
+} StrakeSchema;
+
 // ---- Kernels ---------------------------------------------------------------
 
 // What a kernel is: an operator, or a user's own.
@@ -720,6 +754,10 @@ typedef struct StrakePlugin {
   // takes only ready-made binaries.
   StrakeStatus (*compile)(void* device, const StrakeKernelSpec* spec,
                           StrakeBinary* binary, StrakeError* error);
+
+  // Since 1.1. The device's schema at `index`, or null past the last. It and
+  // all that it points to are valid until destroy.
+  const StrakeSchema* (*get_schema)(void* device, size_t index);
 } StrakePlugin;
 
 // The one symbol that a plugin exports. It is told the host's version, and

@@ -302,7 +302,30 @@ TEST(PluginAbiTest, FieldsKeepTheirOffsets) {
                  {&S::get_device, 72},
                  {&S::find_extension, 80},
                  {&S::choose_layouts, 88},
-                 {&S::compile, 96}});
+                 {&S::compile, 96},
+                 {&S::get_schema, 104}});
+  }
+  {
+    using S = StrakeAttributeRule;
+    Pin<S>(24, {{&S::struct_size, 0},
+                {&S::name, 8},
+                {&S::kind, 16},
+                {&S::required, 20}});
+  }
+  {
+    using S = StrakeOutputTypes;
+    Pin<S>(16, {{&S::struct_size, 0}, {&S::add, 8}});
+  }
+  {
+    using S = StrakeSchema;
+    Pin<S>(64, {{&S::struct_size, 0},
+                {&S::name, 8},
+                {&S::min_inputs, 16},
+                {&S::max_inputs, 24},
+                {&S::max_outputs, 32},
+                {&S::attribute_count, 40},
+                {&S::attributes, 48},
+                {&S::infer, 56}});
   }
 }
 

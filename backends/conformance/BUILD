@@ -13,6 +13,7 @@ strake_cc_library(
         "op_cases.cc",
         "operator_checks.cc",
         "probe.cc",
+        "schema_checks.cc",
         "subgraph_checks.cc",
         "thread_checks.cc",
         "transfer_checks.cc",

@@ -19,6 +19,7 @@ std::vector<Check> ThreadChecks();
 std::vector<Check> UserKernelChecks();
 std::vector<Check> SubgraphChecks();
 std::vector<Check> OperatorChecks();
+std::vector<Check> SchemaChecks();
 
 }  // namespace strake::conformance
 

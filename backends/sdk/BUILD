@@ -27,18 +27,20 @@ strake_cc_library(
     ],
 )
 
-# Its headers are parts of plugin.h, but for entries.h.
+# Its headers are parts of plugin.h, but for entries.h and schema_table.h.
 strake_cc_library(
     name = "parts",
     srcs = [
         "device.cc",
         "memory_table.cc",
+        "schema_table.cc",
         "settings.cc",
         "work_queue.cc",
     ],
     hdrs = [
         "device.h",
         "entries.h",
+        "schema_table.h",
         "settings.h",
         "work_queue.h",
     ],
@@ -57,6 +59,7 @@ strake_cc_library(
     deps = [
         "//backends:device",
         "//backends:plugin_abi",
+        "//backends/ops",
         "//platform:compile_options",
         "//platform:dtype",
         "//platform:parallel_for",

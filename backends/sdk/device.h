@@ -19,7 +19,8 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "strake/backends/argument.h"
-#include "strake/backends/kernel.h"  // IWYU pragma: export
+#include "strake/backends/kernel.h"      // IWYU pragma: export
+#include "strake/backends/ops/op_set.h"  // IWYU pragma: export
 #include "strake/backends/queue.h"
 #include "strake/backends/subgraph.h"  // IWYU pragma: export
 #include "strake/platform/dtype.h"
@@ -184,6 +185,11 @@ class Device {
   virtual bool CopiesWith(const Device& /*other*/) const { return false; }
 
   virtual const void* FindExtension(std::string_view name);
+
+  // Of its own operators, so that models may hold them. Asked once. The host
+  // gets their counts, attributes and checks, and so needs `infer`; `lower` and
+  // the reference stay here.
+  virtual std::vector<OpSchema> Schemas() { return {}; }
 
  protected:
   // For the LoadKernel() of a device that keeps the default Compile(): refuses

@@ -18,6 +18,7 @@
 #include "absl/status/status.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/sdk/device.h"
+#include "strake/backends/sdk/schema_table.h"
 #include "strake/platform/internal/process_mark.h"
 #include "strake/tensor/memory.h"
 
@@ -39,6 +40,7 @@ struct DeviceState {
   StrakeMemory memory_table{};
   StrakeEngine engine{};
   StrakeDevice description{};
+  SchemaTable schemas;
 
   // MemorySpace::Free() takes a size, which the ABI's free does not. Importing
   // the same memory twice may repeat a handle.

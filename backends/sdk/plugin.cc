@@ -270,7 +270,22 @@ constexpr StrakeQueues kQueues = {.struct_size = sizeof(StrakeQueues),
                                   .native_event = NativeHandle<Event>,
                                   .peer_abilities = PeerAbilities};
 
+StrakeStatus InferTypes(void* device, const StrakeOp* c_op,
+                        StrakeOutputTypes* outputs, StrakeError* error) {
+  return RunEntry(error, [&] {
+    STRAKE_ASSIGN_OR_RETURN(const BoundOp op, Read(device, c_op));
+    return DeviceState::Of(device).schemas.Infer(op, outputs);
+  });
+}
+
+const StrakeSchema* GetSchema(void* device, size_t index) {
+  return DeviceState::Of(device).schemas.Get(index);
+}
+
 void Describe(DeviceState& state) {
+  for (OpSchema& schema : state.device->Schemas()) {
+    state.schemas.Add(std::move(schema), Serialized<InferTypes>);
+  }
   const Device::Traits& traits = state.device->traits();
   if (traits.memory) state.memory_table = MakeMemoryTable(traits);
   if (traits.engine) state.engine = MakeEngine(traits);
@@ -353,7 +368,8 @@ StrakePlugin MakeTable(const Definition& definition,
           .get_device = GetDevice,
           .find_extension = Serialized<FindExtension>,
           .choose_layouts = Serialized<ChooseLayouts>,
-          .compile = Serialized<Compile>};
+          .compile = Serialized<Compile>,
+          .get_schema = GetSchema};
 }
 
 }  // namespace strake::sdk::internal

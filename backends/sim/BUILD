@@ -9,6 +9,7 @@ strake_plugin(
     deps = [
         ":chip",
         ":timing",
+        ":top_k",
         "//backends:plugin_abi",
         "//backends/host",
         "//backends/sdk",
@@ -59,6 +60,24 @@ strake_cc_library(
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_library(
+    name = "top_k",
+    srcs = ["top_k.cc"],
+    hdrs = ["top_k.h"],
+    implementation_deps = [
+        "//platform:dtype",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/types:span",
+    ],
+    deps = [
+        "//backends/host",
+        "//backends/ops",
+        "//backends/sdk",
     ],
 )
 

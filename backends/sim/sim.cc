@@ -26,6 +26,7 @@
 #include "strake/backends/sim/chip.h"
 #include "strake/backends/sim/int8_product.h"
 #include "strake/backends/sim/timing.h"
+#include "strake/backends/sim/top_k.h"
 #include "strake/platform/status_macros.h"
 #include "strake/tensor/sim_memory.h"
 
@@ -170,12 +171,15 @@ class SimDevice final : public sdk::Device {
         failing_op_(std::move(failing_op)) {}
 
   absl::Status ChooseLayouts(BoundOp& operation) override {
+    if (operation.op.name() == kTopK) return operation.MakeRowMajor();
     return chip_.ChooseLayouts(operation);
   }
 
   std::vector<SubgraphClaim> ChooseClaims(const Subgraph& run) override {
     return ClaimInt8Products(run, chip_.int8_pairs());
   }
+
+  std::vector<OpSchema> Schemas() override { return {TopKSchema()}; }
 
   // A binary is text that says what it was compiled for. So a runtime's caches
   // get real work, and one that mixes up two kernels is caught at the load.
@@ -192,10 +196,11 @@ class SimDevice final : public sdk::Device {
           absl::StrCat("the binary was not compiled for ", spec.op->ToString(),
                        " on ", chip_.name()));
     }
-    STRAKE_ASSIGN_OR_RETURN(host::Kernel kernel,
-                            spec.op->subgraph != nullptr
-                                ? MakeInt8Product(*spec.op, machine_)
-                                : host::MakeKernel(*spec.op, machine_));
+    STRAKE_ASSIGN_OR_RETURN(
+        host::Kernel kernel,
+        spec.op->subgraph != nullptr  ? MakeInt8Product(*spec.op, machine_)
+        : spec.kernel_name() == kTopK ? MakeTopK(*spec.op)
+                                      : host::MakeKernel(*spec.op, machine_));
     if (spec.kernel_name() == failing_op_) {
       kernel.body = [this](host::Operands, std::byte*) {
         return absl::InternalError(absl::StrCat(

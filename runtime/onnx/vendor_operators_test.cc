@@ -94,6 +94,24 @@ TEST_F(VendorOperatorsTest, NeedsNoOpsetOfOnnx) {
       HasSubstr("no opset"));
 }
 
+TEST_F(VendorOperatorsTest, APluginGivesTheSchemaAndTheKernel) {
+  OpSet ops;
+  // The schema outlives these.
+  OnBackends({"sim"}).backends[0].kernels->device()->AddSchemasTo(ops);
+  const auto top = [&](int64_t k, const char* backend) {
+    const std::string graph =
+        Input("x", kFloat, {"2", "3"}) +
+        Node("TopK", {"x"}, {"a", "i"}, Bytes(7, "sim") + Attribute("k", k)) +
+        Node("Neg", {"a"}, {"y"}) + Output("y") + Output("i");
+    return Outcome(ParseOnnxModel(Model(graph), ops),
+                   {MakeTensor("f32[2x3]", {1, 3, 2, 5, 4, 5})},
+                   OnBackends({backend, "cpu"}));
+  };
+  EXPECT_EQ(top(2, "sim"), "f32[2x2] -3 -2 -5 -5; s64[2x2] 1 2 0 2");
+  EXPECT_THAT(top(4, "sim"), HasSubstr("sim.TopK: k is 4, expected 1 to"));
+  EXPECT_THAT(top(2, "cpu"), HasSubstr("no backend takes sim.TopK"));
+}
+
 TEST_F(VendorOperatorsTest, NamesWhatIsWrong) {
   EXPECT_THAT(ParseOnnxModel(Model(input_ + both_)).status().message(),
               HasSubstr("operator com.acme.Spread"));

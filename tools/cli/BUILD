@@ -368,6 +368,7 @@ strake_cc_library(
         ":backend_flags",
         ":plan_report",
         ":tensor_file",
+        "//backends/ops",
         "//platform:dtype",
         "//platform:status_macros",
         "//platform:trace_observer",

@@ -19,6 +19,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/platform/dtype.h"
 #include "strake/platform/internal/byte_size.h"
 #include "strake/platform/internal/file.h"
@@ -127,11 +128,15 @@ absl::Status RunModel(const Flags& flags, Console& console) {
   if (flags.memory_limit.value_or(0) < 0 || flags.trip_limit.value_or(0) < 0) {
     return UsageError("a limit is negative");
   }
-  STRAKE_ASSIGN_OR_RETURN(const Graph graph, ReadOnnxModel(flags.model));
-  STRAKE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
-                          ReadInputs(flags, graph));
   const auto trace = flags.trace ? std::make_shared<TraceObserver>() : nullptr;
   STRAKE_ASSIGN_OR_RETURN(PlanOptions options, flags.backends.Load(trace));
+  OpSet ops;
+  for (const PlanBackend& backend : options.backends) {
+    backend.kernels->device()->AddSchemasTo(ops);
+  }
+  STRAKE_ASSIGN_OR_RETURN(const Graph graph, ReadOnnxModel(flags.model, ops));
+  STRAKE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
+                          ReadInputs(flags, graph));
   options.byte_limit = flags.memory_limit.value_or(options.byte_limit);
   options.trip_limit = flags.trip_limit.value_or(options.trip_limit);
   const absl::StatusOr<Plan> plan = Plan::Prepare(graph, inputs, options);

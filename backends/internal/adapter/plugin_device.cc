@@ -17,8 +17,10 @@
 #include "strake/backends/internal/adapter/abi_values.h"
 #include "strake/backends/internal/adapter/plugin_error.h"
 #include "strake/backends/internal/adapter/plugin_instance.h"
+#include "strake/backends/internal/adapter/plugin_schemas.h"
 #include "strake/backends/internal/adapter/plugin_table.h"
 #include "strake/backends/kernel.h"
+#include "strake/backends/ops/op_set.h"
 #include "strake/backends/plugin_abi.h"
 #include "strake/backends/queue.h"
 #include "strake/backends/subgraph.h"
@@ -48,10 +50,11 @@ class PluginDevice final : public Device {
  public:
   PluginDevice(DeviceInfo info, std::shared_ptr<MemorySpace> memory,
                std::shared_ptr<const PluginInstance> plugin,
-               DeviceEntries entries)
+               DeviceEntries entries, std::vector<OpSchema> schemas)
       : Device(std::move(info), std::move(memory)),
         plugin_(std::move(plugin)),
-        entries_(std::move(entries)) {}
+        entries_(std::move(entries)),
+        schemas_(std::move(schemas)) {}
 
   absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() const override {
     return CreatePluginQueue(*this, entries_);
@@ -64,10 +67,19 @@ class PluginDevice final : public Device {
     return table().find_extension(entries_.handle, std::string(name).c_str());
   }
 
+  void AddSchemasTo(OpSet& ops) const override {
+    for (const OpSchema& schema : schemas_) ops.Add(schema).IgnoreError();
+  }
+
  private:
   const StrakePlugin& table() const { return plugin_->table(); }
 
   absl::StatusOr<BoundOp> DoChooseLayouts(BoundOp op) const override {
+    for (const OpSchema& schema : schemas_) {
+      if (schema.name != op.op.name()) continue;
+      STRAKE_RETURN_IF_ERROR(
+          schema.CheckOperands(op.op, op.input_types(), op.output_types()));
+    }
     return AskForLayouts(*plugin_, entries_.handle, op);
   }
 
@@ -130,6 +142,7 @@ class PluginDevice final : public Device {
 
   std::shared_ptr<const PluginInstance> plugin_;
   DeviceEntries entries_;
+  std::vector<OpSchema> schemas_;
 };
 
 std::string TextOr(const char* text, std::string_view fallback) {
@@ -184,8 +197,11 @@ absl::StatusOr<std::shared_ptr<Device>> OpenDevice(
   };
   entries.choose_claims = device.choose_claims;
   info.claims_subgraphs = device.choose_claims != nullptr;
+  STRAKE_ASSIGN_OR_RETURN(std::vector<OpSchema> schemas,
+                          ReadSchemas(plugin, device.handle));
   return std::make_shared<PluginDevice>(std::move(info), std::move(memory),
-                                        plugin, std::move(entries));
+                                        plugin, std::move(entries),
+                                        std::move(schemas));
 }
 
 absl::StatusOr<std::vector<StrakeDevice>> ListDevices(
