@@ -151,8 +151,7 @@ absl::Status CheckSchemas(Context& context) {
     }
     if (any_taken) ++launched;
   }
-  if (listed == 0)
-    return context.Skip("it gives a schema for no such operator");
+  if (listed == 0) return context.Skip("no such operator: it gives no schemas");
   const std::string coverage =
       absl::StrCat(launched, " of ", listed, " launched");
   return launched == 0 ? context.Skip(coverage + ": no guess at operands fits")

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "PUBLIC", "UNOPTIMISED", "strake_cc_library")
+load("//tools:defs.bzl", "PUBLIC", "UNOPTIMISED", "strake_cc_library", "strake_cc_test")
 
 strake_cc_library(
     name = "sdk",
@@ -87,5 +87,19 @@ strake_cc_library(
         "//backends:backend",
         "//backends:conformance",
         "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_test(
+    name = "schemas_test",
+    srcs = ["schemas_test.cc"],
+    deps = [
+        ":sdk",
+        "//backends:conformance",
+        "//backends:loader",
+        "//backends/ops",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )
