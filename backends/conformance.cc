@@ -66,10 +66,18 @@ std::string SummarizeChecks(const std::vector<CheckResult>& results) {
   const auto count = [&](Verdict verdict) {
     return std::ranges::count(results, verdict, &CheckResult::verdict);
   };
+  // Most devices lack most operators, so those count as one.
+  const auto lacking =
+      std::ranges::count_if(results, [](const CheckResult& each) {
+        return each.verdict == Verdict::kSkipped &&
+               each.name.starts_with("operators/");
+      });
+  const auto skipped =
+      count(Verdict::kSkipped) - lacking + (lacking > 0 ? 1 : 0);
   return absl::StrCat(
       count(Verdict::kPassed), " passed, ", count(Verdict::kFailed),
       " failed, ", count(Verdict::kSkipped), " skipped",
-      2 * count(Verdict::kSkipped) > std::ssize(results)
+      skipped > count(Verdict::kPassed) + count(Verdict::kFailed)
           ? ": most checks were skipped, so this run shows little"
           : "");
 }

@@ -271,6 +271,9 @@ TEST(ConformanceTest, TheSummarySaysIfMostChecksWereSkipped) {
   results.push_back({"c", Verdict::kSkipped});
   EXPECT_THAT(SummarizeChecks(results),
               HasSubstr("2 skipped: most checks were skipped"));
+  results[1].name = "operators/Abs";
+  results[2].name = "operators/Add";
+  EXPECT_EQ(SummarizeChecks(results), "1 passed, 0 failed, 2 skipped");
 }
 
 TEST(ConformanceTest, UnknownCheckFails) {
