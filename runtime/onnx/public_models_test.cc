@@ -105,9 +105,11 @@ TEST_P(PublicModelsTest, ResNet50ReusesItsActivations) {
   STRAKE_ASSERT_OK_AND_ASSIGN(
       const Graph graph,
       ReadOnnxModel(PublicDataDir() / "models/resnet50_light/model.onnx"));
+  PlanOptions unfused = options_;  // Fusing leaves fewer to add up.
+  unfused.backends[0].allow_subgraphs = false;
   STRAKE_ASSERT_OK_AND_ASSIGN(
-      const Plan plan, Plan::PrepareForTypes(
-                           graph, {{DType::kF32, {1, 3, 224, 224}}}, options_));
+      const Plan plan,
+      Plan::PrepareForTypes(graph, {{DType::kF32, {1, 3, 224, 224}}}, unfused));
   EXPECT_LT(plan.memory().activation_bytes,
             plan.memory().summed_activation_bytes / 10);
 }
