@@ -67,8 +67,9 @@ TEST(ConflictPropertyTest, AnAccessIsRefusedExactlyWhenTheRulesSaySo) {
       const Buffer buffer = *whole.SubBuffer(use.extent);
       const Access access = use.writes ? Access::kWrite : Access::kRead;
       const auto keep = [](auto result, auto& into) {
-        if (result.ok()) into = *std::move(result);
-        return result.ok();
+        if (!result.ok()) return false;
+        into = *std::move(result);
+        return true;
       };
       const bool admitted =
           use.queue == 0
