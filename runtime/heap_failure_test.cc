@@ -78,6 +78,14 @@ TEST_P(BackendHeapFailureTest, ALoadCanBeTriedAgain) {
   });
 }
 
+TEST_P(BackendHeapFailureTest, APlanCanBePreparedAgain) {
+  FailEachAllocation([&](HeapTrial& trial) {
+    const PlanOptions options = OnBackends({GetParam()});
+    trial.Run([&] { Plan::Prepare(graph_, inputs_, options).IgnoreError(); });
+    EXPECT_EQ(Outcome(graph_, inputs_, options), kAnswer);
+  });
+}
+
 TEST_P(BackendHeapFailureTest, AContextCanBeRunAgain) {
   FailEachAllocation([&](HeapTrial& trial) {
     const Plan plan = *Plan::Prepare(graph_, inputs_, OnBackends({GetParam()}));
@@ -91,6 +99,14 @@ TEST_P(BackendHeapFailureTest, AContextCanBeRunAgain) {
     STRAKE_ASSERT_OK(context->Run(inputs_));
     EXPECT_EQ(Show(context->outputs()), kAnswer);
   });
+}
+
+TEST_P(BackendHeapFailureTest, ReleasingAContextAndItsBackendNeverAllocates) {
+  absl::StatusOr<ExecutionContext> context = ExecutionContext::Create(
+      *Plan::Prepare(graph_, inputs_, OnBackends({GetParam()})));
+  STRAKE_ASSERT_OK(context->Run(inputs_));
+  const absl::Status gone = absl::CancelledError();
+  ExpectNoAllocation([&] { context = gone; });
 }
 
 TEST_P(BackendHeapFailureTest, QueuesEndWithWorkInFlight) {

@@ -96,7 +96,6 @@ strake_cc_library(
         "//tensor:layout",
         "//tensor:layout_manager",
         "//tensor:memory",
-        "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

@@ -13,11 +13,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -329,14 +329,14 @@ class Lowering::Run {
 
   size_t end_ = 0;
   std::vector<Surveyed> surveyed_;
-  absl::flat_hash_map<Graph::ValueId, const Surveyed*> dequantizers_;
+  std::unordered_map<Graph::ValueId, const Surveyed*> dequantizers_;
 
   // The subgraph in the making, and what its parts stand for.
   std::vector<Subgraph::Value> values_;
   std::vector<Subgraph::Node> nodes_;
   std::vector<Graph::ValueId> ids_;
   std::vector<const Surveyed*> shown_nodes_;
-  absl::flat_hash_map<Graph::ValueId, int> shown_values_;
+  std::unordered_map<Graph::ValueId, int> shown_values_;
   std::vector<HostMapping> mappings_;
   int64_t copied_bytes_ = 0;
 

@@ -15,9 +15,9 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -157,7 +157,7 @@ class Lowering {
 
   const OpSet* ops_ = nullptr;  // Of the graph that is being walked.
   ProgramBuilder builder_;
-  absl::flat_hash_map<const Graph::Constant*, ValueRef> constants_;
+  std::unordered_map<const Graph::Constant*, ValueRef> constants_;
 
   Provenance provenance_;
   bool has_examples_ = false;

@@ -7,12 +7,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -148,7 +148,7 @@ class ProgramBuilder {
   Program& program_;
   Origin origin_;
   std::shared_ptr<MemorySpace> no_memory_;
-  absl::flat_hash_map<ConversionKey, ValueRef> conversions_;
+  std::map<ConversionKey, ValueRef> conversions_;
   std::vector<ConversionKey> conversion_log_;  // Constants aside.
 };
 
