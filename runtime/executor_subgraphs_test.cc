@@ -277,6 +277,33 @@ TEST(SubgraphsTest, SimMultipliesCodesWhereItsChipCan) {
   }
 }
 
+TEST(SubgraphsTest, SimConvolvesCodesWithABiasAndPadding) {
+  GraphBuilder builder;
+  builder.AddInput("x")
+      .AddConstant("s", MakeTensor("f32[]", {0.5}))
+      .AddConstant("z", MakeTensor("u8[]", {10}))
+      .AddConstant("codes", MakeTensor("s8[2x1x1x1]", {3, -2}))
+      .AddConstant("channels", MakeTensor("f32[2]", {1, 4}))
+      .AddConstant("bias", MakeTensor("f32[2]", {1, 2}))
+      .AddNode(Op("DequantizeLinear"), {"x", "s", "z"}, {"a"})
+      .AddNode(Op("DequantizeLinear", {{"axis", 0}}), {"codes", "channels"},
+               {"w"})
+      .AddNode(Op("Conv", {{"pads", Op::Ints{0, 0, 0, 1}}}), {"a", "w", "bias"},
+               {"c"})
+      .AddNode(Op("QuantizeLinear"), {"c", "s", "z"}, {"y"})
+      .AddOutput("y");
+  const Tensor x = MakeTensor("u8[1x1x1x2]", {8, 20});
+  const Plan plan =
+      Plan::Prepare(
+          std::move(builder).Build().value(), {x},
+          OnBackends({"sim"}, {.settings = {{"matrix_types", "s8,u8"}}}))
+          .value();
+  EXPECT_EQ(Placement(plan),
+            "Permute@builtin DequantizeLinear+Conv+QuantizeLinear@sim "
+            "Permute@builtin");
+  EXPECT_EQ(Show(RunOnce(plan, {x}).value()), "u8[1x2x1x3] 6 42 12 30 0 14");
+}
+
 TEST(SubgraphsTest, OneDnnFusesAResidualBlockAndKeepsItsNaNs) {
   if (!IsInstalled("onednn")) GTEST_SKIP() << "onednn is not built";
   const auto block = [](double variance) {

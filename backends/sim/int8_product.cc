@@ -104,7 +104,6 @@ std::optional<Product> Match(const Subgraph& graph, int node) {
   if (found.quantizer == kNone || second.dtype() != DType::kF32 ||
       (is_conv ? second.rank() != 4 : second.rank() < 2) || second.empty() ||
       graph.Input(node, 0)->layout.rank() < 2 ||
-      (is_conv && !graph.Input(node, 1)->constant) ||
       graph.Input(node, 0)->constant || (bias != nullptr && !bias->constant)) {
     return std::nullopt;
   }
@@ -122,6 +121,9 @@ std::optional<Product> Match(const Subgraph& graph, int node) {
     if (!scaling) return std::nullopt;
     operands[i] = *scaling;
     found.centre[i].source_scaling = {{1}, scaling->offsets, scaling->axis};
+  }
+  if (is_conv && !graph.Input(found.dequantizers[1], 0)->constant) {
+    return std::nullopt;
   }
   const auto result = ScalingOf(graph, found.quantizer, std::nullopt);
   const DType codes =
