@@ -181,7 +181,8 @@ TEST(LayoutManagerTest, TakesLittleMoreThanItsLayouts) {
   LayoutManager manager({.max_layouts = kLayouts});
   for (int i = 0; i < kLayouts; ++i)
     ASSERT_TRUE(manager.Intern(Vector(i)).ok());
-  EXPECT_LT((CountHeap().live_bytes - before) / kLayouts, sizeof(Layout) + 112);
+  EXPECT_LT((CountHeap().live_bytes - before) / kLayouts,
+            sizeof(Layout) * 3 / 2);
 }
 
 TEST(LayoutManagerTest, AFailedAllocationLosesNothing) {

@@ -100,8 +100,8 @@ TEST_F(TensorFileTest, ListsTensorsInTheOrderOfTheirData) {
       Open(File(
           {Entry("a", "U8", "2,1", 2, 4), R"("__metadata__":{"k":"\u00e9"})",
            Entry("b", "BF16", "", 0, 2), Entry("none", "F32", "0,5", 4, 4),
-           R"("new":{"shape":[4],"later":[{"dtype":1}],)"
-           R"("data_offsets":[4,7],"dtype":"F6_E2M3"})"},
+           (R"("new":{"shape":[4],"later":[{"dtype":1}],)"
+            R"("data_offsets":[4,7],"dtype":"F6_E2M3"})")},
           "wxyz123")));
   EXPECT_EQ(file.format(), "safetensors");
   EXPECT_THAT(file.tensors(),

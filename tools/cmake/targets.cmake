@@ -6,12 +6,6 @@ _strake_folder(backends)
 _strake_folder(runtime)
 _strake_library(call_times
   HDRS backends/onednn/call_times.h)
-_strake_library(internal_backends_onednn_threads
-  SRCS backends/onednn/threads.cc
-  HDRS backends/onednn/threads.h
-  COPTS -ffp-contract=off
-  DEPS absl::function_ref
-  NEEDS abseil)
 _strake_generate(OUT backends/opencl/kernels/sources.h
   SRCS backends/opencl/kernels/direct_conv.cl backends/opencl/kernels/elementwise.cl backends/opencl/kernels/matmul.cl backends/opencl/kernels/max_pool.cl backends/opencl/kernels/prelude.cl backends/opencl/kernels/reorder.cl backends/opencl/kernels/tiled_conv.cl backends/opencl/kernels/tiled_product.cl
   COMMAND [==[(
@@ -54,6 +48,11 @@ _strake_library(internal_platform_printable
   COPTS -ffp-contract=off
   PRIVATE_DEPS absl::strings
   NEEDS abseil)
+_strake_library(internal_platform_process_mark
+  SRCS platform/internal/process_mark.cc
+  HDRS platform/internal/process_mark.h
+  COPTS -ffp-contract=off
+  LINKOPTS -pthread)
 _strake_library(internal_platform_spin_lock
   SRCS platform/internal/spin_lock.cc
   HDRS platform/internal/spin_lock.h
@@ -117,48 +116,13 @@ _strake_library(copy_indices
   HDRS tensor/copy_indices.h
   DEPS absl::core_headers
   NEEDS abseil)
-_strake_library(internal_backends_adapter_plugin_error
-  SRCS backends/internal/adapter/plugin_error.cc
-  HDRS backends/internal/adapter/plugin_error.h
-  COPTS -ffp-contract=off
-  DEPS strake_plugin_abi absl::status
-  PRIVATE_DEPS absl::strings
-  NEEDS abseil)
-_strake_library(internal_backends_adapter_plugin_table
-  SRCS backends/internal/adapter/plugin_table.cc
-  HDRS backends/internal/adapter/plugin_table.h
-  COPTS -ffp-contract=off
-  DEPS strake_plugin_abi absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros absl::strings
-  NEEDS abseil)
 _strake_library(internal_backends_host_simd
-  SRCS backends/internal/host/simd.cc
-  HDRS backends/internal/host/simd.h
+  SRCS backends/host/simd.cc backends/host/simd_lines.cc backends/host/simd_planes.cc backends/host/simd_rows.cc
+  HDRS backends/host/simd.h backends/host/vector_math-inl.h
   COPTS -ffp-contract=off "-iquote${PROJECT_SOURCE_DIR}"
   DEPS strake_dtype
-  PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_uses::highway
+  PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_uses::highway strake_uses::highway
   NEEDS abseil highway)
-_strake_library(internal_backends_opencl_discovery
-  SRCS backends/opencl/discovery.cc
-  HDRS backends/opencl/discovery.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_driver absl::statusor
-  PRIVATE_DEPS strake_status_macros absl::status absl::strings
-  NEEDS abseil opencl)
-_strake_library(internal_backends_opencl_signature
-  SRCS backends/opencl/signature.cc
-  HDRS backends/opencl/signature.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_driver strake_plugin_abi absl::status
-  PRIVATE_DEPS absl::strings
-  NEEDS abseil opencl)
-_strake_library(op
-  SRCS backends/op.cc backends/op_geometry.cc backends/op_table.cc backends/op_windows.cc
-  HDRS backends/op.h backends/op_geometry.h backends/internal/op_signature.h
-  COPTS -ffp-contract=off
-  DEPS strake_dtype absl::status absl::statusor absl::strings absl::span
-  PRIVATE_DEPS strake_fingerprint strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable
-  NEEDS abseil xxhash)
 _strake_library(internal_platform_description_values
   SRCS platform/internal/description/values.cc
   HDRS platform/internal/description/values.h
@@ -236,17 +200,13 @@ _strake_library(copy_nest
   DEPS absl::inlined_vector absl::function_ref absl::status absl::statusor absl::span
   PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::strings
   NEEDS abseil)
-_strake_library(internal_backends_host_machine
-  HDRS backends/internal/host/machine.h
-  DEPS strake_internal_backends_host_simd strake_parallel_for strake_internal_platform_checked_math absl::function_ref
-  NEEDS abseil highway)
-_strake_library(internal_backends_reference_arithmetic
-  SRCS backends/internal/reference_arithmetic.cc
-  HDRS backends/internal/reference_arithmetic.h
+_strake_library(quantized_blocks
+  SRCS tensor/quantized_blocks.cc
+  HDRS tensor/quantized_blocks.h
   COPTS -ffp-contract=off
-  DEPS strake_op absl::function_ref absl::span
-  PRIVATE_DEPS strake_dtype
-  NEEDS abseil xxhash)
+  DEPS strake_dtype absl::statusor
+  PRIVATE_DEPS absl::status absl::strings
+  NEEDS abseil)
 _strake_library(internal_backends_shared_library
   SRCS backends/internal/shared_library.cc
   HDRS backends/internal/shared_library.h
@@ -255,13 +215,6 @@ _strake_library(internal_backends_shared_library
   DEPS absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_internal_platform_file absl::status absl::strings
   NEEDS abseil linux posix)
-_strake_library(internal_backends_opencl_context
-  SRCS backends/opencl/context.cc
-  HDRS backends/opencl/context.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver absl::statusor
-  PRIVATE_DEPS strake_status_macros
-  NEEDS abseil opencl)
 _strake_library(internal_platform_description_field_value
   SRCS platform/internal/description/field_value.cc
   HDRS platform/internal/description/field_value.h
@@ -301,7 +254,7 @@ _strake_library(thread_pool
   COPTS -ffp-contract=off
   LINKOPTS -pthread
   DEPS strake_parallel_for absl::function_ref
-  PRIVATE_DEPS strake_internal_platform_spin_lock strake_internal_platform_usable_cores
+  PRIVATE_DEPS strake_internal_platform_process_mark strake_internal_platform_spin_lock strake_internal_platform_usable_cores
   NEEDS abseil posix)
 _strake_library(trace_observer
   SRCS platform/trace_observer.cc
@@ -328,6 +281,18 @@ _strake_library(internal_tensor_copy_scalar_moves
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_copy_kernel_interface
   NEEDS abseil)
+_strake_library(internal_tensor_quant_block_format
+  HDRS tensor/internal/quant/block_format.h
+  DEPS strake_dtype strake_quantized_blocks
+  NEEDS abseil)
+_strake_library(internal_tensor_quant_kernel_interface
+  HDRS tensor/internal/quant/kernels.h
+  DEPS strake_dtype strake_quantized_blocks
+  NEEDS abseil)
+_strake_library(internal_tensor_quant_parts
+  HDRS tensor/internal/quant/parts.h
+  DEPS strake_dtype strake_number
+  NEEDS abseil)
 _strake_library(layout
   SRCS tensor/layout.cc tensor/layout_overlap.cc tensor/layout_serialize.cc tensor/layout_text.cc tensor/layout_views.cc
   HDRS tensor/layout.h
@@ -342,41 +307,13 @@ _strake_library(memory_space
   DEPS strake_copy_nest absl::any_invocable absl::status absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_platform_system absl::strings
   NEEDS abseil posix)
-_strake_library(internal_backends_host_gemm
-  SRCS backends/internal/host/gemm.cc
-  HDRS backends/internal/host/gemm.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_host_machine absl::function_ref
-  PRIVATE_DEPS strake_internal_backends_host_simd strake_parallel_for strake_internal_platform_checked_math
-  NEEDS abseil highway)
-_strake_library(internal_backends_plugin_abi_values
-  SRCS backends/internal/plugin/abi_values.cc
-  HDRS backends/internal/plugin/abi_values.h
-  COPTS -ffp-contract=off
-  DEPS strake_op strake_plugin_abi strake_layout absl::statusor
-  PRIVATE_DEPS strake_dtype strake_status_macros absl::status absl::strings absl::span
-  NEEDS abseil xxhash)
 _strake_library(internal_backends_onednn_format
   SRCS backends/onednn/format.cc
   HDRS backends/onednn/format.h
-  COPTS -ffp-contract=off
+  COPTS -ffp-contract=off -fexceptions
   DEPS strake_layout strake_uses::onednn
   PRIVATE_DEPS strake_dtype absl::strings
   NEEDS abseil onednn xxhash)
-_strake_library(internal_backends_opencl_program
-  SRCS backends/opencl/program.cc
-  HDRS backends/opencl/program.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_driver absl::statusor
-  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_fingerprint strake_status_macros absl::status absl::strings
-  NEEDS abseil opencl xxhash)
-_strake_library(reference
-  SRCS backends/reference.cc
-  HDRS backends/reference.h
-  COPTS -ffp-contract=off
-  DEPS strake_op strake_layout absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_backends_reference_arithmetic strake_dtype strake_number strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable absl::strings
-  NEEDS abseil xxhash)
 _strake_library(internal_platform_description_schema
   SRCS platform/internal/description/schema.cc
   HDRS platform/internal/description/schema.h
@@ -450,13 +387,24 @@ _strake_library(observed_memory
   DEPS strake_memory_space strake_observer
   PRIVATE_DEPS absl::status absl::statusor
   NEEDS abseil posix)
-_strake_library(internal_backends_plugin_operation
-  SRCS backends/internal/plugin/operation.cc
-  HDRS backends/internal/plugin/operation.h
+_strake_library(quantized_layout
+  SRCS tensor/quantized_layout.cc
+  HDRS tensor/quantized_layout.h
   COPTS -ffp-contract=off
-  DEPS strake_op strake_layout absl::status absl::span
-  PRIVATE_DEPS strake_reference strake_status_macros absl::strings
+  DEPS strake_layout strake_quantized_blocks absl::status absl::span
+  PRIVATE_DEPS strake_dtype strake_internal_platform_checked_math strake_internal_tensor_quant_parts absl::strings
   NEEDS abseil xxhash)
+_strake_library(tensor_file_info
+  HDRS tensor/tensor_file_info.h
+  DEPS strake_layout strake_quantized_blocks strake_dtype
+  NEEDS abseil xxhash)
+_strake_library(memory_desc
+  SRCS backends/onednn/memory_desc.cc
+  HDRS backends/onednn/memory_desc.h
+  COPTS -ffp-contract=off -fexceptions
+  DEPS strake_layout absl::statusor strake_uses::onednn
+  PRIVATE_DEPS strake_internal_backends_onednn_format strake_dtype strake_status_macros absl::status absl::strings
+  NEEDS abseil onednn xxhash)
 _strake_library(internal_platform_description_type_names
   SRCS platform/internal/description/type_names.cc
   HDRS platform/internal/description/type_names.h
@@ -476,6 +424,17 @@ _strake_library(internal_tensor_copy_simd_kernels
   DEPS strake_internal_tensor_copy_kernel_interface
   PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_internal_tensor_copy_vectors strake_dtype strake_uses::highway
   NEEDS abseil highway)
+_strake_library(internal_tensor_quant_vectors
+  HDRS tensor/internal/quant/block_encoders-inl.h tensor/internal/quant/decoded_output-inl.h tensor/internal/quant/nibble_decoder-inl.h tensor/internal/quant/range_kernels-inl.h tensor/internal/quant/unpack_kernels-inl.h tensor/internal/quant/vector_groups-inl.h
+  DEPS strake_internal_tensor_quant_block_format strake_internal_tensor_quant_kernel_interface strake_dtype strake_number strake_quantized_blocks strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_simd_targets strake_internal_tensor_copy_vectors strake_uses::highway
+  NEEDS abseil highway)
+_strake_library(internal_tensor_weights_headers
+  SRCS tensor/internal/weights/gguf.cc tensor/internal/weights/header.cc tensor/internal/weights/json.cc tensor/internal/weights/model.cc tensor/internal/weights/safetensors.cc
+  HDRS tensor/internal/weights/gguf.h tensor/internal/weights/header.h tensor/internal/weights/json.h tensor/internal/weights/model.h tensor/internal/weights/safetensors.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_platform_file strake_layout strake_tensor_file_info absl::function_ref absl::status absl::statusor
+  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable strake_quantized_blocks absl::strings strake_uses::nlohmann_json
+  NEEDS abseil nlohmann_json posix xxhash)
 _strake_library(internal_tensor_live_accesses
   SRCS tensor/internal/live_accesses.cc
   HDRS tensor/internal/live_accesses.h
@@ -497,18 +456,18 @@ _strake_library(layout_manager
   DEPS strake_layout absl::status absl::statusor absl::strings
   PRIVATE_DEPS strake_internal_tensor_layout_digest
   NEEDS abseil xxhash)
-_strake_library(internal_backends_opencl_operator_plan
-  SRCS backends/opencl/operator_plan.cc
-  HDRS backends/opencl/operator_plan.h
+_strake_library(quantized_formats
+  SRCS tensor/quantized_formats.cc
+  HDRS tensor/quantized_formats.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_plugin_operation absl::statusor
-  PRIVATE_DEPS strake_op strake_internal_backends_opencl_kernels_sources strake_dtype strake_status_macros strake_internal_platform_checked_math strake_layout absl::status absl::strings absl::span
+  DEPS strake_quantized_blocks strake_quantized_layout strake_dtype absl::statusor absl::span
+  PRIVATE_DEPS strake_layout strake_status_macros strake_internal_platform_checked_math absl::status absl::strings
   NEEDS abseil xxhash)
 _strake_library(internal_platform_description_entry_table
   SRCS platform/internal/description/entry_table.cc
   HDRS platform/internal/description/entry_table.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_platform_description_schema strake_internal_platform_platform_text absl::flat_hash_map
+  DEPS strake_internal_platform_description_schema strake_internal_platform_platform_text absl::hash
   PRIVATE_DEPS strake_internal_platform_description_type_names strake_dtype strake_fingerprint absl::strings
   NEEDS abseil xxhash)
 _strake_library(kernel_registry
@@ -525,6 +484,12 @@ _strake_library(internal_tensor_copy_program
   DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_simd_kernels strake_dtype strake_parallel_for strake_layout absl::inlined_vector
   PRIVATE_DEPS strake_internal_tensor_copy_scalar_moves strake_number absl::strings
   NEEDS abseil highway xxhash)
+_strake_library(internal_tensor_quant_simd_kernels
+  SRCS tensor/internal/quant/decode_kernels.cc tensor/internal/quant/encode_kernels.cc tensor/internal/quant/kernels.cc
+  COPTS -ffp-contract=off "-iquote${PROJECT_SOURCE_DIR}"
+  DEPS strake_internal_tensor_quant_kernel_interface
+  PRIVATE_DEPS strake_internal_tensor_quant_block_format strake_internal_tensor_quant_vectors strake_dtype strake_quantized_blocks strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_simd_kernels strake_internal_tensor_copy_simd_targets strake_uses::highway
+  NEEDS abseil highway)
 _strake_library(internal_tensor_coherence_tracker
   SRCS tensor/internal/coherence_tracker.cc
   HDRS tensor/internal/coherence_tracker.h
@@ -537,7 +502,7 @@ _strake_library(internal_platform_description_parser
   HDRS platform/internal/description/parser.h
   COPTS -ffp-contract=off
   DEPS strake_internal_platform_description_entry_table strake_internal_platform_description_problem_log strake_internal_platform_platform_spec strake_internal_platform_platform_text
-  PRIVATE_DEPS strake_internal_platform_description_field_value strake_internal_platform_description_line strake_internal_platform_description_schema strake_internal_platform_description_values strake_fingerprint absl::flat_hash_set absl::strings
+  PRIVATE_DEPS strake_internal_platform_description_field_value strake_internal_platform_description_line strake_internal_platform_description_schema strake_internal_platform_description_values strake_fingerprint absl::strings
   NEEDS abseil re2 xxhash)
 _strake_library(internal_platform_description_slips
   SRCS platform/internal/description/slips.cc
@@ -560,13 +525,6 @@ _strake_library(copy_plan
   DEPS strake_layout strake_parallel_for absl::status absl::statusor
   PRIVATE_DEPS strake_dtype strake_number strake_status_macros strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_program absl::strings
   NEEDS abseil highway xxhash)
-_strake_library(internal_backends_host_host_kernel
-  SRCS backends/internal/host/elementwise_kernels.cc backends/internal/host/host_kernel.cc backends/internal/host/pool_kernel.cc backends/internal/host/product_kernels.cc
-  HDRS backends/internal/host/direct_kernels.h backends/internal/host/host_kernel.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_host_machine strake_op strake_internal_backends_plugin_operation strake_layout absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_backends_host_gemm strake_internal_backends_host_simd strake_reference strake_dtype strake_parallel_for strake_status_macros strake_internal_platform_checked_math strake_copy_plan absl::inlined_vector absl::strings
-  NEEDS abseil highway xxhash)
 _strake_library(platform_info
   SRCS platform/platform_info.cc platform/platform_info_queries.cc
   HDRS platform/platform_info.h
@@ -588,10 +546,14 @@ _strake_library(internal_tensor_image_options
 _strake_library(memory
   SRCS tensor/buffer.cc tensor/buffer_access.cc tensor/buffer_creation.cc tensor/memory_pool.cc
   HDRS tensor/buffer.h tensor/buffer_access.h tensor/memory.h tensor/memory_pool.h
-  COPTS -ffp-contract=off
+  COPTS -ffp-contract=off -fno-tree-slp-vectorize
   DEPS strake_memory_space absl::core_headers absl::any_invocable absl::status absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_internal_platform_spin_lock strake_internal_platform_system strake_internal_tensor_allocation strake_internal_tensor_block_heap strake_internal_tensor_live_accesses absl::core_headers absl::cleanup absl::function_ref absl::strings
   NEEDS abseil posix)
+_strake_library(internal_tensor_quantized_copy_options
+  HDRS tensor/quantized_copy_options.h
+  DEPS strake_copy_plan
+  NEEDS abseil highway xxhash)
 _strake_library(sim_memory
   SRCS tensor/sim_memory.cc
   HDRS tensor/sim_memory.h
@@ -599,25 +561,11 @@ _strake_library(sim_memory
   DEPS strake_memory_space absl::status absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_tensor_allocation strake_internal_tensor_cached_memory absl::strings
   NEEDS abseil posix)
-_strake_library(internal_backends_plugin_plugin
-  SRCS backends/internal/plugin/memory_table.cc backends/internal/plugin/plugin.cc backends/internal/plugin/settings.cc
-  HDRS backends/internal/plugin/device_state.h backends/internal/plugin/plugin.h backends/internal/plugin/serialized.h backends/internal/plugin/settings.h
-  COPTS -ffp-contract=off -fexceptions
-  DEPS strake_internal_backends_plugin_operation strake_plugin_abi strake_parallel_for strake_layout strake_memory absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_plugin_abi_values strake_dtype strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable absl::function_ref absl::strings
-  NEEDS abseil posix xxhash)
-_strake_library(internal_backends_opencl_sub_buffers
-  SRCS backends/opencl/sub_buffers.cc
-  HDRS backends/opencl/sub_buffers.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_plugin_abi strake_memory absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::status absl::strings
-  NEEDS abseil opencl posix)
 _strake_library(backend_options
   SRCS backends/backend_options.cc
   HDRS backends/backend_options.h
   COPTS -ffp-contract=off
-  DEPS strake_platform_info absl::statusor
+  DEPS strake_observer strake_platform_info absl::statusor
   PRIVATE_DEPS strake_fingerprint strake_status_macros absl::status absl::strings
   NEEDS abseil posix re2 xxhash)
 _strake_library(platform_catalog
@@ -634,6 +582,27 @@ _strake_library(internal_tensor_image_frame
   DEPS strake_internal_tensor_image_options absl::status absl::statusor
   PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::strings
   NEEDS abseil highway xxhash)
+_strake_library(internal_tensor_quant_pipeline
+  SRCS tensor/internal/quant/grid.cc tensor/internal/quant/part_tiles.cc tensor/internal/quant/pipeline.cc tensor/internal/quant/side.cc tensor/internal/quant/stages.cc tensor/internal/quant/tile_groups.cc
+  HDRS tensor/internal/quant/grid.h tensor/internal/quant/part_tiles.h tensor/internal/quant/pipeline.h tensor/internal/quant/side.h tensor/internal/quant/stages.h tensor/internal/quant/tile_groups.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_quant_kernel_interface strake_internal_tensor_quant_parts strake_internal_tensor_quant_simd_kernels strake_dtype strake_parallel_for strake_copy_plan strake_layout strake_internal_tensor_quantized_copy_options strake_quantized_layout absl::inlined_vector absl::statusor absl::span
+  PRIVATE_DEPS strake_internal_tensor_quant_block_format strake_number strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_copy_kernel_interface absl::function_ref absl::status absl::strings
+  NEEDS abseil highway xxhash)
+_strake_library(internal_tensor_quant_repack
+  SRCS tensor/internal/quant/repack.cc
+  HDRS tensor/internal/quant/repack.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_quant_parts strake_parallel_for strake_copy_plan strake_internal_tensor_quantized_copy_options strake_quantized_layout absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_tensor_quant_block_format strake_dtype strake_status_macros strake_layout strake_quantized_blocks absl::inlined_vector absl::strings
+  NEEDS abseil highway xxhash)
+_strake_library(internal_tensor_weights_mapped_file
+  SRCS tensor/internal/weights/mapped_file.cc
+  HDRS tensor/internal/weights/mapped_file.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_platform_file strake_memory absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math absl::status absl::strings
+  NEEDS abseil posix)
 _strake_library(internal_tensor_npy_array
   SRCS tensor/internal/npy_array.cc
   HDRS tensor/internal/npy_array.h
@@ -662,62 +631,19 @@ _strake_library(tensor
   DEPS strake_layout strake_memory strake_dtype absl::core_headers absl::status absl::statusor absl::span
   PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_layout_digits strake_internal_tensor_stripes absl::inlined_vector absl::strings
   NEEDS abseil posix xxhash)
-_strake_library(internal_backends_adapter_plugin_instance
-  SRCS backends/internal/adapter/plugin_instance.cc
-  HDRS backends/internal/adapter/plugin_instance.h
+_strake_library(internal_backends_ops_table
+  SRCS backends/ops/copies.cc backends/ops/elementwise.cc backends/ops/normalizations.cc backends/ops/op.cc backends/ops/op_set.cc backends/ops/primitives.cc backends/ops/products.cc backends/ops/reductions.cc backends/ops/reference.cc backends/ops/resize.cc backends/ops/schema.cc backends/ops/views.cc backends/ops/window_geometry.cc backends/ops/windows.cc
+  HDRS backends/op.h backends/op_geometry.h backends/reference.h backends/ops/node_planner.h backends/ops/op_set.h backends/ops/schema.h backends/ops/standard.h
   COPTS -ffp-contract=off
-  DEPS strake_backend_options strake_plugin_abi strake_parallel_for absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_platform_info strake_status_macros absl::strings
-  NEEDS abseil posix re2 xxhash)
-_strake_library(internal_backends_host_block_sizes
-  SRCS backends/internal/host/block_sizes.cc
-  HDRS backends/internal/host/block_sizes.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_plugin_plugin strake_dtype absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_platform_printable absl::status absl::strings
-  NEEDS abseil posix xxhash)
-_strake_library(internal_backends_onednn_exact_maximum
-  SRCS backends/onednn/exact_maximum.cc
-  HDRS backends/onednn/exact_maximum.h
-  COPTS -ffp-contract=off
-  DEPS strake_op strake_internal_backends_plugin_plugin strake_layout absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_onednn_threads strake_reference strake_status_macros absl::strings
-  NEEDS abseil posix xxhash)
-_strake_library(internal_backends_opencl_queue
-  SRCS backends/opencl/queue.cc
-  HDRS backends/opencl/queue.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_driver strake_internal_backends_plugin_plugin absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros
-  NEEDS abseil opencl posix xxhash)
-_strake_library(internal_backends_sim_work_queue
-  SRCS backends/sim/work_queue.cc
-  HDRS backends/sim/work_queue.h
-  COPTS -ffp-contract=off -fexceptions
-  LINKOPTS -pthread
-  DEPS strake_internal_backends_plugin_plugin absl::status
-  PRIVATE_DEPS absl::statusor
-  NEEDS abseil posix xxhash)
-_strake_library(device
-  SRCS backends/device.cc backends/kernel.cc backends/queue.cc
-  HDRS backends/argument.h backends/device.h backends/kernel.h backends/queue.h
-  COPTS -ffp-contract=off
-  DEPS strake_op strake_dtype strake_tensor strake_layout strake_memory absl::status absl::statusor absl::time absl::span
-  PRIVATE_DEPS strake_status_macros absl::algorithm_container absl::strings
-  NEEDS abseil posix xxhash)
-_strake_library(graph
-  SRCS runtime/graph.cc runtime/graph_rules.cc
-  HDRS runtime/graph.h runtime/internal/graph_rules.h
-  COPTS -ffp-contract=off
-  DEPS strake_op strake_dtype strake_tensor absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_runtime_quoted strake_memory absl::algorithm_container absl::flat_hash_map absl::strings
+  DEPS strake_dtype strake_number strake_status_macros strake_internal_platform_printable strake_tensor strake_layout absl::function_ref absl::status absl::statusor absl::strings absl::span
+  PRIVATE_DEPS strake_fingerprint strake_internal_platform_checked_math absl::algorithm_container
   NEEDS abseil posix xxhash)
 _strake_library(internal_tensor_image_kernels
   SRCS tensor/internal/image/row_kernels.cc
-  HDRS tensor/internal/image/kernels.h tensor/internal/image/sampling.h
-  COPTS -ffp-contract=off -U_FORTIFY_SOURCE "-iquote${PROJECT_SOURCE_DIR}"
+  HDRS tensor/internal/image/area_kernel-inl.h tensor/internal/image/kernels.h tensor/internal/image/sampling.h tensor/internal/image/vectors-inl.h
+  COPTS -ffp-contract=off "-iquote${PROJECT_SOURCE_DIR}"
   DEPS strake_internal_tensor_image_frame
-  PRIVATE_DEPS strake_internal_tensor_copy_simd_targets strake_uses::highway
+  PRIVATE_DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_simd_kernels strake_internal_tensor_copy_simd_targets strake_uses::highway
   NEEDS abseil highway xxhash)
 _strake_library(internal_tensor_copy_access
   SRCS tensor/internal/copy_access.cc
@@ -733,64 +659,30 @@ _strake_library(dlpack
   DEPS strake_tensor absl::statusor strake_uses::dlpack
   PRIVATE_DEPS strake_layout strake_memory strake_dtype strake_status_macros strake_internal_platform_checked_math absl::status absl::strings absl::span
   NEEDS abseil dlpack posix xxhash)
-_strake_library(cpu_static
-  SRCS backends/cpu/cpu.cc
-  HDRS backends/cpu/cpu.h
+_strake_library(quantized_copy_plan
+  SRCS tensor/quantized_copy_plan.cc
+  HDRS tensor/quantized_copy_plan.h
   COPTS -ffp-contract=off
-  DEPS strake_plugin_abi strake_internal_backends_host_block_sizes strake_internal_backends_host_host_kernel strake_internal_backends_host_machine strake_internal_backends_host_simd strake_internal_backends_plugin_plugin strake_dtype strake_status_macros strake_internal_platform_printable strake_layout absl::inlined_vector absl::status absl::statusor absl::strings
-  NEEDS abseil highway posix xxhash)
-_strake_library(internal_backends_adapter_abi_values
-  SRCS backends/internal/adapter/abi_values.cc
-  HDRS backends/internal/adapter/abi_values.h
-  COPTS -ffp-contract=off
-  DEPS strake_device strake_op strake_plugin_abi strake_layout absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_table strake_dtype strake_status_macros absl::overload absl::status absl::strings absl::span
+  DEPS strake_internal_tensor_quantized_copy_options strake_quantized_layout strake_parallel_for absl::status absl::statusor
+  PRIVATE_DEPS strake_copy_plan strake_layout strake_quantized_blocks strake_dtype strake_status_macros strake_internal_tensor_quant_kernel_interface strake_internal_tensor_quant_parts strake_internal_tensor_quant_pipeline strake_internal_tensor_quant_repack absl::strings
+  NEEDS abseil highway xxhash)
+_strake_library(op
+  HDRS backends/op.h backends/op_geometry.h
+  DEPS strake_internal_backends_ops_table strake_dtype absl::status absl::statusor absl::span
   NEEDS abseil posix xxhash)
-_strake_library(internal_backends_adapter_plugin_kernel
-  HDRS backends/internal/adapter/plugin_kernel.h
-  DEPS strake_device strake_plugin_abi
-  NEEDS abseil posix xxhash)
-_strake_library(internal_backends_adapter_plugin_memory
-  SRCS backends/internal/adapter/plugin_memory.cc
-  HDRS backends/internal/adapter/plugin_memory.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_adapter_plugin_instance strake_plugin_abi strake_memory absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_table strake_status_macros absl::status absl::strings
-  NEEDS abseil posix re2 xxhash)
-_strake_library(internal_backends_onednn_call
-  SRCS backends/onednn/call.cc
-  HDRS backends/onednn/call.h
-  COPTS -ffp-contract=off -fexceptions
-  DEPS strake_internal_backends_onednn_exact_maximum strake_internal_backends_onednn_format strake_internal_backends_plugin_plugin absl::statusor strake_uses::onednn
-  PRIVATE_DEPS strake_op strake_dtype strake_status_macros strake_layout absl::status absl::strings
-  NEEDS abseil onednn posix xxhash)
-_strake_library(internal_backends_opencl_memory
-  SRCS backends/opencl/memory.cc
-  HDRS backends/opencl/memory.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_plugin_abi strake_memory absl::status
-  PRIVATE_DEPS strake_internal_backends_opencl_driver strake_internal_backends_opencl_queue strake_status_macros absl::statusor absl::strings
-  NEEDS abseil opencl posix xxhash)
-_strake_library(internal_backends_sim_chip
-  SRCS backends/sim/chip.cc
-  HDRS backends/sim/chip.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_host_block_sizes strake_internal_backends_plugin_plugin strake_dtype absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_platform_printable strake_internal_platform_description_type_names strake_layout absl::strings
-  NEEDS abseil posix xxhash)
-_strake_library(internal_runtime_onnx_translator
-  SRCS runtime/onnx/messages.cc runtime/onnx/translator.cc
-  HDRS runtime/onnx/messages.h runtime/onnx/translator.h
-  COPTS -ffp-contract=off -fexceptions
-  DEPS strake_op strake_dtype strake_graph strake_tensor absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_runtime_quoted strake_layout strake_memory absl::algorithm_container absl::flat_hash_set absl::function_ref absl::strings absl::span strake_uses::protozero
-  NEEDS abseil posix protozero xxhash)
 _strake_library(internal_tensor_image_program
   SRCS tensor/internal/image/column_filter.cc tensor/internal/image/program.cc tensor/internal/image/recipe.cc tensor/internal/image/strip.cc tensor/internal/image/tiles.cc
   HDRS tensor/internal/image/column_filter.h tensor/internal/image/program.h tensor/internal/image/recipe.h tensor/internal/image/strip.h tensor/internal/image/tiles.h
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_image_frame strake_internal_tensor_image_kernels strake_parallel_for strake_copy_plan strake_internal_tensor_image_options strake_layout absl::statusor
   PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_layout_digits absl::status absl::strings
+  NEEDS abseil highway xxhash)
+_strake_library(internal_tensor_quantized_slices
+  SRCS tensor/internal/quantized_slices.cc
+  HDRS tensor/internal/quantized_slices.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_slices strake_copy_indices strake_layout strake_quantized_copy_plan strake_quantized_layout strake_internal_tensor_quant_parts absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros absl::strings
   NEEDS abseil highway xxhash)
 _strake_library(internal_tensor_sliced_tensor
   SRCS tensor/internal/sliced_tensor.cc
@@ -805,55 +697,21 @@ _strake_library(internal_tensor_tile
   DEPS strake_tensor strake_copy_nest strake_layout strake_memory absl::inlined_vector absl::statusor
   PRIVATE_DEPS strake_internal_tensor_copy_access strake_dtype strake_internal_platform_checked_math absl::status
   NEEDS abseil highway posix xxhash)
-_strake_plugin(cpu
-  NEEDS abseil highway linux posix xxhash)
-_strake_library(internal_backends_adapter_launcher
-  SRCS backends/internal/adapter/launcher.cc
-  HDRS backends/internal/adapter/launcher.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_adapter_plugin_kernel strake_device strake_plugin_abi strake_memory absl::status absl::span
-  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_plugin_error strake_dtype strake_status_macros strake_tensor strake_layout absl::statusor absl::strings
+_strake_library(ops
+  HDRS backends/ops/node_planner.h backends/ops/op_set.h backends/ops/schema.h
+  DEPS strake_internal_backends_ops_table strake_op strake_dtype strake_number strake_tensor strake_layout absl::function_ref absl::status absl::statusor absl::span
   NEEDS abseil posix xxhash)
-_strake_library(internal_backends_adapter_layout_choice
-  SRCS backends/internal/adapter/layout_choice.cc
-  HDRS backends/internal/adapter/layout_choice.h
+_strake_library(reference
+  HDRS backends/reference.h
+  DEPS strake_op strake_internal_backends_ops_table strake_layout absl::status absl::statusor absl::span
+  NEEDS abseil posix xxhash)
+_strake_library(subgraph
+  SRCS backends/subgraph.cc
+  HDRS backends/subgraph.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_adapter_plugin_instance strake_device absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_plugin_error strake_plugin_abi strake_dtype strake_status_macros strake_layout absl::status absl::strings
-  NEEDS abseil posix re2 xxhash)
-_strake_library(onednn_static
-  SRCS backends/onednn/onednn.cc
-  HDRS backends/onednn/onednn.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_onednn_call strake_call_times strake_internal_backends_onednn_format strake_internal_backends_onednn_threads strake_plugin_abi strake_internal_backends_plugin_plugin strake_status_macros absl::status absl::statusor absl::strings strake_uses::onednn
-  NEEDS abseil onednn posix xxhash)
-_strake_library(internal_backends_opencl_operators
-  SRCS backends/opencl/operators.cc
-  HDRS backends/opencl/operators.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_driver strake_internal_backends_opencl_operator_plan strake_internal_backends_plugin_plugin absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_memory strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_plugin_abi strake_status_macros absl::strings
-  NEEDS abseil opencl posix xxhash)
-_strake_library(internal_backends_opencl_user_kernel
-  SRCS backends/opencl/user_kernel.cc
-  HDRS backends/opencl/user_kernel.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_internal_backends_plugin_plugin absl::statusor
-  PRIVATE_DEPS strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_program strake_internal_backends_opencl_queue strake_internal_backends_opencl_signature strake_internal_backends_opencl_sub_buffers strake_plugin_abi strake_status_macros absl::status absl::strings
-  NEEDS abseil opencl posix xxhash)
-_strake_library(sim_static
-  SRCS backends/sim/sim.cc
-  HDRS backends/sim/sim.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_sim_chip strake_internal_backends_sim_work_queue strake_plugin_abi strake_internal_backends_host_host_kernel strake_internal_backends_host_machine strake_internal_backends_plugin_plugin strake_status_macros strake_internal_platform_printable strake_layout strake_sim_memory absl::status absl::statusor absl::strings
-  NEEDS abseil highway posix xxhash)
-_strake_library(importer
-  SRCS runtime/onnx/importer.cc
-  HDRS runtime/onnx/importer.h
-  COPTS -ffp-contract=off -fexceptions
-  DEPS strake_graph strake_tensor absl::statusor
-  PRIVATE_DEPS strake_internal_runtime_onnx_translator strake_status_macros strake_internal_platform_byte_size strake_internal_platform_file absl::algorithm_container absl::status absl::strings strake_uses::protozero
-  NEEDS abseil posix protozero xxhash)
+  DEPS strake_op strake_layout absl::statusor
+  PRIVATE_DEPS strake_fingerprint strake_status_macros absl::status absl::strings
+  NEEDS abseil posix xxhash)
 _strake_library(internal_tensor_staged_tiling
   SRCS tensor/internal/staged_tiling.cc
   HDRS tensor/internal/staged_tiling.h
@@ -868,23 +726,20 @@ _strake_library(image_plan
   DEPS strake_internal_tensor_image_options strake_layout strake_parallel_for absl::status absl::statusor absl::span
   PRIVATE_DEPS strake_status_macros strake_internal_tensor_image_frame strake_internal_tensor_image_program absl::strings
   NEEDS abseil highway xxhash)
-_strake_library(internal_backends_adapter_timeline
-  SRCS backends/internal/adapter/timeline.cc
-  HDRS backends/internal/adapter/timeline.h
+_strake_library(indexed_quantized_copy_plan
+  SRCS tensor/indexed_quantized_copy_plan.cc
+  HDRS tensor/indexed_quantized_copy_plan.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_backends_adapter_launcher strake_internal_backends_adapter_plugin_kernel strake_device strake_memory absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_internal_backends_adapter_plugin_error strake_plugin_abi strake_status_macros absl::inlined_vector absl::time
+  DEPS strake_copy_indices strake_quantized_copy_plan strake_quantized_layout strake_parallel_for absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_tensor_quantized_slices strake_internal_tensor_slices strake_internal_tensor_quant_parts absl::strings
+  NEEDS abseil highway xxhash)
+_strake_library(graph
+  SRCS runtime/graph.cc
+  HDRS runtime/graph.h
+  COPTS -ffp-contract=off
+  DEPS strake_op strake_dtype strake_tensor absl::status absl::statusor
+  PRIVATE_DEPS strake_ops strake_status_macros strake_internal_runtime_quoted strake_memory absl::algorithm_container absl::hash absl::strings
   NEEDS abseil posix xxhash)
-_strake_plugin(onednn
-  NEEDS abseil linux onednn posix xxhash)
-_strake_library(opencl_static
-  SRCS backends/opencl/opencl.cc
-  HDRS backends/opencl/opencl.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_opencl_context strake_internal_backends_opencl_discovery strake_internal_backends_opencl_driver strake_internal_backends_opencl_memory strake_internal_backends_opencl_operators strake_internal_backends_opencl_queue strake_internal_backends_opencl_user_kernel strake_plugin_abi strake_internal_backends_plugin_plugin strake_status_macros strake_memory absl::status absl::statusor absl::strings
-  NEEDS abseil opencl posix xxhash)
-_strake_plugin(sim
-  NEEDS abseil highway linux posix xxhash)
 _strake_library(internal_tensor_staged_copy
   SRCS tensor/internal/staged_copy.cc
   HDRS tensor/internal/staged_copy.h
@@ -892,15 +747,13 @@ _strake_library(internal_tensor_staged_copy
   DEPS strake_parallel_for strake_tensor strake_copy_plan absl::status absl::statusor
   PRIVATE_DEPS strake_internal_tensor_copy_access strake_internal_tensor_planned_transfer strake_internal_tensor_staged_tiling strake_internal_tensor_tile strake_status_macros strake_internal_platform_checked_math strake_layout strake_memory
   NEEDS abseil highway posix xxhash)
-_strake_library(internal_backends_adapter_plugin_queue
-  SRCS backends/internal/adapter/plugin_queue.cc
-  HDRS backends/internal/adapter/plugin_queue.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_adapter_plugin_kernel strake_device absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_launcher strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_timeline strake_status_macros absl::status absl::strings absl::span
-  NEEDS abseil posix xxhash)
-_strake_plugin(opencl
-  NEEDS abseil linux opencl posix xxhash)
+_strake_library(internal_runtime_onnx_translator
+  SRCS runtime/onnx/external_data.cc runtime/onnx/messages.cc runtime/onnx/translator.cc
+  HDRS runtime/onnx/external_data.h runtime/onnx/messages.h runtime/onnx/translator.h
+  COPTS -ffp-contract=off -fexceptions
+  DEPS strake_op strake_ops strake_dtype strake_graph strake_tensor strake_layout strake_memory absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_platform_file strake_internal_runtime_quoted absl::algorithm_container absl::function_ref absl::hash absl::strings absl::span strake_uses::protozero
+  NEEDS abseil posix protozero xxhash)
 _strake_library(internal_tensor_device_copy
   SRCS tensor/internal/device_copy.cc
   HDRS tensor/internal/device_copy.h
@@ -908,13 +761,13 @@ _strake_library(internal_tensor_device_copy
   DEPS strake_internal_tensor_copy_access strake_internal_tensor_planned_transfer strake_internal_tensor_staged_copy strake_tensor strake_copy_plan absl::status absl::statusor
   PRIVATE_DEPS strake_number strake_status_macros strake_copy_nest strake_copy_nest_plan strake_layout strake_memory
   NEEDS abseil highway posix xxhash)
-_strake_library(internal_backends_adapter_plugin_device
-  SRCS backends/internal/adapter/plugin_device.cc
-  HDRS backends/internal/adapter/plugin_device.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_adapter_plugin_instance strake_device absl::statusor
-  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_internal_backends_adapter_layout_choice strake_internal_backends_adapter_plugin_error strake_internal_backends_adapter_plugin_kernel strake_internal_backends_adapter_plugin_memory strake_internal_backends_adapter_plugin_queue strake_internal_backends_adapter_plugin_table strake_plugin_abi strake_status_macros strake_memory absl::status absl::strings
-  NEEDS abseil posix re2 xxhash)
+_strake_library(importer
+  SRCS runtime/onnx/importer.cc
+  HDRS runtime/onnx/importer.h
+  COPTS -ffp-contract=off -fexceptions
+  DEPS strake_graph strake_tensor absl::statusor
+  PRIVATE_DEPS strake_internal_runtime_onnx_translator strake_ops strake_status_macros strake_internal_platform_byte_size strake_internal_platform_file absl::algorithm_container absl::status absl::strings strake_uses::protozero
+  NEEDS abseil posix protozero xxhash)
 _strake_library(copy
   SRCS tensor/copy.cc
   HDRS tensor/copy.h
@@ -922,13 +775,20 @@ _strake_library(copy
   DEPS strake_copy_plan strake_tensor strake_observer strake_parallel_for absl::status
   PRIVATE_DEPS strake_memory strake_status_macros strake_internal_tensor_copy_access strake_internal_tensor_device_copy absl::statusor absl::strings
   NEEDS abseil highway posix xxhash)
-_strake_library(backend
-  SRCS backends/backend.cc
-  HDRS backends/backend.h
+_strake_library(device
+  SRCS backends/declaring_queue.cc backends/device.cc backends/kernel.cc backends/queue.cc backends/queue_copy.cc
+  HDRS backends/argument.h backends/device.h backends/kernel.h backends/queue.h
   COPTS -ffp-contract=off
-  DEPS strake_backend_options strake_device strake_parallel_for absl::statusor
-  PRIVATE_DEPS strake_plugin_abi strake_internal_backends_adapter_plugin_device strake_internal_backends_adapter_plugin_instance strake_status_macros
-  NEEDS abseil posix re2 xxhash)
+  DEPS strake_op strake_subgraph strake_dtype strake_observer strake_tensor strake_copy_plan strake_layout strake_memory absl::core_headers absl::status absl::statusor absl::time absl::span
+  PRIVATE_DEPS strake_reference strake_ops strake_number strake_status_macros strake_copy absl::algorithm_container absl::cleanup absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(internal_tensor_kept_copy
+  SRCS tensor/internal/kept_copy.cc
+  HDRS tensor/internal/kept_copy.h
+  COPTS -ffp-contract=off
+  DEPS strake_tensor strake_copy strake_copy_plan strake_layout absl::status
+  PRIVATE_DEPS strake_internal_tensor_copy_access strake_status_macros strake_memory
+  NEEDS abseil highway posix xxhash)
 _strake_library(internal_tensor_mover
   SRCS tensor/internal/mover.cc
   HDRS tensor/internal/mover.h
@@ -943,37 +803,40 @@ _strake_library(internal_tensor_npy_tensor
   DEPS strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_dtype strake_tensor strake_layout strake_memory absl::statusor absl::span
   PRIVATE_DEPS strake_status_macros strake_internal_platform_checked_math strake_copy absl::status absl::strings
   NEEDS abseil highway posix xxhash)
-_strake_library(builtin
-  SRCS backends/builtin/builtin.cc backends/builtin/control_flow.cc
-  HDRS backends/builtin/builtin.h
+_strake_library(image_copy
+  SRCS tensor/image_copy.cc
+  HDRS tensor/image_copy.h
   COPTS -ffp-contract=off
-  DEPS strake_backend strake_op strake_parallel_for strake_tensor strake_copy_plan strake_layout strake_memory absl::function_ref absl::status absl::statusor
-  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_printable strake_copy absl::strings absl::span
-  NEEDS abseil highway posix re2 xxhash)
-_strake_library(internal_backends_conformance_options
-  HDRS backends/conformance_options.h
-  DEPS strake_backend absl::statusor absl::time
-  NEEDS abseil posix re2 xxhash)
-_strake_library(loader
-  SRCS backends/loader.cc
-  HDRS backends/loader.h
+  DEPS strake_copy strake_image_plan strake_memory strake_tensor absl::status absl::span
+  PRIVATE_DEPS strake_copy_plan strake_layout strake_dtype strake_observer strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_copy_access strake_internal_tensor_layout_digits strake_internal_tensor_image_frame strake_internal_tensor_image_program absl::statusor absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(quantized_tensor
+  SRCS tensor/quantized_tensor.cc tensor/quantized_tensor_copy.cc
+  HDRS tensor/quantized_tensor.h
   COPTS -ffp-contract=off
-  DEPS strake_backend strake_plugin_abi strake_parallel_for absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_shared_library strake_internal_backends_adapter_plugin_table strake_status_macros absl::strings
-  NEEDS abseil linux posix re2 xxhash)
-_strake_library(kernel_provider
-  SRCS runtime/kernel_provider.cc
-  HDRS runtime/kernel_provider.h
+  DEPS strake_copy strake_layout strake_memory strake_quantized_copy_plan strake_quantized_layout strake_tensor absl::status absl::statusor
+  PRIVATE_DEPS strake_quantized_blocks strake_dtype strake_observer strake_status_macros strake_internal_platform_checked_math strake_internal_tensor_copy_access strake_internal_tensor_layout_digits strake_internal_tensor_quant_parts absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(internal_backends_adapter_abi_values
+  SRCS backends/internal/adapter/abi_subgraph.cc backends/internal/adapter/abi_values.cc backends/internal/adapter/plugin_table.cc
+  HDRS backends/internal/adapter/abi_subgraph.h backends/internal/adapter/abi_values.h backends/internal/adapter/plugin_table.h
   COPTS -ffp-contract=off
-  DEPS strake_kernel_cache strake_kernel_registry strake_backend strake_observer absl::status absl::statusor
-  PRIVATE_DEPS strake_fingerprint strake_status_macros strake_internal_platform_system strake_layout absl::hash absl::strings
-  NEEDS abseil posix re2 xxhash)
-_strake_library(bound_copy
-  SRCS tensor/bound_copy.cc
-  HDRS tensor/bound_copy.h
+  DEPS strake_device strake_op strake_plugin_abi strake_subgraph strake_dtype strake_copy_nest strake_layout absl::status absl::statusor absl::strings
+  PRIVATE_DEPS strake_status_macros absl::overload absl::span
+  NEEDS abseil highway posix xxhash)
+_strake_library(partition
+  SRCS backends/partition.cc
+  HDRS backends/partition.h
   COPTS -ffp-contract=off
-  DEPS strake_copy strake_copy_indices strake_copy_plan strake_tensor absl::status absl::statusor
-  PRIVATE_DEPS strake_status_macros strake_internal_tensor_copy_access strake_internal_tensor_mover strake_internal_tensor_slices absl::strings
+  DEPS strake_device strake_subgraph absl::core_headers absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_op strake_fingerprint strake_status_macros absl::algorithm_container
+  NEEDS abseil highway posix xxhash)
+_strake_library(internal_tensor_quantized_mover
+  SRCS tensor/internal/quantized_mover.cc
+  HDRS tensor/internal/quantized_mover.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_tensor_mover strake_internal_tensor_slices strake_copy strake_quantized_copy_plan strake_quantized_tensor absl::statusor
+  PRIVATE_DEPS strake_internal_tensor_copy_access strake_internal_tensor_quantized_slices strake_internal_tensor_sliced_tensor strake_parallel_for strake_status_macros strake_tensor strake_copy_indices strake_layout strake_memory strake_quantized_layout strake_internal_tensor_quant_parts absl::status absl::strings
   NEEDS abseil highway posix xxhash)
 _strake_library(npy
   SRCS tensor/npy.cc
@@ -982,13 +845,141 @@ _strake_library(npy
   DEPS strake_tensor strake_dtype absl::status absl::statusor
   PRIVATE_DEPS strake_layout strake_memory strake_status_macros strake_internal_tensor_npy_array strake_internal_tensor_npy_header strake_internal_tensor_npy_tensor absl::strings
   NEEDS abseil highway posix xxhash)
-_strake_library(internal_backends_conformance_check
-  SRCS backends/internal/conformance/check.cc
-  HDRS backends/internal/conformance/check.h
-  COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
-  DEPS strake_backend strake_internal_backends_conformance_options strake_memory absl::status absl::statusor absl::strings absl::time
+_strake_library(tensor_file
+  SRCS tensor/tensor_file.cc tensor/tensor_file_writer.cc
+  HDRS tensor/tensor_file.h
+  COPTS -ffp-contract=off
+  DEPS strake_layout strake_memory strake_quantized_tensor strake_tensor strake_tensor_file_info strake_dtype absl::core_headers absl::function_ref absl::status absl::statusor
+  PRIVATE_DEPS strake_quantized_formats strake_quantized_layout strake_status_macros strake_internal_platform_file strake_internal_tensor_npy_tensor strake_internal_tensor_weights_headers strake_internal_tensor_weights_mapped_file absl::strings
+  NEEDS abseil highway nlohmann_json posix xxhash)
+_strake_library(internal_backends_adapter_adapter
+  SRCS backends/internal/adapter/engine.cc backends/internal/adapter/launcher.cc backends/internal/adapter/layout_choice.cc backends/internal/adapter/pinned_memory.cc backends/internal/adapter/plugin_device.cc backends/internal/adapter/plugin_error.cc backends/internal/adapter/plugin_instance.cc backends/internal/adapter/plugin_memory.cc backends/internal/adapter/plugin_queue.cc backends/internal/adapter/plugin_schemas.cc backends/internal/adapter/queued_copy.cc backends/internal/adapter/timeline.cc
+  HDRS backends/internal/adapter/engine.h backends/internal/adapter/launcher.h backends/internal/adapter/plugin_device.h backends/internal/adapter/plugin_error.h backends/internal/adapter/plugin_instance.h backends/internal/adapter/plugin_schemas.h backends/internal/adapter/queued_copy.h backends/internal/adapter/timeline.h
+  COPTS -ffp-contract=off
+  DEPS strake_backend_options strake_device strake_plugin_abi strake_ops strake_observer strake_parallel_for strake_internal_platform_process_mark strake_tensor strake_copy_plan strake_memory absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_op strake_subgraph strake_dtype strake_number strake_platform_info strake_status_macros strake_copy strake_copy_nest_plan strake_layout strake_observed_memory absl::cleanup absl::inlined_vector absl::strings absl::time
+  NEEDS abseil highway posix re2 xxhash)
+_strake_library(internal_backends_sdk_parts
+  SRCS backends/sdk/device.cc backends/sdk/memory_table.cc backends/sdk/schema_table.cc backends/sdk/settings.cc backends/sdk/work_queue.cc
+  HDRS backends/sdk/device.h backends/sdk/entries.h backends/sdk/schema_table.h backends/sdk/settings.h backends/sdk/work_queue.h
+  COPTS -ffp-contract=off -fexceptions
+  LINKOPTS -pthread
+  DEPS strake_device strake_plugin_abi strake_ops strake_compile_options strake_dtype strake_parallel_for strake_internal_platform_process_mark strake_layout strake_memory absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable strake_internal_platform_description_type_names absl::inlined_vector absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(bound_copy
+  SRCS tensor/bound_copy.cc tensor/bound_copy_quantized.cc
+  HDRS tensor/bound_copy.h
+  COPTS -ffp-contract=off
+  DEPS strake_copy strake_copy_indices strake_copy_plan strake_quantized_copy_plan strake_quantized_tensor strake_tensor absl::status absl::statusor
+  PRIVATE_DEPS strake_status_macros strake_internal_tensor_copy_access strake_internal_tensor_mover strake_internal_tensor_quantized_mover strake_internal_tensor_quantized_slices strake_internal_tensor_slices absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(sdk
+  SRCS backends/sdk/plugin.cc
+  HDRS backends/sdk/plugin.h
+  COPTS -ffp-contract=off -fexceptions
+  DEPS strake_internal_backends_sdk_parts strake_plugin_abi strake_subgraph absl::statusor
+  PRIVATE_DEPS strake_internal_backends_adapter_abi_values strake_dtype strake_parallel_for strake_status_macros strake_internal_platform_checked_math strake_internal_platform_printable strake_layout absl::inlined_vector absl::function_ref absl::status absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(backend
+  SRCS backends/backend.cc
+  HDRS backends/backend.h
+  COPTS -ffp-contract=off
+  DEPS strake_backend_options strake_device strake_parallel_for absl::statusor
+  PRIVATE_DEPS strake_plugin_abi strake_internal_backends_adapter_adapter strake_status_macros
+  NEEDS abseil highway posix re2 xxhash)
+_strake_library(builtin
+  SRCS backends/builtin/builtin.cc backends/builtin/control_flow.cc
+  HDRS backends/builtin/builtin.h
+  COPTS -ffp-contract=off
+  DEPS strake_backend strake_op strake_parallel_for strake_tensor strake_copy_plan strake_layout strake_memory absl::function_ref absl::status absl::statusor
+  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_printable strake_copy absl::strings absl::span
+  NEEDS abseil highway posix re2 xxhash)
+_strake_library(internal_backends_host_host
+  SRCS backends/host/block_sizes.cc backends/host/elementwise_kernels.cc backends/host/gemm.cc backends/host/host_kernel.cc backends/host/plane_kernels.cc backends/host/pool_kernel.cc backends/host/product_kernels.cc backends/host/reduction_kernels.cc backends/host/resize_kernel.cc
+  HDRS backends/host/block_sizes.h backends/host/direct_kernels.h backends/host/gemm.h backends/host/host_kernel.h backends/host/machine.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_host_simd strake_device strake_op strake_sdk strake_dtype strake_parallel_for strake_internal_platform_checked_math strake_layout absl::function_ref absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_reference strake_ops strake_status_macros strake_internal_platform_printable strake_copy_plan absl::inlined_vector absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(internal_backends_onednn_calls
+  SRCS backends/onednn/call.cc backends/onednn/exact_maximum.cc backends/onednn/fusion.cc backends/onednn/threads.cc
+  HDRS backends/onednn/call.h backends/onednn/exact_maximum.h backends/onednn/fusion.h backends/onednn/threads.h
+  COPTS -ffp-contract=off -fexceptions
+  DEPS strake_internal_backends_onednn_format strake_op strake_subgraph strake_sdk strake_layout absl::function_ref absl::status absl::statusor strake_uses::onednn
+  PRIVATE_DEPS strake_reference strake_dtype strake_status_macros absl::strings
+  NEEDS abseil highway onednn posix xxhash)
+_strake_library(internal_backends_opencl_parts
+  SRCS backends/opencl/context.cc backends/opencl/discovery.cc backends/opencl/memory.cc backends/opencl/operator_plan.cc backends/opencl/operators.cc backends/opencl/pinned_memory.cc backends/opencl/program.cc backends/opencl/queue.cc backends/opencl/signature.cc backends/opencl/sub_buffers.cc backends/opencl/transfer.cc backends/opencl/user_kernel.cc
+  HDRS backends/opencl/context.h backends/opencl/discovery.h backends/opencl/memory.h backends/opencl/operator_plan.h backends/opencl/operators.h backends/opencl/program.h backends/opencl/queue.h backends/opencl/signature.h backends/opencl/sub_buffers.h backends/opencl/user_kernel.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_opencl_driver strake_device strake_sdk strake_dtype strake_memory absl::status absl::statusor absl::span
+  PRIVATE_DEPS strake_op strake_internal_backends_opencl_kernels_sources strake_fingerprint strake_status_macros strake_layout absl::strings
+  NEEDS abseil highway opencl posix xxhash)
+_strake_library(internal_backends_sim_timing
+  SRCS backends/sim/timing.cc
+  HDRS backends/sim/timing.h
+  COPTS -ffp-contract=off
+  DEPS strake_sdk absl::function_ref absl::status absl::statusor
   PRIVATE_DEPS strake_status_macros
-  NEEDS abseil posix re2 xxhash)
+  NEEDS abseil highway posix xxhash)
+_strake_library(internal_backends_conformance_options
+  HDRS backends/conformance_options.h
+  DEPS strake_backend absl::statusor absl::time
+  NEEDS abseil highway posix re2 xxhash)
+_strake_library(loader
+  SRCS backends/loader.cc
+  HDRS backends/loader.h
+  COPTS -ffp-contract=off
+  DEPS strake_backend strake_plugin_abi strake_parallel_for absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_backends_shared_library strake_internal_backends_adapter_abi_values strake_status_macros absl::strings
+  NEEDS abseil highway linux posix re2 xxhash)
+_strake_library(kernel_provider
+  SRCS runtime/kernel_provider.cc
+  HDRS runtime/kernel_provider.h
+  COPTS -ffp-contract=off
+  DEPS strake_kernel_cache strake_kernel_registry strake_backend strake_observer absl::status absl::statusor
+  PRIVATE_DEPS strake_fingerprint strake_status_macros strake_internal_platform_system strake_layout absl::hash absl::strings
+  NEEDS abseil highway posix re2 xxhash)
+_strake_library(internal_backends_conformance_operands
+  SRCS backends/conformance/check.cc backends/conformance/operand.cc backends/conformance/values.cc backends/conformance/witness.cc
+  HDRS backends/conformance/check.h backends/conformance/operand.h backends/conformance/values.h backends/conformance/witness.h
+  COPTS -ffp-contract=off
+  DEPS strake_backend strake_internal_backends_conformance_options strake_dtype strake_number strake_tensor strake_layout strake_memory absl::status absl::statusor absl::strings absl::time
+  PRIVATE_DEPS strake_op strake_reference strake_ops strake_status_macros strake_internal_platform_checked_math absl::str_format
+  NEEDS abseil highway posix re2 xxhash)
+_strake_library(cpu_static
+  SRCS backends/cpu/cpu.cc
+  HDRS backends/cpu/cpu.h
+  COPTS -ffp-contract=off
+  DEPS strake_plugin_abi strake_internal_backends_host_host strake_internal_backends_host_simd strake_sdk strake_dtype strake_status_macros strake_layout absl::inlined_vector absl::status absl::statusor absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(onednn_static
+  SRCS backends/onednn/onednn.cc
+  HDRS backends/onednn/onednn.h
+  COPTS -ffp-contract=off
+  DEPS strake_call_times strake_internal_backends_onednn_calls strake_internal_backends_onednn_format strake_plugin_abi strake_sdk strake_status_macros absl::status absl::statusor absl::strings strake_uses::onednn
+  NEEDS abseil highway onednn posix xxhash)
+_strake_library(opencl_static
+  SRCS backends/opencl/opencl.cc
+  HDRS backends/opencl/opencl.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_opencl_driver strake_internal_backends_opencl_parts strake_plugin_abi strake_sdk strake_status_macros strake_memory absl::status absl::statusor
+  NEEDS abseil highway opencl posix xxhash)
+_strake_library(internal_backends_sim_chip
+  SRCS backends/sim/chip.cc backends/sim/int8_product.cc
+  HDRS backends/sim/chip.h backends/sim/int8_product.h
+  COPTS -ffp-contract=off
+  DEPS strake_device strake_op strake_subgraph strake_internal_backends_host_host strake_sdk strake_dtype absl::status absl::statusor
+  PRIVATE_DEPS strake_number strake_status_macros strake_copy_plan strake_layout absl::strings
+  NEEDS abseil highway posix xxhash)
+_strake_library(internal_backends_sim_top_k
+  SRCS backends/sim/top_k.cc
+  HDRS backends/sim/top_k.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_backends_host_host strake_ops strake_sdk
+  PRIVATE_DEPS strake_dtype absl::status absl::statusor absl::strings absl::span
+  NEEDS abseil highway posix xxhash)
 _strake_library(default_loader
   SRCS backends/default_loader.cc
   HDRS backends/default_loader.h
@@ -997,79 +988,65 @@ _strake_library(default_loader
   NEEDS abseil highway linux posix re2 xxhash)
 _strake_library(internal_runtime_plan_types
   HDRS runtime/plan_options.h runtime/plan_step.h
-  DEPS strake_kernel_provider strake_parallel_for strake_layout strake_memory
-  NEEDS abseil posix re2 xxhash)
-_strake_library(internal_backends_conformance_values
-  SRCS backends/internal/conformance/values.cc
-  HDRS backends/internal/conformance/values.h
+  DEPS strake_kernel_provider strake_observer strake_parallel_for strake_layout strake_memory
+  NEEDS abseil highway posix re2 xxhash)
+_strake_library(internal_backends_conformance_checks
+  SRCS backends/conformance/argument_checks.cc backends/conformance/coherence_checks.cc backends/conformance/event_checks.cc backends/conformance/lifetime_checks.cc backends/conformance/memory_checks.cc backends/conformance/op_cases.cc backends/conformance/operator_checks.cc backends/conformance/probe.cc backends/conformance/schema_checks.cc backends/conformance/subgraph_checks.cc backends/conformance/thread_checks.cc backends/conformance/transfer_checks.cc backends/conformance/trial.cc backends/conformance/user_kernel_checks.cc
+  HDRS backends/conformance/checks.h backends/conformance/op_cases.h backends/conformance/probe.h backends/conformance/trial.h
+  COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
+  DEPS strake_internal_backends_conformance_operands strake_backend strake_op strake_dtype strake_tensor absl::status absl::statusor
+  PRIVATE_DEPS strake_internal_backends_conformance_options strake_partition strake_ops strake_number strake_status_macros strake_internal_platform_checked_math strake_copy_plan strake_layout strake_memory absl::config absl::cleanup absl::function_ref absl::strings absl::time
+  NEEDS abseil highway posix re2 xxhash)
+_strake_plugin(cpu
+  NEEDS abseil highway linux posix xxhash)
+_strake_plugin(onednn
+  NEEDS abseil highway linux onednn posix xxhash)
+_strake_plugin(opencl
+  NEEDS abseil highway linux opencl posix xxhash)
+_strake_library(sim_static
+  SRCS backends/sim/sim.cc
+  HDRS backends/sim/sim.h
   COPTS -ffp-contract=off
-  DEPS strake_backend strake_dtype strake_number absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_reference strake_status_macros strake_layout absl::strings absl::str_format
-  NEEDS abseil posix re2 xxhash)
-_strake_library(internal_backends_conformance_witness
-  SRCS backends/internal/conformance/witness.cc
-  HDRS backends/internal/conformance/witness.h
-  COPTS -ffp-contract=off
-  DEPS strake_memory absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_status_macros
-  NEEDS abseil posix re2 xxhash)
+  DEPS strake_internal_backends_sim_chip strake_internal_backends_sim_timing strake_internal_backends_sim_top_k strake_plugin_abi strake_internal_backends_host_host strake_sdk strake_status_macros strake_sim_memory absl::status absl::statusor absl::strings
+  NEEDS abseil highway posix xxhash)
 _strake_library(internal_runtime_plan_program
   HDRS runtime/internal/plan/program.h
-  DEPS strake_backend strake_op strake_dtype strake_internal_platform_checked_math strake_internal_runtime_plan_types strake_copy_plan strake_layout strake_layout_manager strake_memory
+  DEPS strake_backend strake_op strake_dtype strake_internal_platform_checked_math strake_internal_runtime_plan_types strake_tensor strake_copy_plan strake_layout strake_layout_manager strake_memory absl::status absl::strings absl::span
   NEEDS abseil highway posix re2 xxhash)
-_strake_library(internal_backends_conformance_op_cases
-  SRCS backends/internal/conformance/op_cases.cc
-  HDRS backends/internal/conformance/op_cases.h
+_strake_plugin(sim
+  NEEDS abseil highway linux posix xxhash)
+_strake_library(conformance
+  SRCS backends/conformance.cc
+  HDRS backends/conformance.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
-  DEPS strake_internal_backends_conformance_values strake_backend strake_op strake_dtype
-  PRIVATE_DEPS strake_layout absl::statusor
-  NEEDS abseil posix re2 xxhash)
-_strake_library(internal_backends_conformance_operand
-  SRCS backends/internal/conformance/operand.cc
-  HDRS backends/internal/conformance/operand.h
-  COPTS -ffp-contract=off
-  DEPS strake_internal_backends_conformance_values strake_internal_backends_conformance_witness strake_backend strake_tensor strake_layout absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_op strake_dtype strake_number strake_status_macros strake_internal_platform_checked_math strake_memory
-  NEEDS abseil posix re2 xxhash)
+  DEPS strake_backend strake_internal_backends_conformance_options absl::statusor
+  PRIVATE_DEPS strake_internal_backends_conformance_checks strake_internal_backends_conformance_operands strake_status_macros strake_internal_platform_printable absl::status absl::strings
+  NEEDS abseil highway posix re2 xxhash)
 _strake_library(internal_runtime_plan_lowering
-  SRCS runtime/internal/plan/arithmetic.cc runtime/internal/plan/control.cc runtime/internal/plan/conversions.cc runtime/internal/plan/lowering.cc runtime/internal/plan/program_builder.cc runtime/internal/plan/provenance.cc runtime/internal/plan/quantization.cc runtime/internal/plan/slots.cc runtime/internal/plan/views.cc
-  HDRS runtime/internal/plan/lowering.h runtime/internal/plan/program_builder.h runtime/internal/plan/provenance.h runtime/internal/plan/slots.h
+  SRCS runtime/internal/plan/arithmetic.cc runtime/internal/plan/blocked_quantization.cc runtime/internal/plan/claims.cc runtime/internal/plan/control.cc runtime/internal/plan/conversions.cc runtime/internal/plan/gather.cc runtime/internal/plan/lowering.cc runtime/internal/plan/node_planner.cc runtime/internal/plan/placement.cc runtime/internal/plan/program_builder.cc runtime/internal/plan/provenance.cc runtime/internal/plan/quantization.cc runtime/internal/plan/slots.cc
+  HDRS runtime/internal/plan/blocked_quantization.h runtime/internal/plan/lowering.h runtime/internal/plan/placement.h runtime/internal/plan/program_builder.h runtime/internal/plan/provenance.h runtime/internal/plan/slots.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_runtime_plan_program strake_backend strake_op strake_dtype strake_graph strake_internal_runtime_plan_types strake_tensor strake_copy_plan strake_layout strake_layout_manager strake_memory absl::flat_hash_map absl::function_ref absl::status absl::statusor absl::strings absl::span
-  PRIVATE_DEPS strake_reference strake_number strake_status_macros strake_internal_platform_byte_size strake_internal_platform_checked_math strake_kernel_provider strake_internal_runtime_quoted strake_copy absl::algorithm_container absl::cleanup
+  DEPS strake_internal_runtime_plan_program strake_backend strake_op strake_ops strake_dtype strake_graph strake_internal_runtime_plan_types strake_tensor strake_copy_plan strake_layout strake_layout_manager strake_memory absl::function_ref absl::status absl::statusor absl::strings absl::span
+  PRIVATE_DEPS strake_partition strake_reference strake_number strake_status_macros strake_internal_platform_byte_size strake_internal_platform_checked_math strake_kernel_provider strake_internal_runtime_quoted strake_copy strake_copy_nest_plan strake_indexed_copy_plan strake_quantized_copy_plan strake_quantized_formats strake_quantized_layout absl::algorithm_container absl::cleanup
   NEEDS abseil highway posix re2 xxhash)
-_strake_library(internal_backends_conformance_trial
-  SRCS backends/internal/conformance/trial.cc
-  HDRS backends/internal/conformance/trial.h
+_strake_library(internal_runtime_plan_queues
+  SRCS runtime/internal/plan/queues.cc
+  HDRS runtime/internal/plan/queues.h
+  COPTS -ffp-contract=off
+  DEPS strake_internal_runtime_plan_program strake_backend strake_observer absl::status
+  PRIVATE_DEPS strake_status_macros strake_internal_runtime_plan_types absl::statusor
+  NEEDS abseil highway posix re2 xxhash)
+_strake_library(check_conformance
+  SRCS backends/sdk/check_conformance.cc
+  HDRS backends/sdk/check_conformance.h
   COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
-  DEPS strake_internal_backends_conformance_operand strake_internal_backends_conformance_values strake_backend strake_tensor absl::status absl::statusor
-  PRIVATE_DEPS strake_dtype strake_status_macros strake_internal_platform_checked_math strake_layout strake_memory absl::strings
-  NEEDS abseil posix re2 xxhash)
+  DEPS strake_backend strake_conformance absl::status
+  PRIVATE_DEPS strake_loader strake_thread_pool absl::strings
+  NEEDS abseil highway linux posix re2 xxhash)
 _strake_library(executor
   SRCS runtime/execution_context.cc runtime/plan.cc
   HDRS runtime/executor.h
   COPTS -ffp-contract=off
   DEPS strake_graph strake_internal_runtime_plan_types strake_op strake_tensor absl::status absl::statusor absl::span
-  PRIVATE_DEPS strake_backend strake_builtin strake_number strake_status_macros strake_internal_platform_byte_size strake_internal_runtime_quoted strake_internal_runtime_plan_lowering strake_internal_runtime_plan_program strake_copy_plan strake_layout strake_memory absl::algorithm_container absl::strings
+  PRIVATE_DEPS strake_backend strake_builtin strake_dtype strake_number strake_observer strake_status_macros strake_internal_platform_byte_size strake_internal_platform_checked_math strake_internal_runtime_quoted strake_internal_runtime_plan_lowering strake_internal_runtime_plan_program strake_internal_runtime_plan_queues strake_bound_copy strake_copy strake_copy_plan strake_layout strake_memory strake_internal_tensor_kept_copy absl::algorithm_container absl::strings
   NEEDS abseil highway posix re2 xxhash)
-_strake_library(internal_backends_conformance_probe
-  SRCS backends/internal/conformance/probe.cc
-  HDRS backends/internal/conformance/probe.h
-  COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
-  DEPS strake_internal_backends_conformance_check strake_internal_backends_conformance_trial strake_backend absl::status absl::statusor
-  PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_op strake_status_macros
-  NEEDS abseil posix re2 xxhash)
-_strake_library(internal_backends_conformance_checks
-  SRCS backends/internal/conformance/argument_checks.cc backends/internal/conformance/coherence_checks.cc backends/internal/conformance/event_checks.cc backends/internal/conformance/lifetime_checks.cc backends/internal/conformance/memory_checks.cc backends/internal/conformance/operator_checks.cc backends/internal/conformance/thread_checks.cc backends/internal/conformance/user_kernel_checks.cc
-  HDRS backends/internal/conformance/checks.h
-  COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
-  DEPS strake_internal_backends_conformance_check
-  PRIVATE_DEPS strake_internal_backends_conformance_op_cases strake_internal_backends_conformance_operand strake_internal_backends_conformance_probe strake_internal_backends_conformance_trial strake_internal_backends_conformance_values strake_internal_backends_conformance_witness strake_backend strake_internal_backends_conformance_options strake_op strake_dtype strake_number strake_status_macros strake_tensor strake_layout strake_memory absl::config absl::cleanup absl::function_ref absl::status absl::statusor absl::strings absl::time
-  NEEDS abseil posix re2 xxhash)
-_strake_library(conformance
-  SRCS backends/conformance.cc
-  HDRS backends/conformance.h
-  COPTS -ffp-contract=off -O0 -U_FORTIFY_SOURCE
-  DEPS strake_backend strake_internal_backends_conformance_options absl::statusor absl::time
-  PRIVATE_DEPS strake_internal_backends_conformance_check strake_internal_backends_conformance_checks strake_status_macros strake_internal_platform_printable absl::status absl::strings
-  NEEDS abseil posix re2 xxhash)
