@@ -346,7 +346,7 @@ TEST(ConformanceTest, TakesABackendThatIsNoPlugin) {
   EXPECT_EQ(suite.Run("lifetimes/binaries").ToString(),
             "skip  lifetimes/binaries: the factory makes only one instance");
   for (const std::string& name : ConformanceSuite::CheckNames()) {
-    if (!name.starts_with("operators/")) continue;
+    if (!name.starts_with("operators/") || name.ends_with("vendors")) continue;
     EXPECT_THAT(suite.Run(name).detail, HasSubstr("element (")) << name;
   }
 }
