@@ -399,10 +399,7 @@ strake_cc_library(
     srcs = ["matmul_eigen.cc"],
     hdrs = ["matmul_eigen.h"],
     copts = ["-O3"] + select({
-        "@platforms//cpu:x86_64": [
-            "-mavx2",
-            "-mfma",
-        ],
+        "@platforms//cpu:x86_64": ["-march=native"],
         "//conditions:default": [],
     }),
     implementation_deps = ["@eigen"],

@@ -154,11 +154,6 @@ absl::Status TimeStrake(benchmark::State& state, Shape shape, int threads) {
 // Eigen has threads only under OpenMP. Here each thread of the same pool as
 // Strake's takes a part of C's longer side.
 void TimeEigen(benchmark::State& state, Shape shape, int threads) {
-#ifdef __x86_64__
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
-    return state.SkipWithMessage("Eigen is compiled for AVX2 and FMA");
-  }
-#endif
   ThreadPool pool(threads);
   const Problem problem(shape);
   const auto multiply_part = [&](int64_t part) {

@@ -16,7 +16,7 @@ struct MatrixView {
   int64_t stride;
 };
 
-// c = a * b, on the calling thread. On x86 it needs AVX2 and FMA.
+// c = a * b, on the calling thread. Built for this processor.
 void MultiplyWithEigen(const MatrixView& a, const MatrixView& b,
                        const MatrixView& c);
 
