@@ -54,7 +54,8 @@ constexpr int kWorkers = 3;
 constexpr int kReloads = 120;
 constexpr int64_t kChannels = 8;
 
-// The last quarter of the run may pass the one before it by this much.
+// The last quarter of the run may pass the highest before it by this much. What
+// malloc keeps goes up and down, so a rise from a dip is no growth.
 constexpr double kAllowedGrowth = 0.02;
 constexpr double kAllowedGrowthMib = 1;
 
@@ -156,7 +157,8 @@ absl::Status Soak(const std::string& backend, Clock::duration duration) {
                                         backend, graph, pool, requests));
       samples.push_back(Mib(ResidentBytes()));
     } while (Clock::now() < start + duration * quarter / 4);
-    earlier_mib = std::exchange(mib, Median(samples));
+    earlier_mib = std::max(earlier_mib, mib);
+    mib = Median(samples);
     const struct mallinfo2 heap = mallinfo2();
     absl::PrintF(
         "%-7s quarter %d: %3d loads, %7d requests so far, %6.1f MiB resident, "
