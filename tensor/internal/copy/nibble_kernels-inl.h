@@ -94,6 +94,7 @@ HWY_NOINLINE void UnpackRows(const Tile& tile, const Nibbles& nibbles,
 inline void Unpack(const Tile& tile, const Nibbles& nibbles,
                    const std::byte* from, std::byte* to) {
   const bool is_long = tile.columns.count >= kVectorBytes;
+  // NOLINTBEGIN(misc-redundant-expression): the lengths differ on wide targets.
   if (nibbles.high_half == Nibbles::HighHalf::kPartner) {
     (is_long ? UnpackRows<kVectorBytes, true>
              : UnpackRows<kMinLineLength, true>)(tile, nibbles, from, to);
@@ -101,6 +102,7 @@ inline void Unpack(const Tile& tile, const Nibbles& nibbles,
     (is_long ? UnpackRows<kVectorBytes, false>
              : UnpackRows<kMinLineLength, false>)(tile, nibbles, from, to);
   }
+  // NOLINTEND(misc-redundant-expression)
 }
 
 template <int64_t kLength>

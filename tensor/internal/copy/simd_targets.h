@@ -7,11 +7,15 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "hwy/base.h"
+
 // One target for each vector width. The others would add build time and code
 // but little speed, and the kernels keep arrays of vectors, which rules out
 // those of unknown size. AVX-512 is only for the sources in which it was
-// measured to win, which ask for it.
-#ifdef STRAKE_SIMD_WITH_AVX512
+// measured to win, which ask for it. Before 1.4, Highway asks for AVX-512 by a
+// name that clang 22 has dropped.
+#if defined(STRAKE_SIMD_WITH_AVX512) && \
+    (HWY_COMPILER_CLANG < 2200 || HWY_MAJOR > 1 || HWY_MINOR >= 4)
 #define STRAKE_SIMD_WIDEST HWY_AVX3
 #else
 #define STRAKE_SIMD_WIDEST 0

@@ -60,8 +60,9 @@ struct Places {
   HWY_INLINE T* operator[](int group) const { return first + group * stride; }
 };
 
-#define STRAKE_FOR_EACH_GROUP(g) \
-  HWY_UNROLL(4) for (int g = 0; (g) < kGroups; ++(g))
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `g`.
+#define STRAKE_FOR_EACH_GROUP(g) HWY_UNROLL(4) for (int g = 0; g < kGroups; ++g)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Highway's stand-in for missing f16 instructions differs at the edges.
 inline constexpr bool kHasF16Instructions =

@@ -60,7 +60,7 @@ absl::StatusOr<int64_t> CountElements(const TensorInfo& tensor) {
 
 absl::Status AddMetadata(const std::string& key, MetadataValue value,
                          Metadata& metadata) {
-  if (!metadata.try_emplace(key, std::move(value)).second) {
+  if (!metadata.insert({key, std::move(value)}).second) {
     return absl::InvalidArgumentError(
         absl::StrCat("two metadata keys are named ", Quoted(key)));
   }
