@@ -118,6 +118,8 @@ constexpr Fault kFaults[] = {
     {"ignores_extra_argument", "kernels/arguments", "an argument too many"},
     {"trusts_scalar", "kernels/arguments", "it took an f64 for an f32"},
     {"ignores_entry_point", "kernels/name", "that the program lacks"},
+    {"subgraph_is_idle", "subgraphs/fused", "element 0 is"},
+    {"subgraph_writes_zeros", "subgraphs/quantized", " is 0, expected"},
     {"refusal_is_an_error", "operators/Add", "expected UNIMPLEMENTED"},
     {"loses_precision", "operators/Add", "element (0, 0, 0, "},
     {"compares_input_sizes_only", "operators/Add", "-> f32[1x1x7x7]"},
@@ -199,7 +201,9 @@ TEST(ConformanceTest, SoundPluginPassesAllButTheOperatorsThatItLacks) {
   for (const CheckResult& result : results) {
     const bool lacks =
         result.name.starts_with("operators/") && !claimed.contains(result.name);
-    EXPECT_EQ(result.verdict, lacks ? Verdict::kSkipped : Verdict::kPassed)
+    // The tests of sim and onednn show that right subgraphs pass.
+    const bool skips = lacks || result.name.starts_with("subgraphs/");
+    EXPECT_EQ(result.verdict, skips ? Verdict::kSkipped : Verdict::kPassed)
         << result.ToString();
     if (lacks) {
       EXPECT_THAT(result.detail, HasSubstr("no such operator"));

@@ -156,6 +156,7 @@ StrakeStatus ChooseLayouts(void* handle, const StrakeOp* op,
                            StrakeLayoutChoice* choice, StrakeError* error) {
   const Device& device = Device::Of(handle);
   const std::string_view name = op->name;
+  if (name == "Subgraph") return STRAKE_OK;
   if (name != "Add" && name != "Mul" && name != "Relu" &&
       (name != "Reorder" || device.Has("has_no_reorder"))) {
     if (device.Has("claims_everything")) return STRAKE_OK;
@@ -236,6 +237,17 @@ StrakeStatus Launch(void* handle, const StrakeLaunch* launch, void** event,
   Kernel& kernel = *static_cast<Kernel*>(launch->kernel);
   if (kernel.op.starts_with("scale")) {
     return LaunchScale(device, *launch, event, error);
+  }
+  if (kernel.op == "Subgraph") {
+    const StrakeArgument& output =
+        *launch->arguments[launch->argument_count - 1];
+    *event = Enqueue(
+        device, launch->queue,
+        [to = Buffer::Of(output.buffer).on_device + output.byte_offset,
+         size = device.Has("subgraph_is_idle") ? 0 : output.layout->byte_size] {
+          std::memset(to, 0, size);
+        });
+    return STRAKE_OK;
   }
   if (kernel.op == "Mul" && device.Has("crashes_in_mul")) std::abort();
   if (kernel.op == "Mul" && device.Has("exits_in_mul")) _exit(0);

@@ -13,6 +13,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <numeric>
 #include <string_view>
 #include <utility>
 
@@ -122,6 +123,14 @@ StrakeStatus EventTimes(void* handle, void* event, int64_t* start_ns,
   return STRAKE_OK;
 }
 
+StrakeStatus ClaimWholeRun(void* /*device*/, const StrakeSubgraph* run,
+                           StrakeClaims* claims, StrakeError* /*error*/) {
+  std::vector<int32_t> nodes(run->node_count);
+  std::iota(nodes.begin(), nodes.end(), 0);
+  claims->claim(claims, nodes.size(), nodes.data(), 0);
+  return STRAKE_OK;
+}
+
 void* Native(void* device, void* object) {
   return Device::Of(device).Has("has_one_native_handle") ? device : object;
 }
@@ -168,6 +177,9 @@ StrakeStatus Create(const StrakeCreateInfo* info, void** backend,
                           .queues = &kQueues};
 #if STRAKE_ABI_MINOR >= 1
     device.description.engine = &kEngine;
+    if (device.Has("subgraph_writes_zeros") || device.Has("subgraph_is_idle")) {
+      device.description.choose_claims = ClaimWholeRun;
+    }
 #endif
   }
   driver_is_running = true;
