@@ -101,6 +101,7 @@ absl::Status Elementwise::operator()(Operands operands, std::byte*) const {
 std::vector<Loop> BroadcastLoops(const BoundOp& operation) {
   const Layout& output = operation.outputs[0];
   std::vector<std::vector<int64_t>> strides;
+  strides.reserve(operation.inputs.size());
   for (const Layout& input : operation.inputs) {
     strides.push_back(BroadcastStrides(input.dims(), output.rank()));
   }

@@ -122,6 +122,7 @@ absl::StatusOr<Kernel> MakeReference(const BoundOp& operation) {
   }
   const auto body = [operation, bytes](Operands operands, std::byte* scratch) {
     std::vector<ReferenceInput> inputs;
+    inputs.reserve(operation.inputs.size());
     for (const Layout& layout : operation.inputs) {
       inputs.push_back(
           {layout, std::span(operands[inputs.size()], layout.byte_size())});

@@ -120,6 +120,7 @@ class HostKernelTest : public ::testing::TestWithParam<SimdLoops> {
     const std::vector<Bytes> operands = MakeOperands(operation);
     const Layout& output = operation.outputs[0];
     std::vector<ReferenceInput> inputs;
+    inputs.reserve(operation.inputs.size());
     for (const Layout& layout : operation.inputs) {
       inputs.push_back({layout, operands[inputs.size()]});
     }
@@ -189,7 +190,7 @@ TEST_P(HostKernelTest, ElementwiseTakesEveryNumberTypeAndTail) {
 TEST_P(HostKernelTest, FunctionsHoldOverTheWholeRange) {
   values_ = {0, kInf, kNan, 1e-40, 1e-20, 1,   2,
              3, 0.5,  87,   88.5,  89,    110, 3e38};
-  for (double x = 1e-3; x < 30; x *= 1.07) values_.push_back(x);
+  for (int i = 0; i < 153; ++i) values_.push_back(1e-3 * std::pow(1.07, i));
   for (const double x : std::vector(values_)) values_.push_back(-x);
   const Layout row = Plain({5003});
   share_ = 1e-6;

@@ -10,6 +10,9 @@ from collections.abc import Sequence
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 DEFAULT_BAZEL = str(ROOT / "tools/bazel")
 
+# Its sources need large libraries, which are installed only if one is named.
+_PEERS = "benchmarks/peers"
+
 # Compiler options that name the outputs of a real build, and take a value.
 _OUTPUT_OPTIONS = ("-o", "-MF")
 
@@ -41,27 +44,32 @@ def _without_outputs(arguments: Sequence[str]) -> tuple[str, ...]:
 
 
 def compile_commands(bazel: str, files: Sequence[str] = ()) -> list[CompileCommand]:
-    """Returns how clang compiles each of `files`, or every source of ours.
+    """Returns how clang compiles each of `files`, or all ours but the peers.
 
     Also builds what those commands read, but compiles nothing.
     """
-    owners = f"same_pkg_direct_rdeps(set({' '.join(files)}))" if files else "//..."
+    owners = f"//... - //{_PEERS}/..."
+    if files:
+        owners = f"same_pkg_direct_rdeps(set({' '.join(files)}))"
+    configs = ["--config=clang"]
+    if any(file.startswith(_PEERS) for file in files):
+        configs.append("--config=peers")
     targets = _run_bazel(bazel, "query", f'kind("cc_.* rule", {owners})').split()
     _run_bazel(
         bazel,
         "build",
-        "--config=clang",
+        *configs,
         "--skip_incompatible_explicit_targets",
         "--aspects=//tools/lint:compile_inputs.bzl%compile_inputs",
         "--output_groups=compile_inputs",
         "--experimental_convenience_symlinks=ignore",
         *targets,
     )
-    directory = _run_bazel(bazel, "info", "--config=clang", "execution_root").strip()
+    directory = _run_bazel(bazel, "info", *configs, "execution_root").strip()
     graph = _run_bazel(
         bazel,
         "aquery",
-        "--config=clang",
+        *configs,
         "--output=jsonproto",
         "--include_artifacts=false",
         f"mnemonic(CppCompile, set({' '.join(targets)}))",
