@@ -209,8 +209,9 @@ void RegisterPoolWorkloads() {
 
 // `use_all` gets a buffer and `count` parts of it with gaps between, shuffled.
 template <typename UseAll>
-void RegisterParts(std::string_view family, std::shared_ptr<MemorySpace> space,
-                   int64_t count, UseAll use_all) {
+void RegisterParts(std::string_view family,
+                   const std::shared_ptr<MemorySpace>& space, int64_t count,
+                   UseAll use_all) {
   const std::string name = absl::StrCat(family, "_", count);
   RegisterContender(name, "strake", 1, [=](benchmark::State& state) {
     const Buffer buffer = Buffer::Allocate(space, count * 128).value();

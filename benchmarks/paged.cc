@@ -63,7 +63,7 @@ std::span<std::byte> BytesOf(const Tensor& tensor) {
 // `step` takes a number that cycles through the slots.
 template <typename Step>
 void Register(const std::string& name, const std::string& contender,
-              Step step) {
+              const Step& step) {
   RegisterContender(name, contender, 1, [=](benchmark::State& state) {
     bool ok = step(0).ok();
     int64_t next = 0;
