@@ -17,10 +17,13 @@ export CMAKE_PREFIX_PATH="$prefix" LDFLAGS="-Wl,-rpath,$prefix/lib"
 CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
 export CMAKE_BUILD_PARALLEL_LEVEL
 
+# As in tools/defs.bzl.
+warnings="-Wall -Wextra -Wno-missing-field-initializers -Wno-maybe-uninitialized"
+
 # Installed, without exceptions or RTTI. The two libraries named are left out,
 # which must cost only the targets that use them.
 cmake -S "$strake" -B "$scratch/strake" -DSTRAKE_WITHOUT="cpuinfo;protozero" \
-  -DCMAKE_CXX_FLAGS="-fno-exceptions -fno-rtti -Wall -Wextra -Wno-missing-field-initializers" |
+  -DCMAKE_CXX_FLAGS="-fno-exceptions -fno-rtti $warnings" |
   tee "$scratch/log"
 grep -q 'without cpuinfo, these are left out: strake::host_info$' "$scratch/log"
 cmake --build "$scratch/strake" -- --quiet

@@ -1,4 +1,4 @@
-// Times the copy beside memcpy and other libraries. See docs/copy.md.
+// Times the copy beside memcpy and other libraries. See docs/benchmarks.md.
 
 #include <algorithm>
 #include <array>

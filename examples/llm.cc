@@ -86,7 +86,8 @@ class Loader {
 
   template <typename T>
   T Get(std::string_view key, std::optional<T> fallback = {}) {
-    const absl::StatusOr<T> value = file_.GetMetadata<T>(key, fallback);
+    const absl::StatusOr<T> value =
+        file_.GetMetadata<T>(key, std::move(fallback));
     status_.Update(value.status());
     return value.value_or(T());
   }
@@ -468,10 +469,10 @@ std::optional<Options> ParseOptions(
   for (size_t i = 0; i < words.size(); ++i) {
     if (words[i] == "--ids") {
       options.ids = true;
-    } else if (words[i] == "--tokens" && ++i < words.size()) {
+    } else if (words[i] == "--tokens" && i + 1 < words.size()) {
+      ++i;
       if (!absl::SimpleAtoi(words[i], &options.tokens.emplace())) return {};
-    } else if (i < words.size() && !words[i].starts_with('-') &&
-               options.model.empty()) {
+    } else if (!words[i].starts_with('-') && options.model.empty()) {
       // `bazel run` starts in another folder than the user's.
       const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
       options.model = std::filesystem::path(folder ? folder : "") / words[i];

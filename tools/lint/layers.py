@@ -69,6 +69,8 @@ _COMPONENTS = {
     "//backends/sdk:sdk": [_CONCRETE_BACKEND, _RE2],
     "//backends/ops:ops": [],
     "//backends:op": [],
+    "//backends:subgraph": [],
+    "//backends:partition": [],
     "//backends:reference": [],
     "//backends:backend": [_CONCRETE_BACKEND],
     "//backends:loader": [_CONCRETE_BACKEND],
