@@ -87,6 +87,7 @@ class Interpreter final : public Device {
       }
       for (const Subgraph::Node& node : part.nodes()) {
         std::vector<ReferenceInput> inputs;
+        inputs.reserve(node.inputs.size());
         for (const int i : node.inputs) {
           inputs.push_back({part.values()[i].layout, bytes[i]});
         }
