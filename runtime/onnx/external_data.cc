@@ -57,8 +57,7 @@ absl::StatusOr<fs::path> ExternalData::Resolve(
 
   std::error_code error;
   const fs::path folder = fs::canonical(folder_, error);
-  const fs::path path =
-      error ? fs::path() : fs::canonical(folder / relative, error);
+  fs::path path = error ? fs::path() : fs::canonical(folder / relative, error);
   if (error) {
     return absl::ErrnoToStatus(
         error.value(), absl::StrCat("its external data ", Quoted(location)));

@@ -296,6 +296,7 @@ class Lowering::Run {
       sources = in_.provenance_.Union(sources, program_.values[input].sources);
     }
     std::vector<std::string_view> names;
+    names.reserve(part.nodes.size());
     for (const int node : part.nodes) {
       names.push_back(shown_nodes_[node]->node->name);
     }
