@@ -274,12 +274,12 @@ TEST_F(LoaderTest, EachPluginCallsItsOwnHelperInEitherOrder) {
 TEST_F(LoaderTest, ThreadsThatLoadAtOnceShareOneBackend) {
   Install("one");
   std::vector<std::shared_ptr<Backend>> backends(8);
-  std::vector<std::jthread> threads;
+  std::vector<std::thread> threads;
   threads.reserve(backends.size());
   for (std::shared_ptr<Backend>& backend : backends) {
     threads.emplace_back([&] { backend = *loader_->Load("one", journalled_); });
   }
-  threads.clear();
+  for (std::thread& thread : threads) thread.join();
   EXPECT_THAT(backends, testing::Each(*loader_->Get("one")));
   EXPECT_EQ(Journal(), "create;");
 }
@@ -295,9 +295,9 @@ TEST_F(LoaderTest, ThreadsLoadUseAndUnloadAtOnce) {
       STRAKE_EXPECT_OK(fake->devices()[0]->CreateQueue());
     }
   };
-  {
-    const std::jthread a(churn), b(churn), c(churn);
-  }
+  std::thread threads[] = {std::thread(churn), std::thread(churn),
+                           std::thread(churn)};
+  for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(driver_.live_objects(), 0);
 }
 

@@ -41,6 +41,7 @@ strake_cc_test(
         ":kernel_registry",
         "//platform/testing:heap_counter",
         "//platform/testing:heap_failure",
+        "//platform/testing:unwinding",
         "//runtime/testing:checking_driver",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

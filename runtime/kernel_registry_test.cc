@@ -14,6 +14,7 @@
 #include "strake/platform/testing/heap_counter.h"
 #include "strake/platform/testing/heap_failure.h"
 #include "strake/platform/testing/status.h"
+#include "strake/platform/testing/unwinding.h"
 #include "strake/runtime/testing/checking_driver.h"
 
 namespace strake {
@@ -157,6 +158,7 @@ TEST_F(KernelRegistryTest, DoesNotRememberAFailedLoad) {
 }
 
 TEST_F(KernelRegistryTest, CarriesOnAfterALoadThrows) {
+  if (!LibrariesUnwind()) GTEST_SKIP() << "built without exceptions";
   const auto load = []() -> LoadedKernel { throw std::runtime_error("oops"); };
   EXPECT_THROW(registry_.GetOrLoad("add", load).IgnoreError(),
                std::runtime_error);
