@@ -132,7 +132,7 @@ absl::StatusOr<CopyRunner> PrepareOpenCv(const CopyJob& job) {
   const auto copier = std::make_shared<PictureCopier>(
       copy, *from, *to, IsInteger(job.what.to.dtype()) ? 1 / scale : scale);
   cv::setNumThreads(job.threads);
-  const CopyRunner run = [job, copier, pictures = copy.pictures] {
+  CopyRunner run = [job, copier, pictures = copy.pictures] {
     for (const ImageCopy::Start& start : pictures) {
       copier->Run(&job.from[start.from], &job.to[start.to]);
     }
