@@ -103,6 +103,9 @@ TEST(ThreadPoolTest, ServesManyCallersAtOnce) {
 
 TEST(ThreadPoolTest, RunDoesNotAllocate) {
   ThreadPool pool(3);
+  // Under a sanitizer, a thread allocates as it starts.
+  std::latch started(3);
+  pool.Run(3, [&](int64_t) { started.arrive_and_wait(); });
   const int64_t before = CountHeap().allocations;
   const int leaves = CountLeaves(pool, 6);
   EXPECT_EQ(CountHeap().allocations, before);

@@ -14,7 +14,6 @@
 #include "strake/platform/parallel_for.h"
 #include "strake/platform/testing/heap_counter.h"
 #include "strake/platform/testing/status.h"
-#include "strake/platform/thread_pool.h"
 #include "strake/tensor/layout.h"
 
 namespace strake {
@@ -279,7 +278,7 @@ TEST(ImagePlanTest, KeepsAFewRowsOfMemoryAndRunsWithoutAllocating) {
   const Layout to = Image(DType::kF32, 608, 608);
   const Bytes frame(1920 * 1080 * 3 / 2);
   Bytes result(to.byte_size());
-  ThreadPool pool(2);
+  TaskCounter pool;  // Real threads may allocate as they start.
   for (const ImageFilter filter :
        {ImageFilter::kBilinear, ImageFilter::kArea}) {
     const HeapCounts before = CountHeap();
