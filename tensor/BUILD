@@ -325,6 +325,7 @@ strake_cc_test(
         "//platform/testing:heap_counter",
         "//platform/testing:heap_failure",
         "//tensor/internal:layout_digest",
+        "@abseil-cpp//absl/base:config",
         "@abseil-cpp//absl/hash",
         "@abseil-cpp//absl/status",
     ],

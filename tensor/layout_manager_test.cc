@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/base/config.h"
 #include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "strake/platform/dtype.h"
@@ -176,13 +177,18 @@ TEST(LayoutManagerTest, AKnownLayoutCostsNoAllocation) {
 }
 
 TEST(LayoutManagerTest, TakesLittleMoreThanItsLayouts) {
+#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
+  // Their allocators round sizes up further.
+  constexpr int64_t kMostBytes = sizeof(Layout) * 3 / 2;
+#else
+  constexpr int64_t kMostBytes = sizeof(Layout) + 112;
+#endif
   constexpr int kLayouts = 1 << 16;
   const int64_t before = CountHeap().live_bytes;
   LayoutManager manager({.max_layouts = kLayouts});
   for (int i = 0; i < kLayouts; ++i)
     ASSERT_TRUE(manager.Intern(Vector(i)).ok());
-  EXPECT_LT((CountHeap().live_bytes - before) / kLayouts,
-            sizeof(Layout) * 3 / 2);
+  EXPECT_LT((CountHeap().live_bytes - before) / kLayouts, kMostBytes);
 }
 
 TEST(LayoutManagerTest, AFailedAllocationLosesNothing) {
