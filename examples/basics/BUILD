@@ -3,6 +3,24 @@
 load("//tools:defs.bzl", "UNOPTIMISED", "strake_cc_binary", "strake_cc_test")
 
 strake_cc_binary(
+    name = "backends",
+    srcs = ["backends.cc"],
+    copts = UNOPTIMISED,
+    data = ["//backends/sim"],
+    deps = [
+        "//backends:backend",
+        "//backends:loader",
+        "//backends:op",
+        "//platform:status_macros",
+        "//tensor",
+        "//tensor:buffer",
+        "//tensor:copy",
+        "//tensor:layout",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+strake_cc_binary(
     name = "kernels",
     srcs = ["kernels.cc"],
     copts = UNOPTIMISED,
@@ -40,6 +58,21 @@ strake_cc_binary(
 )
 
 strake_cc_binary(
+    name = "loop",
+    srcs = ["loop.cc"],
+    copts = UNOPTIMISED,
+    deps = [
+        "//backends/builtin",
+        "//platform:status_macros",
+        "//tensor",
+        "//tensor:layout",
+        "//tensor:memory",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+strake_cc_binary(
     name = "memory",
     srcs = ["memory.cc"],
     copts = UNOPTIMISED,
@@ -71,9 +104,11 @@ strake_cc_test(
     name = "basics_test",
     srcs = ["basics_test.cc"],
     data = [
+        ":backends",
         ":kernels",
         ":layout_manager",
         ":layouts",
+        ":loop",
         ":memory",
         ":platform",
     ],

@@ -18,6 +18,14 @@ std::string OutputOf(std::vector<std::string> command) {
   return result.out;
 }
 
+TEST(BasicsTest, ALoadedBackendRunsAnOperator) {
+  EXPECT_EQ(OutputOf({"backends", "backends/sim/libstrake_sim.so"}), "0 2 0 ");
+}
+
+TEST(BasicsTest, ALoopEmitsEachTrip) {
+  EXPECT_EQ(OutputOf({"loop"}), "1 2 4 ");
+}
+
 TEST(BasicsTest, KernelsLoadOnceAndCompileInTheFirstRunOnly) {
   const TempDir folder;
   EXPECT_EQ(OutputOf({"kernels", folder.path()}),

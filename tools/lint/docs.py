@@ -1,7 +1,7 @@
 """Checks that the manual's links lead somewhere and its code is compiled.
 
 A C or C++ block follows a line `<!-- from: PATH -->` and is an excerpt of that
-file. Indentation may differ, and a line `// ...` skips any number of lines.
+example. Indentation may differ, and a line `// ...` skips any number of lines.
 """
 
 import pathlib
@@ -14,6 +14,7 @@ from compile_commands import ROOT
 
 _FENCE = re.compile(r"^(?:<!-- from: (\S+) -->\n)?```(\S*)\n(.*?)^```$", re.M | re.S)
 _LINK = re.compile(r"\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)")
+_EXAMPLE = re.compile(r"examples/.*(?<!_test\.cc)")
 _COMPILED_LANGUAGES = ("c", "cc", "cpp", "c++")
 
 
@@ -44,6 +45,8 @@ def _faults(page: pathlib.Path) -> Iterator[str]:
         if not origin:
             if language in _COMPILED_LANGUAGES:
                 yield f"the code at `{start}` names no file"
+        elif language in _COMPILED_LANGUAGES and not _EXAMPLE.fullmatch(origin):
+            yield f"{origin} is no example, so a reader could not paste from it"
         elif not (ROOT / origin).is_file():
             yield f"{origin} does not exist"
         elif not _is_excerpt(
