@@ -11,8 +11,8 @@ strake_cc_test(
     srcs = ["plugin_abi_test.cc"],
     data = [
         "plugin_abi.h",
-        "//backends/testing:abi_1_0/plugin_abi.h",
         "//backends/testing:journal_plugins",
+        "//backends/testing:released_headers",
     ],
     deps = [
         ":backend",
@@ -361,6 +361,7 @@ strake_cc_test(
     data = [
         "//backends/testing/faulty",
         "//backends/testing/faulty:faulty_1_0",
+        "//backends/testing/faulty:faulty_1_1",
     ],
     deps = [
         ":backend",

@@ -211,7 +211,7 @@ TEST(ConformanceTest, SoundPluginPassesAllButTheOperatorsThatItLacks) {
   }
 }
 
-TEST(ConformanceTest, PluginOfTheReleasedHeaderPassesEveryTransferEmulated) {
+TEST(ConformanceTest, PluginOfAbi10PassesEveryTransferEmulated) {
   ConformanceSuite suite([] {
     return BackendLoader().LoadFile(
         "backends/testing/faulty/libstrake_faulty_1_0.so");
@@ -223,6 +223,22 @@ TEST(ConformanceTest, PluginOfTheReleasedHeaderPassesEveryTransferEmulated) {
     } else if (result.name == "events/times" ||
                result.name == "events/native") {
       EXPECT_EQ(result.verdict, Verdict::kSkipped);
+    }
+  }
+}
+
+TEST(ConformanceTest, PluginOfAbi11PassesEveryTransferOnItsEngine) {
+  ConformanceSuite suite([] {
+    return BackendLoader().LoadFile(
+        "backends/testing/faulty/libstrake_faulty_1_1.so");
+  });
+  for (const CheckResult& result : suite.RunAll()) {
+    EXPECT_NE(result.verdict, Verdict::kFailed) << result.ToString();
+    if (result.name.starts_with("transfers/") ||
+        result.name.starts_with("events/")) {
+      EXPECT_EQ(result.verdict, Verdict::kPassed) << result.ToString();
+      EXPECT_THAT(result.detail,
+                  testing::Not(HasSubstr("done before the call returns")));
     }
   }
 }

@@ -1,5 +1,5 @@
-// What keeps a plugin of version 1.0 working. If one of these fails, change the
-// header and not the test, or take a new major version.
+// What keeps the plugins of each released version working. If one of these
+// fails, change the header and not the test, or take a new major version.
 
 #include "strake/backends/plugin_abi.h"
 
@@ -342,16 +342,28 @@ std::vector<std::string> DeclarationsIn(const char* header) {
   return absl::StrSplit(code, absl::ByAnyChar(",;{}"), absl::SkipEmpty());
 }
 
-TEST(PluginAbiTest, TheHeaderHasOnlyGrownSinceItsRelease) {
-  const auto released = DeclarationsIn("backends/testing/abi_1_0/plugin_abi.h");
+TEST(PluginAbiTest, TheHeaderHasOnlyGrownSinceEachRelease) {
   const auto current = DeclarationsIn("backends/plugin_abi.h");
-  ASSERT_THAT(released, testing::Contains("STRAKE_DTYPE_F32=16"));
-  auto next = current.begin();
-  for (const std::string& declaration : released) {
-    next = std::find(next, current.end(), declaration);
-    ASSERT_TRUE(next != current.end()) << declaration << " has changed";
-    ++next;
+  for (const char* header : {"backends/testing/abi_1_0/plugin_abi.h",
+                             "backends/testing/abi_1_1/plugin_abi.h"}) {
+    SCOPED_TRACE(header);
+    const auto released = DeclarationsIn(header);
+    ASSERT_THAT(released, testing::Contains("STRAKE_DTYPE_F32=16"));
+    auto next = current.begin();
+    for (const std::string& declaration : released) {
+      next = std::find(next, current.end(), declaration);
+      ASSERT_TRUE(next != current.end()) << declaration << " has changed";
+      ++next;
+    }
   }
+}
+
+// A plugin could not tell which of two headers of one version its host has.
+TEST(PluginAbiTest, TheHeaderGrowsOnlyWithANewMinorVersion) {
+  const bool is_as_released =
+      DeclarationsIn("backends/plugin_abi.h") ==
+      DeclarationsIn("backends/testing/abi_1_1/plugin_abi.h");
+  EXPECT_EQ(STRAKE_ABI_MINOR, is_as_released ? 1 : 2);
 }
 
 TEST(PluginAbiTest, RunsAPluginBuiltFromTheReleasedHeader) {

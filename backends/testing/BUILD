@@ -33,13 +33,21 @@ strake_cc_library(
     deps = ["//backends:plugin_abi"],
 )
 
-# The ABI header as it was released. It is never edited.
-strake_cc_library(
-    name = "abi_1_0",
-    hdrs = ["abi_1_0/plugin_abi.h"],
-)
+# The ABI header as each version was released. These are never edited.
+RELEASED_HEADERS = glob(["abi_*/plugin_abi.h"])
 
-exports_files(["abi_1_0/plugin_abi.h"])
+[
+    strake_cc_library(
+        name = header.partition("/")[0],
+        hdrs = [header],
+    )
+    for header in RELEASED_HEADERS
+]
+
+filegroup(
+    name = "released_headers",
+    srcs = RELEASED_HEADERS,
+)
 
 # The macros of each plugin.
 JOURNAL_PLUGINS = {

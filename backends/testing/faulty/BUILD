@@ -26,18 +26,24 @@ strake_plugin(
 )
 
 # The released header comes first, and its include guard shuts out today's.
-strake_plugin(
-    name = "faulty_1_0",
-    testonly = True,
-    srcs = SOURCES,
-    copts = [
-        "-include",
-        "strake/backends/testing/abi_1_0/plugin_abi.h",
-    ],
-    visibility = INTERNAL,
-    deps = [
-        ":device",
-        "//backends:plugin_abi",
-        "//backends/testing:abi_1_0",
-    ],
-)
+[
+    strake_plugin(
+        name = "faulty_" + version,
+        testonly = True,
+        srcs = sources,
+        copts = [
+            "-include",
+            "strake/backends/testing/abi_%s/plugin_abi.h" % version,
+        ],
+        visibility = INTERNAL,
+        deps = [
+            ":device",
+            "//backends:plugin_abi",
+            "//backends/testing:abi_" + version,
+        ],
+    )
+    for version, sources in {
+        "1_0": SOURCES,
+        "1_1": SOURCES + ["engine.cc"],
+    }.items()
+]
