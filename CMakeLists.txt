@@ -2,7 +2,7 @@
 # The BUILD files define them, and tools/cmake/generate.py lists them for CMake.
 
 cmake_minimum_required(VERSION 3.22...4.4)
-project(strake VERSION 0.1.0 LANGUAGES CXX)
+project(strake VERSION 0.2.0 LANGUAGES CXX)
 
 option(STRAKE_INSTALL "Build every library, and install them" ${PROJECT_IS_TOP_LEVEL})
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -72,7 +72,7 @@ dist(
     },
     program = ":relocatable_strake",
     program_path = "bin/strake",
-    root = "strake-0.1.0",
+    root = "strake-0.2.0",
 )
 
 strake_cc_test(

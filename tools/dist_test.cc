@@ -15,7 +15,7 @@ using ::testing::Not;
 using DistTest = UnpackedDist;
 
 TEST_F(DistTest, FindsItsPlugins) {
-  EXPECT_EQ(Strake({"--version"}), "strake 0.1.0\n");
+  EXPECT_EQ(Strake({"--version"}), "strake 0.2.0\n");
   EXPECT_THAT(Strake({"backends"}), AllOf(HasSubstr("cpu"), HasSubstr("sim")));
 }
 

@@ -26,6 +26,6 @@ int main(int argc, char** argv) {
                             cli::ConformanceCommand(),
                             cli::RunModelCommand(),
                         },
-                    .version = "strake 0.1.0"},
+                    .version = "strake 0.2.0"},
                    argc, argv);
 }

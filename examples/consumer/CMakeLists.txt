@@ -11,7 +11,7 @@ if(STRAKE_GIT_URL)
 elseif(STRAKE_FOLDER)
   add_subdirectory(${STRAKE_FOLDER} strake)
 else()
-  find_package(strake 0.1 REQUIRED)
+  find_package(strake 0.2 REQUIRED)
 endif()
 
 add_executable(to_planes to_planes.cc)

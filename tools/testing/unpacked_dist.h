@@ -18,7 +18,7 @@ class UnpackedDist : public ::testing::Test {
   void SetUp() override {
     std::filesystem::create_directory(root_);
     const ProcessResult tar =
-        RunProcess({"tar", "-xf", "tools/strake-0.1.0.tar.gz", "-C", root_,
+        RunProcess({"tar", "-xf", "tools/strake-0.2.0.tar.gz", "-C", root_,
                     "--strip-components=1"});
     ASSERT_EQ(tar.exit_code, 0) << tar.err;
   }
