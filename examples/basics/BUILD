@@ -13,9 +13,9 @@ strake_cc_binary(
         "//backends:op",
         "//platform:status_macros",
         "//tensor",
-        "//tensor:buffer",
         "//tensor:copy",
         "//tensor:layout",
+        "//tensor:memory",
         "@abseil-cpp//absl/status",
     ],
 )

@@ -11,9 +11,9 @@
 #include "strake/backends/loader.h"
 #include "strake/backends/op.h"
 #include "strake/platform/status_macros.h"
-#include "strake/tensor/buffer.h"
 #include "strake/tensor/copy.h"
 #include "strake/tensor/layout.h"
+#include "strake/tensor/memory.h"
 #include "strake/tensor/tensor.h"
 
 namespace strake {
