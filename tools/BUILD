@@ -9,6 +9,13 @@ config_setting(
     visibility = PUBLIC,
 )
 
+config_setting(
+    name = "gcc_x86_64",
+    constraint_values = ["@platforms//cpu:x86_64"],
+    flag_values = {"@bazel_tools//tools/cpp:compiler": "gcc"},
+    visibility = PUBLIC,
+)
+
 # .bazelrc sets the define, so a project that depends on Strake does not. clang
 # would record absolute paths, which Bazel refuses.
 config_setting(

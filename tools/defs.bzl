@@ -32,6 +32,10 @@ _COPTS = [
     # g++ 12 gives this falsely whenever an absl::InlinedVector is moved.
     Label("//tools:gcc"): ["-Wno-maybe-uninitialized"],
     "//conditions:default": [],
+}) + select({
+    # With this pass, g++ 12.2 can compile std::abs(x) to -x.
+    Label("//tools:gcc_x86_64"): ["-fno-peephole2"],
+    "//conditions:default": [],
 })
 
 def _options(copts, srcs, precompiled = None):

@@ -23,8 +23,11 @@ _NEEDS = re.compile(
 )
 # Where Abseil's CMake target is not called what its Bazel target is.
 _ABSEIL_NAMES = {"container": "algorithm_container"}
-# Warnings are the project's choice, and nothing is precompiled for it.
-_BAZEL_ONLY = re.compile(r"-W.*|-include|-fpch-deps|.*tools/precompiled.*|.*\.lds\)")
+# Warnings are the project's choice, and nothing is precompiled for it. rules.cmake
+# has the options for one compiler.
+_BAZEL_ONLY = re.compile(
+    r"-W.*|-fno-peephole2|-include|-fpch-deps|.*tools/precompiled.*|.*\.lds\)"
+)
 
 
 @dataclasses.dataclass(frozen=True)
