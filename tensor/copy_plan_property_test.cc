@@ -233,6 +233,36 @@ TEST(CopyPlanPropertyTest, NarrowAndBlockedLayoutsMatchTheReference) {
   }
 }
 
+// Blocks of 8 and 16 narrow elements, and four-bit ones that stay in pairs, are
+// parted or only widen.
+TEST(CopyPlanPropertyTest, BlocksOfNarrowTypesMatchTheReference) {
+  using enum DType;
+  const std::array types = {
+      std::pair(kU8, kU8),   std::pair(kF16, kF16), std::pair(kU4, kU4),
+      std::pair(kS4, kS8),   std::pair(kS4, kU8),   std::pair(kU4, kF16),
+      std::pair(kBF16, kS4), std::pair(kF32, kS8),  std::pair(kF8E5M2, kBF16)};
+  const std::array tags = {"nchw",    "nhwc",     "nChw4c",     "nChw8c",
+                           "nChw16c", "OIhw8i8o", "OIhw16i16o", "hwio"};
+  const std::array shapes = {DimVector{2, 21, 5, 14}, DimVector{32, 48, 3, 3},
+                             DimVector{24, 136, 1, 1}};
+  uint64_t seed = FirstSeed();
+  for (const auto& [from_type, to_type] : types) {
+    for (const char* from : tags) {
+      for (const char* to : tags) {
+        const DimVector& dims = shapes[++seed % shapes.size()];
+        CopyCheck check = {.from = *Layout::FromTag(from_type, dims, from),
+                           .to = *Layout::FromTag(to_type, dims, to),
+                           .options = {.padding_value = 7},
+                           .seed = seed};
+        if (seed % 5 == 0)
+          check.options.source_scaling =
+              RandomCopy(seed).MakeSourceScaling(dims);
+        STRAKE_ASSERT_OK(CheckCopy(check));
+      }
+    }
+  }
+}
+
 // Each way to lay out pixels, with rows around the length of a shuffle.
 TEST(CopyPlanPropertyTest, PixelsMatchTheReference) {
   std::mt19937_64 random(FirstSeed());

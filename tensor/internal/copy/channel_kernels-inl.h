@@ -1,4 +1,4 @@
-// Transposes with only 2 to 4 elements on one side, such as the channels of a
+// Transposes with only a few elements on one side, such as the channels of a
 // pixel. A square block would be mostly empty, so these shuffle whole vectors
 // of pixels.
 
@@ -20,6 +20,7 @@
 // clang-format on
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/scalar_moves.h"
+#include "strake/tensor/internal/copy/transpose_block-inl.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -70,17 +71,63 @@ void Interleave(const Tile& tile, const Visit& /*visit*/, const std::byte* from,
   }
 }
 
+// The same for kChannels that fill a piece or half of one. Rows shorter than a
+// vector must divide it, and go on in the source from plane to plane.
+template <typename T, int kChannels>
+void InterleaveBlock(const Tile& tile, const Visit& /*visit*/,
+                     const std::byte* from, std::byte* to) {
+  constexpr hn::ScalableTag<T> kTag;
+  constexpr int64_t kPieces = kVectorBytes / kPieceBytes;
+  const int64_t stride = tile.columns.from_stride;
+  const int64_t data_channels = tile.columns.count;
+  const auto padding = Repeat(kTag, tile.padding_pattern);
+  const int64_t plane_bytes = tile.rows.count * int64_t{sizeof(T)};
+  // Where each piece of a step's result goes.
+  int64_t places[kPieces * kChannels];
+  const int64_t run_bytes = std::min(plane_bytes, kVectorBytes) * kChannels;
+  for (int64_t i = 0, at = 0, done = 0; i < std::ssize(places); ++i) {
+    places[i] = at + done;
+    if ((done += kPieceBytes) < run_bytes) continue;
+    at += tile.planes.to_stride;
+    done = 0;
+  }
+  const Extent planes = tile.planes;
+  const int64_t planes_at_once =
+      std::max<int64_t>(kVectorBytes / plane_bytes, 1);
+  const int64_t length = std::max(plane_bytes, kVectorBytes);
+  for (int64_t next_z = 0; next_z < planes.count; next_z += planes_at_once) {
+    const int64_t z = PulledBack(next_z, planes_at_once, planes.count);
+    for (int64_t next = 0; next < length; next += kVectorBytes) {
+      const int64_t x = PulledBack(next, kVectorBytes, length);
+      const std::byte* const in = from + (z * planes.from_stride + x);
+      std::byte* const out = to + (z * planes.to_stride + x * kChannels);
+      hn::Vec<decltype(kTag)> v[kChannels];
+      HWY_UNROLL(16)
+      for (int c = 0; c < kChannels; ++c) {
+        v[c] = HWY_LIKELY(c < data_channels) ? LoadVector(kTag, in + c * stride)
+                                             : padding;
+      }
+      InterleavePieces(v);
+      HWY_UNROLL(16)
+      for (int c = 0; c < kChannels; ++c)
+        StoreVector(hn::ExtractBlock<0>(v[c]), out + places[c]);
+      if constexpr (kPieces > 1) {
+        HWY_UNROLL(16)
+        for (int c = 0; c < kChannels; ++c)
+          StoreVector(hn::ExtractBlock<1>(v[c]), out + places[kChannels + c]);
+      }
+    }
+  }
+}
+
 // The columns are the pixels, kPitch elements apart, and the rows are their
 // first channels: all, or for instance three of RGBA. Pixels that run
 // backwards are read forwards, and their vectors are reversed.
 template <typename T, int kPitch>
-void DeinterleaveChannels(const Tile& tile, const Visit& visit,
+void DeinterleaveChannels(const Tile& tile, int64_t whole_pixels,
                           const std::byte* from, std::byte* to) {
   constexpr int64_t kElementBytes = sizeof(T);
   const Extent channels = tile.rows;
-  // What follows the last pixel's channels may lie outside the source.
-  const int64_t whole_pixels =
-      tile.columns.count - (channels.count < kPitch ? 1 : 0);
   const int64_t plane_bytes = whole_pixels * kElementBytes;
   constexpr hn::ScalableTag<T> kTag;
   const Extent planes = tile.planes;
@@ -111,23 +158,35 @@ void DeinterleaveChannels(const Tile& tile, const Visit& visit,
       }
     }
   }
-  if (whole_pixels == tile.columns.count) return;
-  Tile last_pixel = tile;
-  last_pixel.columns.count = 1;
-  MoveStrided(last_pixel, visit, from + plane_bytes * kPitch,
-              mirrors ? to : to + last);
+}
+
+// What follows the highest pixel's channels may lie outside the source, so that
+// one goes alone unless it is whole. Returns how many pixels are left.
+HWY_NOINLINE inline int64_t MoveHighestPixel(const Tile& tile,
+                                             const std::byte* from,
+                                             std::byte* to) {
+  const Extent pixels = tile.columns;
+  if (tile.rows.count * tile.element_bytes == std::abs(pixels.from_stride))
+    return pixels.count;
+  const int64_t highest = pixels.from_stride < 0 ? 0 : pixels.count - 1;
+  Tile pixel = tile;
+  pixel.columns.count = 1;
+  MoveStrided(pixel, {}, from + highest * pixels.from_stride,
+              to + highest * pixels.to_stride);
+  return pixels.count - 1;
 }
 
 template <typename T>
-void Deinterleave(const Tile& tile, const Visit& visit, const std::byte* from,
-                  std::byte* to) {
+void Deinterleave(const Tile& tile, const Visit& /*visit*/,
+                  const std::byte* from, std::byte* to) {
+  const int64_t pixels = MoveHighestPixel(tile, from, to);
   switch (std::abs(tile.columns.from_stride)) {
     case 2 * sizeof(T):
-      return DeinterleaveChannels<T, 2>(tile, visit, from, to);
+      return DeinterleaveChannels<T, 2>(tile, pixels, from, to);
     case 3 * sizeof(T):
-      return DeinterleaveChannels<T, 3>(tile, visit, from, to);
+      return DeinterleaveChannels<T, 3>(tile, pixels, from, to);
     default:
-      return DeinterleaveChannels<T, 4>(tile, visit, from, to);
+      return DeinterleaveChannels<T, 4>(tile, pixels, from, to);
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -52,6 +53,11 @@ struct Tile {
   int64_t padding = 0;
   uint64_t padding_pattern = 0;  // One element, repeated.
 };
+
+// Into a table of kernels for each size of element.
+inline int SizeIndex(const Tile& tile) {
+  return std::countr_zero(static_cast<uint64_t>(tile.element_bytes));
+}
 
 // What changes from one run of a tile to the next.
 struct Visit {
@@ -175,7 +181,6 @@ constexpr bool IsWide(DType dtype) {
 
 // The kernels of one SIMD target. moves.cc says which tiles each move takes.
 struct Kernels {
-  // Indexed by log2(element_bytes).
   using BySize = std::array<MoveKernel, 4>;
 
   std::string_view target;
@@ -187,9 +192,11 @@ struct Kernels {
   MoveKernel shuffle;  // Null if the target cannot shuffle bytes.
   BySize reverse;
   BySize transpose;
-  BySize ragged_transpose;
+  MoveKernel ragged_transpose;
   BySize interleave;
   BySize deinterleave;
+  // For 8 channels of one byte, 8 of two, and 16 of one.
+  std::array<MoveKernel, 3> interleave_block;
   NibbleKernel unpack;
   NibbleKernel pack;
   // Between any types but the wide ones, by way of f32, with the factors. An

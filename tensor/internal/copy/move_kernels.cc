@@ -35,7 +35,10 @@ void AddKernels(Kernels& kernels) {
   if constexpr (HWY_TARGET != HWY_AVX3) {
     kernels.padded_runs = CopyPaddedRuns;
     kernels.broadcast = Broadcast;
-    AddRaggedKernels(kernels);
+    kernels.ragged_transpose = TransposeRagged;
+    kernels.interleave_block = {InterleaveBlock<uint8_t, 8>,
+                                InterleaveBlock<uint16_t, 8>,
+                                InterleaveBlock<uint8_t, 16>};
     kernels.unpack = Unpack;
     kernels.pack = Pack;
   }

@@ -33,10 +33,6 @@ const Kernels* Filled(const Kernels& widest, int64_t bytes) {
   return nullptr;
 }
 
-int SizeIndex(const Tile& tile) {
-  return std::countr_zero(static_cast<uint64_t>(tile.element_bytes));
-}
-
 }  // namespace
 
 Move::Move(const Kernels& kernels, const MoveShape& shape) {
@@ -52,8 +48,7 @@ Move::Move(const Kernels& kernels, const MoveShape& shape) {
     DropColumns();
   }
   Choose(kernels);
-  if (kernel_ != kernels.ragged_transpose[SizeIndex(tile_)])
-    calls_ = tile_.volumes.count;
+  if (kernel_ != kernels.ragged_transpose) calls_ = tile_.volumes.count;
 }
 
 void Move::RunVolumes(Visit visit, const std::byte* from, std::byte* to) const {
@@ -200,6 +195,19 @@ bool Move::TryShuffle(const Kernels& kernels) {
          !is_one_run && Use(kernels.shuffle, "shuffle");
 }
 
+// Whether the rows do, alone or with planes that continue them in the source.
+bool Move::FillsBlockVectors() {
+  constexpr int64_t kBytes = 2 * kPieceBytes;
+  const int64_t bytes = tile_.rows.count * tile_.element_bytes;
+  if (bytes >= kBytes) return true;
+  if (bytes != kPieceBytes && bytes != kPieceBytes / 2) return false;
+  const auto continues = [&](const Extent& axis) {
+    return axis.from_stride == bytes && axis.count * bytes >= kBytes;
+  };
+  if (continues(tile_.volumes)) std::swap(tile_.planes, tile_.volumes);
+  return continues(tile_.planes);
+}
+
 // The transposing kernels need rows that are contiguous in the source.
 bool Move::TryTransposes(const Kernels& kernels) {
   const int64_t element = tile_.element_bytes;
@@ -230,6 +238,11 @@ bool Move::TryTransposes(const Kernels& kernels) {
     }
     return Use(filled->interleave[size], "interleave");
   }
+  if (transposes && adjoin && (width == 8 || width == 16) &&
+      row_bytes <= kPieceBytes && FillsBlockVectors()) {
+    return Use(kernels.interleave_block[row_bytes == 8 ? 0 : width / 8],
+               "interleave");
+  }
   const int64_t pitch = std::abs(columns.from_stride) >> size;
   if (tile_.padding == 0 && pitch > 1 && pitch <= kMaxChannels &&
       pitch * element == std::abs(columns.from_stride) &&
@@ -255,7 +268,7 @@ bool Move::TryTransposes(const Kernels& kernels) {
   const int64_t folded_bytes = row_bytes * (folds ? tile_.planes.count : 1);
   if (folded_bytes < kPieceBytes && rows.to_stride != folded_bytes)
     return false;
-  return Use(kernels.ragged_transpose[size], "ragged transpose");
+  return Use(kernels.ragged_transpose, "ragged transpose");
 }
 
 }  // namespace strake::copy_internal

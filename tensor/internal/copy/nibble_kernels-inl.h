@@ -56,6 +56,26 @@ HWY_INLINE auto JoinNibbles(V bytes) {
       hn::And(hn::Or(low, hn::ShiftRight<4>(low)), hn::Set(pairs, 0xFF)));
 }
 
+// Gives a byte to each element of a run and the same one of another. Both start
+// with a byte. Requires: length >= 2 * kVectorBytes, and even.
+HWY_INLINE void PairRuns(const std::byte* lows, const std::byte* highs,
+                         int64_t length, std::byte* to) {
+  const hn::ScalableTag<uint8_t> d;
+  const hn::ScalableTag<uint16_t> shorts;
+  for (int64_t next = 0; next < length / 2; next += kVectorBytes) {
+    const int64_t x = PulledBack(next, kVectorBytes, length / 2);
+    const auto low = LoadVector(shorts, lows + x);
+    const auto high = LoadVector(shorts, highs + x);
+    // Swaps the odd elements of the one with the even elements of the other.
+    const auto change =
+        hn::And(hn::Xor(hn::ShiftRight<4>(low), high), hn::Set(shorts, 0x0F0F));
+    hn::StoreInterleaved2(
+        hn::BitCast(d, hn::Xor(low, hn::ShiftLeft<4>(change))),
+        hn::BitCast(d, hn::Xor(high, change)), d,
+        reinterpret_cast<uint8_t*>(to + 2 * x));
+  }
+}
+
 template <int64_t kLength, bool kPairs>
 HWY_NOINLINE void UnpackRows(const Tile& tile, const Nibbles& nibbles,
                              const std::byte* from, std::byte* to) {
@@ -64,15 +84,21 @@ HWY_NOINLINE void UnpackRows(const Tile& tile, const Nibbles& nibbles,
       hn::Set(d, nibbles.high_half == Nibbles::HighHalf::kSign ? 8 : 0);
   const int64_t length = tile.columns.count;
   [[maybe_unused]] const int64_t partner = nibbles.partner;
+  const int64_t ahead = nibbles.from_ahead;
+  const Extent rows = tile.rows;
   for (int64_t z = 0; z < tile.planes.count; ++z) {
-    for (int64_t y = 0; y < tile.rows.count; ++y) {
-      const int64_t in = nibbles.start + z * tile.planes.from_stride +
-                         y * tile.rows.from_stride;
-      std::byte* const out =
-          to + (z * tile.planes.to_stride + y * tile.rows.to_stride);
-      Prefetch(from, (in >> 1) + nibbles.from_ahead);
-      if constexpr (kPairs)
-        Prefetch(from, ((in + partner) >> 1) + nibbles.from_ahead);
+    int64_t in = nibbles.start + z * tile.planes.from_stride;
+    std::byte* const first = to + z * tile.planes.to_stride;
+    for (int64_t y = 0; y < rows.count; ++y, in += rows.from_stride) {
+      std::byte* const out = first + y * rows.to_stride;
+      Prefetch(from, (in >> 1) + ahead);
+      if constexpr (kPairs) {
+        Prefetch(from, ((in + partner) >> 1) + ahead);
+        if (length >= 2 * kVectorBytes && ((in | partner | length) & 1) == 0) {
+          PairRuns(from + (in >> 1), from + ((in + partner) >> 1), length, out);
+          continue;
+        }
+      }
       const auto unpack = [&](int64_t x) HWY_ATTR {
         const auto low = SpreadNibbles(d, from, in + x);
         if constexpr (kPairs) {

@@ -142,7 +142,7 @@ HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
   const bool fits_bf16 = from_bits <= 8 && !factors.is_scaled();
   const bool streams = grouping == Grouping::kStreamed;
   const int64_t ahead =
-      SourceAhead(job.hints, job.length * from_bits / 8, lines.from_stride);
+      SourceAhead(job.hints, job.length * from_bits / 8, lines);
   const int64_t block_lines =
       (kBlockLength * from_bits / 8 + kLineBytes - 1) / kLineBytes;
 
@@ -303,6 +303,65 @@ bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
   return true;
 }
 
+// An 8-bit float that is not scaled becomes a 16-bit one in half the lanes that
+// f32 would take. Its normal numbers move by a constant, and a table has the
+// others. Returns false, and does nothing, for any other job.
+bool TryWidening(const Lines& job, const std::byte* from, std::byte* to) {
+  const DType dtype = job.cast.from;
+  bool is_scaled = false;
+  LineFactors(job.factors).ForEachPresent([&](auto&) { is_scaled = true; });
+  if (!kShufflesBytes || (dtype != kF8E4M3FN && dtype != kF8E5M2) ||
+      (job.cast.to != kF16 && job.cast.to != kBF16) || is_scaled ||
+      job.hints.stream || job.length < kGroupLength ||
+      job.length * job.lines.count < kLeastTableLength) {
+    return false;
+  }
+  static constexpr uint8_t kLowCodes[kLongLineLength] = {0, 1, 2, 3, 4,
+                                                         5, 6, 7, 8};
+  uint16_t table[kLongLineLength];
+  Sweep({.length = kLongLineLength, .cast = job.cast},
+        reinterpret_cast<const std::byte*>(kLowCodes),
+        reinterpret_cast<std::byte*>(table), 0,
+        std::max(kMinLineLength, kGroupLength), Grouping::kOne);
+  const auto narrow = dtype_internal::TraitsOf(dtype).format;
+  const auto wide = dtype_internal::TraitsOf(job.cast.to).format;
+  const int factor = 1 << (wide.fraction_bits - narrow.fraction_bits);
+  const Shorts times = Short(factor);
+  const Shorts plus = Short(table[8] - 8 * factor);
+  const Shorts largest = Short(narrow.largest_code());
+  const Shorts infinity = Short(0x8000 - (1 << wide.fraction_bits));
+  const hn::ScalableTag<uint8_t> bytes;
+  const auto lows = hn::LoadDup128(bytes, reinterpret_cast<uint8_t*>(table));
+  const Extent lines = job.lines;
+  const int64_t length = job.length;
+  const int64_t ahead = SourceAhead(job.hints, length, lines);
+  for (int64_t y = 0; y < lines.count; ++y) {
+    const std::byte* const in = from + y * lines.from_stride;
+    std::byte* const out = to + y * lines.to_stride;
+    const auto widen = [&](int64_t x) HWY_ATTR {
+      const Shorts bits = hn::PromoteTo(
+          kShorts, LoadVector(hn::Rebind<int8_t, ShortTag>(), in + x));
+      const Shorts code = hn::And(bits, Short(0x7F));
+      const Shorts low = hn::BitCast(
+          kShorts, hn::TableLookupBytes(
+                       lows, hn::BitCast(bytes, hn::MulAdd(code, Short(0x202),
+                                                           Short(0x100)))));
+      const Shorts size = hn::IfThenElse(hn::Lt(code, Short(8)), low,
+                                         hn::MulAdd(code, times, plus));
+      StoreVector(
+          hn::Or3(size, hn::IfThenElseZero(hn::Gt(code, largest), infinity),
+                  hn::And(bits, Short(0x8000))),
+          out + 2 * x);
+    };
+    for (int64_t x = 0; x < length - kGroupLength; x += kGroupLength) {
+      Prefetch(in, x + ahead);
+      widen(x);
+    }
+    widen(length - kGroupLength);
+  }
+  return true;
+}
+
 // Streams the whole cache lines of the destination, if there are enough.
 bool TryStreaming(const Lines& job, const std::byte* from, std::byte* to) {
   const int64_t bytes = job.cast.to_bits / 8;
@@ -326,7 +385,7 @@ bool TryStreaming(const Lines& job, const std::byte* from, std::byte* to) {
 }
 
 void Convert(const Lines& job, const std::byte* from, std::byte* to) {
-  if (TryLookUp(job, from, to)) return;
+  if (TryLookUp(job, from, to) || TryWidening(job, from, to)) return;
   if (job.hints.stream && TryStreaming(job, from, to)) return;
   const int64_t whole = job.length / kBlockLength * kBlockLength;
   const bool has_lines = job.lines.count >= kGroups;

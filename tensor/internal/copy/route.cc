@@ -76,11 +76,6 @@ TileLoops AsBytes(TileLoops loops, const Stages& stages) {
   return loops;
 }
 
-// Whether each step of the loop gives the same result.
-bool IsConstant(const Loop& loop) {
-  return loop.step == Offsets{.to = loop.step.to};
-}
-
 // The steps between the gather and the scatter.
 TileLoops InMiddle(TileLoops loops, const Elements& elements,
                    const Stages& stages) {
@@ -154,6 +149,46 @@ bool TransposesPixels(const Elements& elements, const TileLoops& loops) {
          std::abs(columns.step.from) >= kLineBytes;
 }
 
+// Whether unpacking gives the result.
+bool OnlyWidens(const Conversion& conversion) {
+  using enum DType;
+  return !conversion.IsScaled() &&
+         (conversion.from == kS4 || conversion.from == kU4) &&
+         (conversion.to == kS8 ||
+          (conversion.to == kU8 && conversion.from == kU4));
+}
+
+// A move of four-bit elements as the bytes that hold their pairs.
+MoveShape InPairs(MoveShape shape) {
+  for (const TileAxis axis : {kRows, kPlanes, kVolumes}) {
+    shape.axes[axis].from_stride /= 2;
+    shape.axes[axis].to_stride /= 2;
+  }
+  shape.axes[kColumns].count /= 2;
+  return shape;
+}
+
+// The conversion needs only the order of the axes within its lines. A buffer
+// has the rest as the other end of its move does, so that they merge there.
+Stages WithBufferOrder(Stages stages, const TileLoops& loops) {
+  if (!stages.convert || stages.gather == stages.scatter) return stages;
+  const Side lined = stages.gather ? kTo : kFrom;
+  const Side moved = stages.gather ? kFrom : kTo;
+  PerAxis<uint64_t> keys;
+  for (const TileAxis axis : kTileAxes)
+    keys[axis] = keys.size() + std::abs(loops[axis].step.*moved);
+  const int64_t size = loops[stages.order[0]].step.*lined;
+  int64_t length = 1;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const TileAxis axis = stages.order[i];
+    if (loops[axis].step.*lined != size * length) break;
+    length *= loops[axis].count;
+    keys[axis] = i;
+  }
+  if (length >= kLongLineLength) stages.order = OrderBy(keys);
+  return stages;
+}
+
 // From side `in` of one set of loops to side `out` of another, whose counts it
 // has.
 TileLoops Between(const TileLoops& first, Side in, const TileLoops& second,
@@ -212,21 +247,29 @@ Stages ChooseStages(const Elements& elements, const TileLoops& loops,
             .pack = to_packed,
             .order = gathers ? OrderOn(kFrom, loops) : kTileAxes};
   }
+  // A move takes pairs of four-bit elements as bytes, if it keeps them
+  // together.
+  const bool keeps_pairs = loops[kColumns].step.from == elements.from_size() &&
+                           OrderOn(kFrom, loops)[0] == kColumns;
   const auto with = [&](bool gather, bool scatter) {
-    return Stages{
-        .unpack = from_packed && (gather || !traits.from_has_whole_bytes),
-        .gather = gather,
-        .convert = true,
-        .scatter = scatter,
-        .pack = to_packed &&
-                (scatter || !traits.to_has_whole_bytes || traits.padding != 0),
-        .order = OrderOn(scatter && !gather ? kFrom : kTo, loops)};
+    return Stages{.unpack = from_packed && ((gather && !keeps_pairs) ||
+                                            !traits.from_has_whole_bytes),
+                  .gather = gather,
+                  .convert = true,
+                  .scatter = scatter,
+                  .pack = to_packed &&
+                          ((scatter && !keeps_pairs) ||
+                           !traits.to_has_whole_bytes || traits.padding != 0),
+                  .order = OrderOn(scatter && !gather ? kFrom : kTo, loops)};
   };
   int64_t repeats = 1;
   for (const Loop& loop : loops) repeats *= IsConstant(loop) ? loop.count : 1;
+  if (OnlyWidens(elements.conversion) && !keeps_pairs)
+    return {.unpack = true, .scatter = true};
   if (repeats >= kLeastRepeats && !from_packed) {
     Stages stages = with(true, true);
     stages.broadcasts = true;
+    stages.pack = to_packed;
     return stages;
   }
   const bool must_scatter = traits.padding != 0 && !to_packed;
@@ -257,6 +300,8 @@ Stages ChooseStages(const Elements& elements, const TileLoops& loops,
     return stages;
   }
   Stages stages = with(true, true);
+  stages.unpack = from_packed;
+  stages.pack = to_packed;
   stages.order = LongestFirst(loops);
   return stages;
 }
@@ -273,16 +318,17 @@ MoveShape ShapeOf(const TileLoops& loops, int64_t element_bytes,
           padding_pattern};
 }
 
-Route::Route(const Elements& elements, const Stages& stages,
+Route::Route(const Elements& elements, const Stages& chosen,
              const TileLoops& loops, int64_t padding)
     : source_bytes_(elements.source_bytes),
-      converts_from_nibbles_(elements.from_is_packed() && !stages.unpack),
-      converts_to_nibbles_(elements.to_is_packed() && !stages.pack) {
+      converts_from_nibbles_(elements.from_is_packed() && !chosen.unpack),
+      converts_to_nibbles_(elements.to_is_packed() && !chosen.pack) {
   const Kernels& kernels = *elements.kernels;
-  const TileLoops bytes = AsBytes(loops, stages);
+  const TileLoops bytes = AsBytes(loops, chosen);
+  const Stages stages = WithBufferOrder(chosen, bytes);
   const TileLoops middle = InMiddle(bytes, elements, stages);
   int64_t size = BytesInBuffers(elements, stages)[0];
-  for (const Loop& loop : loops) size *= loop.count;
+  for (const Loop& loop : stages.pack ? loops : middle) size *= loop.count;
   second_buffer_ = (size + kLineBytes - 1) / kLineBytes * kLineBytes;
 
   if (stages.unpack) {
@@ -296,8 +342,9 @@ Route::Route(const Elements& elements, const Stages& stages,
                               ShapeOf(Between(loops, kFrom, bytes, kFrom), 1));
   }
   if (stages.gather) {
-    gather_.emplace(kernels, ShapeOf(Between(bytes, kFrom, middle, kFrom),
-                                     elements.from_size()));
+    const MoveShape shape =
+        ShapeOf(Between(bytes, kFrom, middle, kFrom), elements.from_size());
+    gather_.emplace(kernels, converts_from_nibbles_ ? InPairs(shape) : shape);
   }
   if (stages.convert) {
     converter_.emplace(kernels, elements.conversion, stages.unpack,
@@ -310,9 +357,10 @@ Route::Route(const Elements& elements, const Stages& stages,
     for (const TileAxis axis : kTileAxes) {
       if (middle[axis].count == 1) scattered[axis].step.from = 0;
     }
-    scatter_.emplace(
-        kernels, ShapeOf(scattered, elements.to_size(),
-                         stages.pack ? 0 : padding, elements.padding_pattern));
+    const MoveShape shape =
+        ShapeOf(scattered, elements.to_size(), stages.pack ? 0 : padding,
+                elements.padding_pattern);
+    scatter_.emplace(kernels, converts_to_nibbles_ ? InPairs(shape) : shape);
   }
   if (stages.pack) {
     pack_ = Move::Packing(kernels, ShapeOf(Between(bytes, kTo, loops, kTo), 1,
@@ -326,10 +374,11 @@ void Route::Run(const Offsets& start, const Hints& hints,
   alignas(kLineBytes) std::byte buffers[kBufferBytes + 2 * kLineBytes];
   std::byte* next = buffers;
   std::byte* other = buffers + second_buffer_;
+  const int from_shift = converts_from_nibbles_ ? 1 : 0;
+  const int to_shift = converts_to_nibbles_ ? 1 : 0;
   const std::byte* data = operands.from;
-  int64_t readable_bytes = source_bytes_ - start.from;
-  Hints reading = {.from_ahead =
-                       hints.from_ahead >> (converts_from_nibbles_ ? 1 : 0)};
+  int64_t readable_bytes = source_bytes_ - (start.from >> from_shift);
+  Hints reading = {.from_ahead = hints.from_ahead >> from_shift};
   const auto advance = [&] {
     data = next;
     readable_bytes = std::end(buffers) - next;
@@ -344,7 +393,7 @@ void Route::Run(const Offsets& start, const Hints& hints,
                     data, next);
     advance();
   } else {
-    data += converts_from_nibbles_ ? start.from / 2 : start.from;
+    data += start.from >> from_shift;
   }
   if (gather_) {
     gather_->Run(readable_bytes, reading, data, next);
@@ -352,8 +401,6 @@ void Route::Run(const Offsets& start, const Hints& hints,
   }
   if (converter_) {
     const bool is_last = !scatter_ && !pack_;
-    const int from_shift = converts_from_nibbles_ ? 1 : 0;
-    const int to_shift = converts_to_nibbles_ ? 1 : 0;
     std::byte* const to = is_last ? operands.to + (start.to >> to_shift) : next;
     for (int64_t w = 0; w < lines_[3].count; ++w) {
       for (int64_t z = 0; z < lines_[2].count; ++z) {
@@ -369,7 +416,7 @@ void Route::Run(const Offsets& start, const Hints& hints,
   if (scatter_) {
     if (!pack_)
       return scatter_->Run(readable_bytes, last(), data,
-                           operands.to + start.to);
+                           operands.to + (start.to >> to_shift));
     scatter_->Run(readable_bytes, reading, data, next);
     advance();
   }

@@ -3,8 +3,9 @@
 // A route has up to five stages: unpack, gather, convert, scatter and pack.
 // Conversion needs contiguous lines, so a side that has none is reached through
 // a buffer on the stack, which stays in the first-level cache. Only bytes can
-// be gathered and scattered, so four-bit elements are unpacked for that. A copy
-// that needs no buffer and converts nothing is a single Move, with no Route.
+// be gathered and scattered, so four-bit elements are unpacked if that parts
+// their pairs. A copy that needs no buffer and converts nothing is a single
+// Move, with no Route.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_ROUTE_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_ROUTE_H_
@@ -41,6 +42,11 @@ struct Elements {
   int64_t from_size() const { return (BitWidth(conversion.from) + 7) >> 3; }
   int64_t to_size() const { return (BitWidth(conversion.to) + 7) >> 3; }
 };
+
+// Whether each step of the loop gives the same result.
+inline bool IsConstant(const Loop& loop) {
+  return loop.step == Offsets{.to = loop.step.to};
+}
 
 using TileLoops = PerAxis<Loop>;
 using TileCounts = PerAxis<int64_t>;
@@ -96,7 +102,7 @@ struct Operands {
 class Route {
  public:
   // For tiles of exactly these loops, which must fit the buffers.
-  Route(const Elements& elements, const Stages& stages, const TileLoops& loops,
+  Route(const Elements& elements, const Stages& chosen, const TileLoops& loops,
         int64_t padding);
 
   void Run(const Offsets& start, const Hints& hints,

@@ -155,14 +155,18 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
           ? 0
           : rows.count - 1 - (kBytes - rest - 1) / rows.from_stride;
   const bool streams = CanStream(tile, visit, to);
+  const auto load_rest = [&](const std::byte* data) HWY_ATTR {
+    std::byte padded[kVectorBytes];
+    PadPiece(data, rest, tile.padding_pattern, padded, kVectorBytes);
+    return LoadVector(D(), padded);
+  };
   for (int64_t z = 0; z < tile.planes.count; ++z) {
     const std::byte* const in = from + z * tile.planes.from_stride;
     std::byte* const out = to + z * tile.planes.to_stride;
     int64_t y = 0;
     if (rows.from_stride == 0 && whole_bytes == 0) {
       // A broadcast: its part of a vector is slow to load, but only once.
-      const hn::Vec<D> first[] = {hn::LoadNOr(
-          padding, D(), reinterpret_cast<const uint8_t*>(in), rest)};
+      const hn::Vec<D> first[] = {load_rest(in)};
       const hn::Vec<D> others[] = {padding};
       for (; y < rows.count; ++y) {
         StoreVectors(first, out + y * rows.to_stride, streams);
@@ -174,6 +178,7 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
     if (row_bytes == kBytes && !streams) {
       HWY_UNROLL(4)
       for (; y < roomy_rows; ++y) {
+        Prefetch(out, y * rows.to_stride + 2 * kRunAheadBytes);
         const auto data = LoadVector(D(), in + y * rows.from_stride);
         StoreVector(hn::IfThenElse(is_data, data, padding),
                     out + y * rows.to_stride);
@@ -189,8 +194,7 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
           vector[0] =
               hn::IfThenElse(is_data, LoadVector(D(), row + x), padding);
         } else if (x == whole_bytes) {
-          vector[0] = hn::LoadNOr(
-              padding, D(), reinterpret_cast<const uint8_t*>(row + x), rest);
+          vector[0] = rest == 0 ? padding : load_rest(row + x);
         }
         StoreVectors(vector, out + (y * rows.to_stride + x), streams);
       }

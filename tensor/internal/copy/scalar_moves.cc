@@ -65,6 +65,13 @@ void MoveStrided(const Tile& tile, const Visit& /*visit*/,
   }
 }
 
+void PadPiece(const std::byte* from, int64_t bytes, uint64_t pattern,
+              std::byte* to, int64_t room) {
+  for (int64_t i = 0; i < room; i += sizeof(pattern))
+    std::memcpy(to + i, &pattern, sizeof(pattern));
+  std::memcpy(to, from, bytes);
+}
+
 void UnpackStrided(const Tile& tile, const Nibbles& nibbles,
                    const std::byte* from, std::byte* to) {
   const auto load = [from, start = nibbles.start](int64_t in) {

@@ -49,6 +49,11 @@ inline uint64_t RepeatElement(const std::byte* from, int64_t element_bytes) {
   }
 }
 
+// Fills `room` bytes, a multiple of 8, with `bytes` of the source and then with
+// the pattern. It serves a load that would otherwise pass the source's end.
+void PadPiece(const std::byte* from, int64_t bytes, uint64_t pattern,
+              std::byte* to, int64_t room);
+
 }  // namespace strake::copy_internal
 
 #endif  // STRAKE_TENSOR_INTERNAL_COPY_SCALAR_MOVES_H_

@@ -41,6 +41,7 @@ struct PixelGroup {
   int64_t from_offset;  // From the group's first element to its first load.
   Piece order;
   Piece padding;
+  int64_t ahead;  // From a load to what is worth prefetching.
   // For ShuffleInVectors().
   bool is_in_words = false;
   uint32_t dealt_words[kVectorBytes / 4] = {};
@@ -69,9 +70,17 @@ inline PixelGroup PlanGroup(const Tile& tile, int64_t loads, int64_t pixels) {
     }
   }
   const Piece indices = hn::LoadU(PieceTag(), order);
-  return {loads, pixels, lowest_pixel + lowest_channel, indices,
+  // What a mirrored row runs on into is not the next row.
+  int64_t ahead = kRunAheadBytes;
+  if (tile.rows.from_stride < 0)
+    ahead = tile.planes.count > 1 ? tile.planes.from_stride : -ahead;
+  return {loads,
+          pixels,
+          lowest_pixel + lowest_channel,
+          indices,
           hn::IfThenElseZero(hn::Eq(indices, hn::Set(PieceTag(), kZero)),
-                             Repeat(PieceTag(), tile.padding_pattern))};
+                             Repeat(PieceTag(), tile.padding_pattern)),
+          ahead};
 }
 
 template <int64_t kLoads>
@@ -128,16 +137,22 @@ inline int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
       hn::BroadcastBlock<0>(hn::ResizeBitCast(d, group.padding));
   const auto deal = hn::SetTableIndices(words, group.dealt_words);
   const auto close = hn::SetTableIndices(words, group.closed_words);
-  from += group.from_offset + (from_step < 0 ? kPieceBytes - kVectorBytes : 0);
-  const int64_t ahead = from_step < 0 ? -kRunAheadBytes : kRunAheadBytes;
+  from += group.from_offset;
+  const int64_t lowest = from_step < 0 ? kPieceBytes - kVectorBytes : 0;
+  const int64_t ahead = group.ahead;
   // Both the load and the store spill over into the groups that follow.
   const int64_t last =
       pixels.count / group.pixels - (kVectorBytes + reach - 1) / reach;
   int64_t done = 0;
+  HWY_UNROLL(2)
   for (; done <= last; done += kPieces) {
-    Prefetch(from, done * from_step + ahead);
+    const std::byte* const in = from + done * from_step;
+    Prefetch(in, ahead);
+    // A second load is cheaper than a permutation, but three more are not.
     const auto pieces =
-        hn::TableLookupLanes(LoadVector(words, from + done * from_step), deal);
+        kPieces == 2
+            ? LoadPieces(words, in, from_step)
+            : hn::TableLookupLanes(LoadVector(words, in + lowest), deal);
     const auto result =
         hn::Or(padding, hn::TableLookupBytesOr0(hn::BitCast(d, pieces), order));
     StoreVector(hn::TableLookupLanes(hn::BitCast(words, result), close),
@@ -165,8 +180,7 @@ HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
   int64_t in = group.from_offset + done * from_step;
   int64_t out = done * to_step;
   // Each store spills over into what the next will write.
-  const int64_t ahead =
-      pixels.from_stride < 0 ? -kRunAheadBytes : kRunAheadBytes;
+  const int64_t ahead = group.ahead;
   while (out + 3 * to_step + kPieceBytes <= row_bytes) {
     if constexpr (kLoads == 1) Prefetch(from, in + ahead);
     HWY_UNROLL(4)
@@ -187,10 +201,10 @@ HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
 
 // Pixels of up to four bytes that are far apart along the rows, but next to
 // those of the next plane, as in a rotation. One load then serves four planes,
-// and is transposed as if each pixel had four bytes. Moves the first pixels of
-// four planes, and returns how many. Requires: `group` is for four loads.
-inline int64_t ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
-                                 const std::byte* from, std::byte* to) {
+// and is transposed as if each pixel had four bytes. Requires: `group` is for
+// four loads.
+inline void ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
+                              const std::byte* from, std::byte* to) {
   const hn::CappedTag<uint32_t, 8> d;
   const hn::Repartition<uint8_t, decltype(d)> bytes;
   const hn::Repartition<uint64_t, decltype(d)> pairs;
@@ -208,9 +222,19 @@ inline int64_t ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
   const auto padding =
       hn::BroadcastBlock<0>(hn::ResizeBitCast(bytes, group.padding));
   from += group.from_offset + lowest;
-  const int64_t end = pixels.count - kStep - kPieceBytes / pixels.to_stride + 4;
-  int64_t x = 0;
-  for (; x < end; x += kStep) {
+  // Stores spill over into what follows them, as long as that is in the row.
+  const int64_t roomy =
+      pixels.count - kStep + 4 - kPieceBytes / pixels.to_stride;
+  const auto store_four = [&](Piece piece, int64_t x, std::byte* out) HWY_ATTR {
+    if (HWY_LIKELY(x < roomy)) return StoreVector(piece, out);
+    for (int64_t word = 0; word < pixels.to_stride; ++word) {
+      StoreVector(hn::ResizeBitCast(hn::Full32<uint8_t>(), piece),
+                  out + 4 * word);
+      piece = hn::ShiftRightBytes<4>(PieceTag(), piece);
+    }
+  };
+  for (int64_t next = 0; next < pixels.count; next += kStep) {
+    const int64_t x = PulledBack(next, kStep, pixels.count);
     const auto load = [&](int64_t k) HWY_ATTR {
       const std::byte* const first = from + (x + k) * pixels.from_stride;
       return hn::TableLookupBytes(
@@ -221,10 +245,11 @@ inline int64_t ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
       const auto result = hn::Or(
           padding, hn::TableLookupBytesOr0(hn::BitCast(bytes, v), order));
       std::byte* const out = to + (z * planes.to_stride + x * pixels.to_stride);
-      StoreVector(hn::ExtractBlock<0>(result), out);
-      if constexpr (kStep > 4)
-        StoreVector(hn::ExtractBlock<kStep / 4 - 1>(result),
-                    out + 4 * pixels.to_stride);
+      store_four(hn::ExtractBlock<0>(result), x, out);
+      if constexpr (kStep > 4) {
+        store_four(hn::ExtractBlock<kStep / 4 - 1>(result), x,
+                   out + 4 * pixels.to_stride);
+      }
     };
     const decltype(load(0)) v[] = {load(0), load(1), load(2), load(3)};
     const auto a = hn::BitCast(pairs, hn::InterleaveLower(d, v[0], v[1]));
@@ -236,7 +261,6 @@ inline int64_t ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
     store(hn::InterleaveLower(pairs, c, e), 2);
     store(hn::InterleaveUpper(pairs, c, e), 3);
   }
-  return x;
 }
 
 // A group of `pixels`, whose steps are whole words and fit a piece.
@@ -343,9 +367,7 @@ inline void Shuffle(const Tile& tile, const Visit& visit, const std::byte* from,
       kLineBytes / std::clamp<int64_t>(plane_pitch, 1, kLineBytes);
   const int64_t ahead =
       std::abs(pixels.from_stride) >= kLineBytes ? visit.hints.from_ahead : 0;
-  // The planes before `done_planes` have their first `done` pixels moved.
   int64_t done = 0;
-  int64_t done_planes = 0;
   for (int64_t z = 0; z < planes.count; ++z) {
     const std::byte* const in = from + z * planes.from_stride;
     std::byte* const out = to + z * planes.to_stride;
@@ -356,14 +378,11 @@ inline void Shuffle(const Tile& tile, const Visit& visit, const std::byte* from,
         Prefetch(in, y * pixels.from_stride + ahead);
       }
     }
-    if (z >= done_planes && group.loads == 4 && plane_pitch <= 4 &&
-        z + 4 <= planes.count && std::max(excess(z), excess(z + 3)) <= 0) {
-      done =
-          std::min(ShuffleFourPlanes(group, tile, in, out), pixels.count - 4);
-      done_planes = z + 4;
-    }
-    if (z < done_planes) {
-      ShufflePixels(group, tile, done, pixels.count - done, in, out);
+    if (z < done) continue;
+    if (group.loads == 4 && plane_pitch <= 4 && z + 4 <= planes.count &&
+        std::max(excess(z), excess(z + 3)) <= 0) {
+      ShuffleFourPlanes(group, tile, in, out);
+      done = z + 4;
     } else if (pixels.from_stride == 0) {
       FillPlane(group, tile, in, out);
     } else {

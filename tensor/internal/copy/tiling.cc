@@ -21,6 +21,14 @@ constexpr int64_t kTileBytes = 32 << 10;
 // What a tile puts in buffers, which must stay in the first-level cache.
 constexpr int64_t kBufferedBytes = 16 << 10;
 
+// Only the buffers need that cache, so a tile that narrows its elements before
+// it buffers them may be this many times as large.
+constexpr int64_t kBufferedTileGrowth = 4;
+
+// Rows up to this long lose more by an extra tile than they gain by starting
+// the others at cache lines.
+constexpr int64_t kUnalignedRowBytes = 8 * kLineBytes;
+
 // A remainder shorter than this would waste its vectors, so it joins the tile
 // before it, if that is at least twice as long.
 constexpr int64_t kLeastRemainder = 16;
@@ -100,15 +108,20 @@ int64_t Fit(int64_t count, int64_t limit) {
 // The cache lines in each row of a transposed tile, which is a run of the
 // destination. Two suit the caches; buffers and main memory want longer runs.
 constexpr int64_t kCachedBandLines = 2;
-constexpr int64_t kBufferedBandLines = 4;
+constexpr int64_t kGatheredBandLines = 4;
+constexpr int64_t kConvertedBandLines = 8;
 constexpr int64_t kMemoryBandLines = 8;
 
 // The columns of a transposed tile.
 int64_t BandWidth(const Elements& elements, const Stages& stages, Reach reach) {
-  const int64_t lines =
-      reach == Reach::kMemory
-          ? kMemoryBandLines
-          : (stages.has_buffers() ? kBufferedBandLines : kCachedBandLines);
+  int64_t lines = kCachedBandLines;
+  if (reach == Reach::kMemory) {
+    lines = kMemoryBandLines;
+  } else if (stages.gather) {
+    lines = kGatheredBandLines;
+  } else if (stages.convert && elements.to_size() > 1) {
+    lines = kConvertedBandLines;
+  }
   const int64_t moved_size =
       stages.scatter ? elements.to_size() : elements.from_size();
   return std::max(lines * kLineBytes / elements.to_size(),
@@ -148,9 +161,14 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
   const int64_t padded_budget =
       kTileBytes / std::max(elements.from_size(), elements.to_size());
   // Padding takes no room in a buffer.
+  // Nor do the repeats of a broadcast.
+  int64_t converted = 1;
+  for (const Loop& loop : loops) converted *= IsConstant(loop) ? 1 : loop.count;
+  const bool buffers_little =
+      stages.broadcasts && !stages.pack && converted <= kSmallElements;
   const int64_t budget =
-      stages.has_buffers()
-          ? std::min(padded_budget,
+      stages.has_buffers() && !buffers_little
+          ? std::min(padded_budget * (padding == 0 ? kBufferedTileGrowth : 1),
                      kBufferedBytes / stages.BufferedBytes(elements))
           : padded_budget;
   int64_t width = budget;
@@ -335,18 +353,22 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
   if (walk.empty()) return;
 
   if (!elements.from_is_packed() && !elements.to_is_packed()) {
-    aligns_columns = counts[kColumns] * to_size % kLineBytes == 0 &&
+    aligns_columns = nest.loops[0].count * to_size > kUnalignedRowBytes &&
+                     counts[kColumns] * to_size % kLineBytes == 0 &&
                      StepsInGrains(nest, &Offsets::to, 0, to_size, kLineBytes);
     aligns_rows = transposes && counts[kRows] * from_size % kLineBytes == 0 &&
                   StepsInGrains(nest, &Offsets::from, chosen[kRows], from_size,
                                 kLineBytes);
   }
   streams = reach == Reach::kMemory;
-  prefetches = streams ||
-               (reach == Reach::kSharedCache &&
-                (transposes ? OutrunsHardwarePrefetch(elements, tile)
-                            : TransposesRuns(elements, tile) &&
-                                  std::abs(tile[kRows].step.from) > kFarBytes));
+  const bool is_outrun = transposes
+                             ? OutrunsHardwarePrefetch(elements, tile)
+                             : TransposesRuns(elements, tile) &&
+                                   std::abs(tile[kRows].step.from) > kFarBytes;
+  // While later stages run, the hardware sees no loads to follow.
+  const bool pauses = stages.convert && stages.scatter && !stages.gather;
+  prefetches =
+      streams || (reach == Reach::kSharedCache && (is_outrun || pauses));
 }
 
 }  // namespace strake::copy_internal

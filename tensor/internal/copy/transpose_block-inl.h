@@ -40,6 +40,24 @@ HWY_INLINE void Advance(Pointer& pointer, int64_t stride) {
   asm("" : "+r"(pointer));
 }
 
+// Interleaves the vectors within each piece, by log2(kCount) perfect shuffles.
+// With as many vectors as a piece has lanes, that transposes a square.
+template <class V, size_t kCount>
+HWY_INLINE void InterleavePieces(V (&v)[kCount]) {
+  const hn::DFromV<V> d;
+  HWY_UNROLL(4)
+  for (size_t round = 1; round < kCount; round *= 2) {
+    V shuffled[kCount];
+    HWY_UNROLL(8)
+    for (size_t k = 0; k < kCount / 2; ++k) {
+      shuffled[2 * k] = hn::InterleaveLower(d, v[k], v[k + kCount / 2]);
+      shuffled[2 * k + 1] = hn::InterleaveUpper(d, v[k], v[k + kCount / 2]);
+    }
+    HWY_UNROLL(16)
+    for (size_t k = 0; k < kCount; ++k) v[k] = shuffled[k];
+  }
+}
+
 // One piece of each column, which makes kRows rows of kWidthBytes each.
 template <typename T, int64_t kWidthBytes>
 class Block {
@@ -56,7 +74,7 @@ class Block {
         if (k > 0) Step(column, stride);
         parts_[part][k] = LoadPieces(D(), column, kSecondPiece * stride);
       }
-      TransposePieces(parts_[part]);
+      InterleavePieces(parts_[part]);
     }
   }
 
@@ -68,7 +86,7 @@ class Block {
       parts_[0][k] = LoadPieces(D(), columns[k] + offset,
                                 columns[k + kSecondPiece] + offset);
     }
-    TransposePieces(parts_[0]);
+    InterleavePieces(parts_[0]);
   }
 
   // The first `count` rows, in order.
@@ -119,21 +137,6 @@ class Block {
       pointer += stride;
     } else {
       Advance(pointer, stride);
-    }
-  }
-
-  // Transposes the square within each piece, by log2(kRows) perfect shuffles.
-  static HWY_INLINE void TransposePieces(hn::Vec<D> (&v)[kRows]) {
-    HWY_UNROLL(4)
-    for (int64_t round = 1; round < kRows; round *= 2) {
-      hn::Vec<D> shuffled[kRows];
-      HWY_UNROLL(8)
-      for (int64_t k = 0; k < kRows / 2; ++k) {
-        shuffled[2 * k] = hn::InterleaveLower(D(), v[k], v[k + kRows / 2]);
-        shuffled[2 * k + 1] = hn::InterleaveUpper(D(), v[k], v[k + kRows / 2]);
-      }
-      HWY_UNROLL(16)
-      for (int64_t k = 0; k < kRows; ++k) v[k] = shuffled[k];
     }
   }
 

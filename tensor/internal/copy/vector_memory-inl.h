@@ -112,12 +112,15 @@ inline constexpr int64_t kRunAheadBytes = 1024;
 // The same, in runs too short for that.
 inline constexpr int64_t kRunsAhead = 8;
 
-// From the source's runs to what is worth prefetching.
+// From the source's runs to what is worth prefetching. From a cache, the next
+// tile's lines would be evicted again by the time that many runs are done.
 HWY_INLINE int64_t SourceAhead(const Hints& hints, int64_t run_bytes,
-                               int64_t stride) {
-  if (run_bytes >= 2 * kRunAheadBytes || run_bytes == stride)
+                               const Extent& runs) {
+  if (run_bytes >= 2 * kRunAheadBytes || run_bytes == runs.from_stride)
     return kRunAheadBytes;
-  return hints.from_ahead != 0 ? hints.from_ahead : kRunsAhead * stride;
+  const bool is_near = hints.stream || runs.count < 4 * kRunsAhead;
+  return hints.from_ahead != 0 && is_near ? hints.from_ahead
+                                          : kRunsAhead * runs.from_stride;
 }
 
 HWY_INLINE int64_t BytesPastLine(const std::byte* address) {

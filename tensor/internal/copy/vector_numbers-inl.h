@@ -479,25 +479,58 @@ HWY_INLINE void StoreSmallFloats(const NumberBlock& block,
   }
 }
 
+// To nearest even, unless it is a NaN: rounds half up, and then clears the last
+// bit of what was a tie.
+HWY_INLINE Shorts RoundToBf16(const Group<Floats>& group) {
+  const hn::RebindToUnsigned<ShortTag> d;
+  const auto rounded = [&](Floats v) HWY_ATTR {
+    return hn::BitCast(d, hn::Add(BitsOf(v), Int(0x8000)));
+  };
+  const auto untie = [&](auto high, auto low) HWY_ATTR {
+    return hn::AndNot(hn::SaturatedSub(hn::Set(d, 1), low), high);
+  };
+  const auto a = rounded(group.first);
+  const auto b = rounded(group.second);
+#if HWY_TARGET == HWY_AVX2
+  // Sorts the halves within pieces, and crosses them only once.
+  const hn::Repartition<uint64_t, ShortTag> words;
+  const auto order =
+      hn::Dup128VecFromValues(words, 0x0D0C090805040100, 0x0F0E0B0A07060302);
+  const auto first = hn::TableLookupBytes(a, order);
+  const auto second = hn::TableLookupBytes(b, order);
+  const auto both =
+      untie(hn::BitCast(d, hn::InterleaveUpper(words, first, second)),
+            hn::BitCast(d, hn::InterleaveLower(words, first, second)));
+  return hn::BitCast(
+      kShorts, hn::Per4LaneBlockShuffle<3, 1, 2, 0>(hn::BitCast(words, both)));
+#else
+  return hn::BitCast(kShorts,
+                     untie(hn::ConcatOdd(d, b, a), hn::ConcatEven(d, b, a)));
+#endif
+}
+
 HWY_INLINE void StoreBf16(const NumberBlock& block,
                           const BlockDestination& to) {
-  Group<Ints> bits[kGroups];
-  STRAKE_FOR_EACH_GROUP(g)
-  bits[g] = {BitsOf(block[g].first), BitsOf(block[g].second)};
-  if (!to.fits_bf16) {
-    const auto round = [](Floats v) HWY_ATTR {
-      const Ints odd = hn::And(hn::ShiftRight<16>(BitsOf(v)), Int(1));
-      // All ones is a NaN.
-      return hn::Or(hn::Add(hn::Add(BitsOf(v), Int(0x7FFF)), odd),
-                    BitsOf(hn::VecFromMask(kFloats, hn::IsNaN(v))));
-    };
-    STRAKE_FOR_EACH_GROUP(g)
-    bits[g] = {round(block[g].first), round(block[g].second)};
-  }
   Shorts groups[kGroups];
+  const auto high_halves = [](Floats first, Floats second) HWY_ATTR {
+    return hn::ConcatOdd(kShorts, hn::BitCast(kShorts, second),
+                         hn::BitCast(kShorts, first));
+  };
+  if (to.fits_bf16) {
+    STRAKE_FOR_EACH_GROUP(g)
+    groups[g] = high_halves(block[g].first, block[g].second);
+    return StoreGroups(groups, to);
+  }
+  const bool has_nan = HasNaN(block);
   STRAKE_FOR_EACH_GROUP(g) {
-    groups[g] = hn::OrderedDemote2To(kShorts, hn::ShiftRight<16>(bits[g].first),
-                                     hn::ShiftRight<16>(bits[g].second));
+    groups[g] = RoundToBf16(block[g]);
+    if (HWY_LIKELY(!has_nan)) continue;
+    // All ones is a NaN.
+    const auto nan = [](Floats v) HWY_ATTR {
+      return hn::VecFromMask(kFloats, hn::IsNaN(v));
+    };
+    groups[g] = hn::Or(groups[g],
+                       high_halves(nan(block[g].first), nan(block[g].second)));
   }
   StoreGroups(groups, to);
 }

@@ -106,17 +106,17 @@ void CastWide(const Lines& job, const std::byte* from, std::byte* to) {
   for (int64_t y = 0; y < job.lines.count; ++y) {
     const std::byte* const in = from + y * job.lines.from_stride;
     std::byte* const out = to + y * job.lines.to_stride;
-    const auto cast = [&](int64_t x) HWY_ATTR {
+    for (int64_t x = 0;;) {
+      Prefetch(in, x * sizeof(From) + kRunAheadBytes);
       StoreVector(
           CastVector<From, To>(
               LoadVector(WideTag<From>(), in + x * sizeof(From)), dropped),
           out + x * sizeof(To));
-    };
-    for (int64_t x = 0; x < last; x += kStep) {
-      Prefetch(in, x * sizeof(From) + kRunAheadBytes);
-      cast(x);
+      x += kStep;
+      if (HWY_LIKELY(x <= last)) continue;
+      if (x == last + kStep) break;
+      x = last;
     }
-    cast(last);
   }
 }
 
