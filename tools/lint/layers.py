@@ -14,7 +14,8 @@ _PLUGINS = ["cpu", "sim", "opencl", "onednn"]
 
 # What the build macros add to a target. None of it is code.
 _BUILD_GLUE = re.compile(
-    r"//tools:(gcc|plugin\.lds|precompile)|//tools/(precompiled|systems):.*|@platforms//.*"
+    r"//tools:(gcc.*|plugin\.lds|precompile)|//tools/(precompiled|systems):.*"
+    r"|@platforms//.*"
 )
 
 
