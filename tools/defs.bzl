@@ -21,6 +21,12 @@ NEEDS_POSIX = select({
 # `copts` for code whose compile time matters more than its speed.
 UNOPTIMISED = ["-O0", "-U_FORTIFY_SOURCE"]
 
+# With this pass, g++ 12.2 can compile std::abs(x) to -x.
+SAFE_PASSES = select({
+    Label("//tools:gcc_x86_64"): ["-fno-peephole2"],
+    "//conditions:default": [],
+})
+
 _COPTS = [
     "-Wall",
     "-Wextra",
@@ -32,11 +38,7 @@ _COPTS = [
     # g++ 12 gives this falsely whenever an absl::InlinedVector is moved.
     Label("//tools:gcc"): ["-Wno-maybe-uninitialized"],
     "//conditions:default": [],
-}) + select({
-    # With this pass, g++ 12.2 can compile std::abs(x) to -x.
-    Label("//tools:gcc_x86_64"): ["-fno-peephole2"],
-    "//conditions:default": [],
-})
+}) + SAFE_PASSES
 
 def _options(copts, srcs, precompiled = None):
     """Returns a target's `copts`, and the dependencies that they need."""

@@ -1,7 +1,7 @@
 # The headers that nearly every source includes. Parsing them takes half of the
 # time that a typical source does, so Strake's own builds do it once.
 
-load("//tools:defs.bzl", "INTERNAL", "UNOPTIMISED")
+load("//tools:defs.bzl", "INTERNAL", "SAFE_PASSES", "UNOPTIMISED")
 load(":defs.bzl", "precompiled_header")
 
 package(default_visibility = INTERNAL)
@@ -38,6 +38,7 @@ DEPS = [
 
 precompiled_header(
     name = "optimised",
+    copts = SAFE_PASSES,
     headers = HEADERS,
     tags = ["manual"],
     deps = DEPS,

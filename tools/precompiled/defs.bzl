@@ -7,7 +7,7 @@ load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 _ACTION = "c++-compile"
 
 # As for the sources. Under `#pragma GCC target`, which Highway uses, g++ takes
-# this option from the precompiled header and not from the command line.
+# such options from the precompiled header and not from the command line.
 _UNFUSED = ["-ffp-contract=off"]
 
 def _precompiled_header_impl(ctx):
