@@ -86,6 +86,14 @@ HWY_INLINE Floats PowerOfTwo(int exponent) {
   return FloatsOf(Int((exponent + 127) << 23));
 }
 
+// Whether it is an 8-bit float whose special codes DecodeAsF16() gets right.
+constexpr bool DecodesAsF16(DType dtype) {
+  const auto format = dtype_internal::TraitsOf(dtype).format;
+  return kHasF16Instructions && IsFloat(dtype) && BitWidth(dtype) == 8 &&
+         (format.has_infinity() ? format.exponent_bits == 5
+                                : format.has_nan() && format.exponent_bits < 5);
+}
+
 // A float type whose exponent is narrower than that of f32.
 template <DType kDType>
 struct SmallFloat {
@@ -221,8 +229,7 @@ template <DType kFrom, int kBits = BitWidth(kFrom)>
 HWY_INLINE void LoadBlock(Places<const std::byte> from, NumberBlock& block) {
   constexpr int64_t kSecond = kLanes<FloatTag> * kBits / 8;
   STRAKE_FOR_EACH_GROUP(g) {
-    if constexpr (IsFloat(kFrom) && BitWidth(kFrom) == 8 &&
-                  kFrom != DType::kF8E8M0 && kHasF16Instructions) {
+    if constexpr (DecodesAsF16(kFrom)) {
       block[g] = SmallFloat<kFrom>::DecodeAsF16(from[g]);
     } else {
       block[g] = {LoadFloats<kFrom, kBits>(from[g]),
