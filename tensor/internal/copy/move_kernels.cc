@@ -36,11 +36,14 @@ void AddKernels(Kernels& kernels) {
     kernels.padded_runs = CopyPaddedRuns;
     kernels.broadcast = Broadcast;
     kernels.ragged_transpose = TransposeRagged;
+    kernels.unpack = Unpack;
+    kernels.pack = Pack;
+  }
+  // Nor is a fallback worth the code of these.
+  if constexpr (HWY_TARGET != HWY_AVX3 && HWY_TARGET != HWY_SSE2) {
     kernels.interleave_block = {InterleaveBlock<uint8_t, 8>,
                                 InterleaveBlock<uint16_t, 8>,
                                 InterleaveBlock<uint8_t, 16>};
-    kernels.unpack = Unpack;
-    kernels.pack = Pack;
   }
 }
 

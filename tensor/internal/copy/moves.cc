@@ -239,7 +239,8 @@ bool Move::TryTransposes(const Kernels& kernels) {
     return Use(filled->interleave[size], "interleave");
   }
   if (transposes && adjoin && (width == 8 || width == 16) &&
-      row_bytes <= kPieceBytes && FillsBlockVectors()) {
+      row_bytes <= kPieceBytes && kernels.interleave_block[0] != nullptr &&
+      FillsBlockVectors()) {
     return Use(kernels.interleave_block[row_bytes == 8 ? 0 : width / 8],
                "interleave");
   }
