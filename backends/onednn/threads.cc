@@ -44,11 +44,18 @@ void KeepThreadsOutOfForks() {
 
 void OnEachThread(absl::FunctionRef<void(int, int)> work) {
   if (GOMP_parallel == nullptr) return work(0, 1);
+  // Repeats the order that the team's barriers give, which ThreadSanitizer
+  // cannot see.
+  static std::atomic<unsigned> crossings = 0;
   const auto run = [](void* data) {
+    ++crossings;
     (*static_cast<decltype(work)*>(data))(omp_get_thread_num(),
                                           omp_get_num_threads());
+    ++crossings;
   };
+  ++crossings;
   GOMP_parallel(run, &work, /*thread_count=*/0, /*flags=*/0);
+  ++crossings;
 }
 
 bool RaisesInvalid(absl::FunctionRef<void()> work) {
