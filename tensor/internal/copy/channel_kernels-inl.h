@@ -87,7 +87,8 @@ void InterleaveBlock(const Tile& tile, const Visit& /*visit*/,
   const int64_t run_bytes = std::min(plane_bytes, kVectorBytes) * kChannels;
   for (int64_t i = 0, at = 0, done = 0; i < std::ssize(places); ++i) {
     places[i] = at + done;
-    if ((done += kPieceBytes) < run_bytes) continue;
+    done += kPieceBytes;
+    if (done < run_bytes) continue;
     at += tile.planes.to_stride;
     done = 0;
   }

@@ -187,8 +187,8 @@ inline void TransposeRagged(const Tile& tile, const Visit& visit, const std::byt
   // The last rows have too few after them to take their surplus.
   const int64_t rows = tile.rows.count - (surplus > 0 ? 1 + (surplus - 1) / row_bytes : 0);
 
-  const auto transpose =
-      (wide ? kTransposePlane<kBlockVectorBytes> : kTransposePlane<kPieceBytes>)[SizeIndex(tile)];
+  auto transpose = kTransposePlane<kPieceBytes>[SizeIndex(tile)];
+  if (wide) transpose = kTransposePlane<kBlockVectorBytes>[SizeIndex(tile)];
 
   // The longer of the two other axes shares the lists.
   Extent shared = columns.folds_planes() ? Extent() : tile.planes;
