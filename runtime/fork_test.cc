@@ -89,6 +89,9 @@ class ForkTest : public testing::TestWithParam<Case> {
 #ifdef ABSL_HAVE_THREAD_SANITIZER
     GTEST_SKIP() << "ThreadSanitizer allows no new thread after a fork";
 #endif
+    if (std::getenv("STRAKE_UNDER_QEMU") != nullptr) {
+      GTEST_SKIP() << "qemu-user 7.2 aborts on a new thread after a fork";
+    }
     const std::string& name = GetParam().backend;
     if (!std::filesystem::exists(
             absl::StrCat(kPluginFolder, "/libstrake_", name, ".so"))) {
