@@ -9,7 +9,8 @@
 //
 // Requires: rows of less than 16 bytes adjoin.
 
-#if defined(STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#if defined(STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
 #ifdef STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_
 #undef STRAKE_TENSOR_INTERNAL_COPY_RAGGED_KERNELS_INL_H_
 #else
@@ -54,7 +55,8 @@ class Columns {
   // Lists the columns from `first` on, and returns the highest of their
   // offsets.
   template <size_t kCount>
-  HWY_NOINLINE int64_t List(int64_t first, const std::byte* from, const std::byte* padding,
+  HWY_NOINLINE int64_t List(int64_t first, const std::byte* from,
+                            const std::byte* padding,
                             const std::byte* (&list)[kCount]) const {
     if (!folds_planes()) {
       const int64_t stride = inner_.from_stride;
@@ -90,8 +92,9 @@ class Columns {
 // Copies `bytes` from `start` in each column to a piece of its own, and lists
 // those.
 template <size_t kCount>
-HWY_NOINLINE void CopyColumns(const std::byte* const (&columns)[kCount], int64_t start,
-                              int64_t bytes, std::byte (&pieces)[kCount][kPieceBytes],
+HWY_NOINLINE void CopyColumns(const std::byte* const (&columns)[kCount],
+                              int64_t start, int64_t bytes,
+                              std::byte (&pieces)[kCount][kPieceBytes],
                               const std::byte* (&list)[kCount]) {
   for (size_t k = 0; k < kCount; ++k) {
     PadPiece(columns[k] + start, bytes, 0, pieces[k], kPieceBytes);
@@ -102,8 +105,9 @@ HWY_NOINLINE void CopyColumns(const std::byte* const (&columns)[kCount], int64_t
 // The first `rows` rows of one plane, of whose source `readable_bytes` exist.
 // The repeats share each list, so there must be only one if there is padding.
 template <typename T, int64_t kWidthBytes>
-HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns, int64_t rows,
-                                 Extent repeats, int64_t readable_bytes, const std::byte* from,
+HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
+                                 int64_t rows, Extent repeats,
+                                 int64_t readable_bytes, const std::byte* from,
                                  std::byte* to) {
   using TileBlock = Block<T, kWidthBytes>;
   constexpr int64_t kBytes = sizeof(T);
@@ -120,8 +124,8 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns, int64
   // Short columns alone need no list, until the source is about to end.
   int64_t first = 0;
   if (const int64_t stride = tile.columns.from_stride;
-      height < kRows && stride > 0 && tile.padding == 0 && !columns.folds_planes() &&
-      repeats.count == 1) {
+      height < kRows && stride > 0 && tile.padding == 0 &&
+      !columns.folds_planes() && repeats.count == 1) {
     for (; first + kColumns <= tile.columns.count &&
            (first + kColumns - 1) * stride + kPieceBytes <= readable_bytes;
          first += kColumns) {
@@ -131,7 +135,8 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns, int64
     }
   }
 
-  for (int64_t next_top = 0; next_top < rows; next_top += kStripBytes / kBytes) {
+  for (int64_t next_top = 0; next_top < rows;
+       next_top += kStripBytes / kBytes) {
     const int64_t top = PulledBack(next_top, height, rows);
     const int64_t last = std::min(kStripBytes / kBytes, rows - top) - height;
     for (int64_t left = first; left < width; left += kColumns) {
@@ -141,13 +146,16 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns, int64
       // Without padding, what follows the columns is surplus, and may be
       // anything.
       const int64_t highest = columns.List(
-          x, in, tile.padding == 0 ? in : reinterpret_cast<const std::byte*>(padding), list);
+          x, in,
+          tile.padding == 0 ? in : reinterpret_cast<const std::byte*>(padding),
+          list);
       for (int64_t z = 0; z < repeats.count; ++z) {
         const std::byte* const* sources = list;
         int64_t start = z * repeats.from_stride;
         std::byte spare[kColumns][kPieceBytes];
         const std::byte* spare_list[kColumns];
-        if (HWY_UNLIKELY(height < kRows && start + highest + kPieceBytes > readable_bytes)) {
+        if (HWY_UNLIKELY(height < kRows &&
+                         start + highest + kPieceBytes > readable_bytes)) {
           CopyColumns(list, start, height * kBytes, spare, spare_list);
           sources = spare_list;
           start = 0;
@@ -159,8 +167,8 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns, int64
               to + (z * repeats.to_stride + (top + y) * to_stride + x * kBytes);
           if (fill_columns != 0 && x + kColumns == width) {
             const int64_t end = (columns.count() - x) * kBytes;
-            block.StoreAndFill(place, to_stride, height, end - fill_columns * kBytes, end,
-                               padding[0]);
+            block.StoreAndFill(place, to_stride, height,
+                               end - fill_columns * kBytes, end, padding[0]);
           } else {
             block.Store(place, to_stride, height);
           }
@@ -174,18 +182,21 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns, int64
 template <int64_t kWidthBytes>
 inline constexpr std::array kTransposePlane = {
     TransposePlane<uint8_t, kWidthBytes>, TransposePlane<uint16_t, kWidthBytes>,
-    TransposePlane<uint32_t, kWidthBytes>, TransposePlane<uint64_t, kWidthBytes>};
+    TransposePlane<uint32_t, kWidthBytes>,
+    TransposePlane<uint64_t, kWidthBytes>};
 
-inline void TransposeRagged(const Tile& tile, const Visit& visit, const std::byte* from,
-                            std::byte* to) {
+inline void TransposeRagged(const Tile& tile, const Visit& visit,
+                            const std::byte* from, std::byte* to) {
   const int64_t size = tile.element_bytes;
   const Columns columns(tile);
   const int64_t row_bytes = columns.count() * size;
   const bool adjoin = tile.rows.to_stride == row_bytes;
-  const bool wide = row_bytes >= kBlockVectorBytes || (adjoin && row_bytes > kPieceBytes);
+  const bool wide =
+      row_bytes >= kBlockVectorBytes || (adjoin && row_bytes > kPieceBytes);
   const int64_t surplus = (wide ? kBlockVectorBytes : kPieceBytes) - row_bytes;
   // The last rows have too few after them to take their surplus.
-  const int64_t rows = tile.rows.count - (surplus > 0 ? 1 + (surplus - 1) / row_bytes : 0);
+  const int64_t rows =
+      tile.rows.count - (surplus > 0 ? 1 + (surplus - 1) / row_bytes : 0);
 
   auto transpose = kTransposePlane<kPieceBytes>[SizeIndex(tile)];
   if (wide) transpose = kTransposePlane<kBlockVectorBytes>[SizeIndex(tile)];
@@ -198,8 +209,8 @@ inline void TransposeRagged(const Tile& tile, const Visit& visit, const std::byt
   for (int64_t w = 0; rows > 0 && w < outer.count; ++w) {
     for (int64_t z = 0; z < inner.count; ++z) {
       const int64_t start = w * outer.from_stride + z * inner.from_stride;
-      transpose(tile, columns, rows, shared, visit.readable_bytes - start, from + start,
-                to + (w * outer.to_stride + z * inner.to_stride));
+      transpose(tile, columns, rows, shared, visit.readable_bytes - start,
+                from + start, to + (w * outer.to_stride + z * inner.to_stride));
     }
   }
   if (rows == tile.rows.count) return;
@@ -207,7 +218,8 @@ inline void TransposeRagged(const Tile& tile, const Visit& visit, const std::byt
   const int64_t done = std::max<int64_t>(rows, 0);
   rest.rows.count -= done;
   for (int64_t w = 0; w < tile.volumes.count; ++w) {
-    MoveStrided(rest, visit, from + (w * tile.volumes.from_stride + done * size),
+    MoveStrided(rest, visit,
+                from + (w * tile.volumes.from_stride + done * size),
                 to + (w * tile.volumes.to_stride + done * row_bytes));
   }
 }
