@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
+#include <numeric>
 #include <random>
 #include <span>
 #include <utility>
@@ -58,14 +59,14 @@ class RandomCopy {
 
   DestinationScaling MakeScaling(DType to, const DimVector& dims) {
     DestinationScaling step = {.axis = MakeAxis(dims)};
-    step.scales =
-        MakeList<float>(dims, step.axis, {1, 0.5f, 4, 0.3f, -7.1f, 0});
+    step.scales = MakeList<float>(dims, step.axis, {1, 0.5f, 4, 0.3f, -7.1f});
     if (OneIn(4)) {
       // These scales, or their reciprocals, are subnormal or overflow.
       step.scales = MakeList<float>(
           dims, step.axis, {0x1p-149f, 0x1p-127f, 0x1p126f, -0x1p127f});
     }
-    if (IsInteger(to)) {
+    if (OneIn(4)) step.scales[Below(std::ssize(step.scales))] = 0;
+    if (IsInteger(to) && !OneIn(3)) {
       step.zero_points = MakeList<int32_t>(
           dims, step.axis, {0, 3, -200, 200, INT32_MIN, INT32_MAX});
       for (int32_t& point : step.zero_points) {
@@ -78,6 +79,7 @@ class RandomCopy {
   SourceScaling MakeSourceScaling(const DimVector& dims) {
     SourceScaling step = {.axis = MakeAxis(dims)};
     step.scales = MakeList<float>(dims, step.axis, {1, 0.25f, 0.017f, -3, 0});
+    if (OneIn(3)) return step;
     step.offsets = MakeList<float>(dims, step.axis, {0, 128, -0.5f, 103.53f});
     return step;
   }
@@ -356,10 +358,11 @@ TEST(CopyPlanPropertyTest, WideTypesRoundOnlyOnce) {
 
 TEST(CopyPlanPropertyTest, EveryPairOfTypesMatchesTheReferenceWithEachScaling) {
   uint64_t seed = FirstSeed();
-  const DimVector dims = {19, 21};
   for (const DType from : kAllDTypes) {
     for (const DType to : kAllDTypes) {
-      for (int steps = 0; steps < 4; ++steps) {
+      for (int steps = 0; steps < 16; ++steps) {
+        // Lines that end within a group, and within a block.
+        const DimVector dims = {steps < 8 ? 19 : 5, steps < 8 ? 21 : 118};
         CopyCheck check = {.from = *Layout::RowMajor(from, dims),
                            .to = *Layout::RowMajor(to, dims),
                            .seed = ++seed};
@@ -367,7 +370,7 @@ TEST(CopyPlanPropertyTest, EveryPairOfTypesMatchesTheReferenceWithEachScaling) {
         if (steps % 2 != 0) {
           check.options.source_scaling = random.MakeSourceScaling(dims);
         }
-        if (steps / 2 != 0) {
+        if (steps / 2 % 2 != 0) {
           check.options.destination_scaling = random.MakeScaling(to, dims);
         }
         STRAKE_ASSERT_OK(CheckCopy(check));
@@ -376,23 +379,37 @@ TEST(CopyPlanPropertyTest, EveryPairOfTypesMatchesTheReferenceWithEachScaling) {
   }
 }
 
-TEST(CopyPlanPropertyTest, EveryValueOfUpTo16BitsConvertsToEveryType) {
-  for (const DType from : kAllDTypes) {
-    if (BitWidth(from) > 16) continue;
-    const int64_t count = int64_t{1} << BitWidth(from);
-    std::vector<std::byte> values(count * BitWidth(from) / 8);
-    for (int64_t i = 0; i < count; ++i) StoreElement(from, values.data(), i, i);
+// One NaN or huge value sends all around it down a slower way, so they are also
+// left out.
+void ExpectConvertsToEveryType(DType from, std::vector<ElementBits> values) {
+  for (const double limit : {0x1p99, 0x1p14, 0.0}) {
+    const int64_t count = std::ssize(values);
+    std::vector<std::byte> source((count * BitWidth(from) + 7) / 8);
+    for (int64_t i = 0; i < count; ++i)
+      StoreElement(from, source.data(), i, values[i]);
     for (const DType to : kAllDTypes) {
       STRAKE_ASSERT_OK(CheckCopy({.from = *Layout::RowMajor(from, {count}),
                                   .to = *Layout::RowMajor(to, {count}),
-                                  .source = values}));
+                                  .source = source}));
     }
+    std::erase_if(values, [&](ElementBits bits) {
+      return !(std::abs(ToDouble(from, bits)) < limit);
+    });
+  }
+}
+
+TEST(CopyPlanPropertyTest, EveryValueOfUpTo16BitsConvertsToEveryType) {
+  for (const DType from : kAllDTypes) {
+    if (BitWidth(from) > 16) continue;
+    std::vector<ElementBits> values(size_t{1} << BitWidth(from));
+    std::iota(values.begin(), values.end(), 0);
+    ExpectConvertsToEveryType(from, std::move(values));
   }
 }
 
 // Each sign, exponent and leading fraction, on and next to every tie.
 TEST(CopyPlanPropertyTest, F32RoundsLikeTheReferenceAtEveryTie) {
-  std::vector<uint32_t> values;
+  std::vector<ElementBits> values;
   for (uint32_t high = 0; high < (1u << 14); ++high) {
     for (const uint32_t low : {0x0u, 0x1000u, 0x3000u, 0x8000u, 0x18000u}) {
       for (const uint32_t near : {~0u, 0u, 1u}) {
@@ -400,12 +417,7 @@ TEST(CopyPlanPropertyTest, F32RoundsLikeTheReferenceAtEveryTie) {
       }
     }
   }
-  const int64_t count = std::ssize(values);
-  for (const DType to : kAllDTypes) {
-    STRAKE_ASSERT_OK(CheckCopy({.from = *Layout::RowMajor(DType::kF32, {count}),
-                                .to = *Layout::RowMajor(to, {count}),
-                                .source = std::as_bytes(std::span(values))}));
-  }
+  ExpectConvertsToEveryType(DType::kF32, std::move(values));
 }
 
 }  // namespace

@@ -343,7 +343,7 @@ _strake_library(internal_tensor_copy_nest
   PRIVATE_DEPS strake_internal_platform_checked_math
   NEEDS abseil xxhash)
 _strake_library(internal_tensor_copy_vectors
-  HDRS tensor/internal/copy/channel_kernels-inl.h tensor/internal/copy/nibble_kernels-inl.h tensor/internal/copy/ragged_kernels-inl.h tensor/internal/copy/run_kernels-inl.h tensor/internal/copy/shuffle_kernels-inl.h tensor/internal/copy/transpose_block-inl.h tensor/internal/copy/transpose_kernels-inl.h tensor/internal/copy/vector_factors-inl.h tensor/internal/copy/vector_memory-inl.h tensor/internal/copy/vector_numbers-inl.h tensor/internal/copy/wide_kernels-inl.h
+  HDRS tensor/internal/copy/block_writer-inl.h tensor/internal/copy/channel_kernels-inl.h tensor/internal/copy/narrowing_kernels-inl.h tensor/internal/copy/nibble_kernels-inl.h tensor/internal/copy/ragged_kernels-inl.h tensor/internal/copy/run_kernels-inl.h tensor/internal/copy/shuffle_kernels-inl.h tensor/internal/copy/sweep_kernels-inl.h tensor/internal/copy/transpose_block-inl.h tensor/internal/copy/transpose_kernels-inl.h tensor/internal/copy/vector_memory-inl.h tensor/internal/copy/vector_numbers-inl.h tensor/internal/copy/wide_kernels-inl.h
   DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_scalar_moves strake_internal_tensor_copy_simd_targets strake_dtype strake_uses::highway
   NEEDS abseil highway)
 _strake_library(internal_tensor_block_heap

@@ -29,14 +29,16 @@ strake_cc_library(
 strake_cc_library(
     name = "vectors",
     hdrs = [
+        "block_writer-inl.h",
         "channel_kernels-inl.h",
+        "narrowing_kernels-inl.h",
         "nibble_kernels-inl.h",
         "ragged_kernels-inl.h",
         "run_kernels-inl.h",
         "shuffle_kernels-inl.h",
+        "sweep_kernels-inl.h",
         "transpose_block-inl.h",
         "transpose_kernels-inl.h",
-        "vector_factors-inl.h",
         "vector_memory-inl.h",
         "vector_numbers-inl.h",
         "wide_kernels-inl.h",

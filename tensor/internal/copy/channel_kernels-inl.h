@@ -26,10 +26,90 @@
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
 
+// A piece does not hold a multiple of three elements. So three pieces of pixels
+// have each channel in different lanes, and blends part them; one shuffle for
+// each channel does the rest. Highway takes three.
+template <typename T>
+class ThreeChannels {
+ public:
+  using V = hn::Vec<hn::ScalableTag<T>>;
+  static constexpr bool kIsFaster = HWY_TARGET == HWY_AVX2 && sizeof(T) <= 2;
+
+  static HWY_INLINE void Load(const std::byte* from, V (&channels)[3]) {
+    V pieces[3];
+    HWY_UNROLL(3)
+    for (int i = 0; i < 3; ++i)
+      pieces[i] = LoadPieces(kTag, from + i * kPieceBytes, 3 * kPieceBytes);
+    HWY_UNROLL(3)
+    for (int c = 0; c < 3; ++c) {
+      channels[c] = Order(Blend(pieces[PieceOf(c, 0)], pieces[PieceOf(c, 1)],
+                                pieces[PieceOf(c, 2)]),
+                          kOrders.parted[c]);
+    }
+  }
+
+  static HWY_INLINE void Store(const V (&channels)[3], std::byte* to) {
+    V v[3];
+    HWY_UNROLL(3)
+    for (int c = 0; c < 3; ++c) v[c] = Order(channels[c], kOrders.mixed[c]);
+    const auto piece = [&](int i) HWY_ATTR {
+      return Blend(v[i * kCount % 3], v[(i * kCount + 1) % 3],
+                   v[(i * kCount + 2) % 3]);
+    };
+    StoreTriples(piece(0), piece(1), piece(2), to);
+  }
+
+ private:
+  static constexpr hn::ScalableTag<T> kTag{};
+  static constexpr hn::ScalableTag<uint8_t> kBytes{};
+  static constexpr int kCount = kPieceBytes / sizeof(T);
+
+  // The piece in which `lane` has channel `c`.
+  static constexpr int PieceOf(int c, int lane) {
+    return (c + 3 - lane) * kCount % 3;
+  }
+
+  struct Orders {
+    uint8_t parted[3][kPieceBytes];
+    uint8_t mixed[3][kPieceBytes];
+    uint8_t thirds[3][kPieceBytes];
+  };
+  static constexpr Orders kOrders = [] {
+    Orders orders = {};
+    for (int c = 0; c < 3; ++c) {
+      for (size_t i = 0; i < kPieceBytes; ++i) {
+        const size_t lane = i / sizeof(T);
+        const size_t place =
+            (3 * lane + c) % kCount * sizeof(T) + i % sizeof(T);
+        orders.parted[c][i] = place;
+        orders.mixed[c][place] = i;
+        orders.thirds[lane % 3][i] = 0xFF;
+      }
+    }
+    return orders;
+  }();
+
+  static HWY_INLINE V Order(V v, const uint8_t* order) {
+    return hn::BitCast(kTag,
+                       hn::TableLookupBytes(hn::BitCast(kBytes, v),
+                                            hn::LoadDup128(kBytes, order)));
+  }
+
+  // Takes lanes from each in turn.
+  static HWY_INLINE V Blend(V first, V second, V third) {
+    const auto mask = [](int i) HWY_ATTR {
+      return hn::BitCast(kTag, hn::LoadDup128(kBytes, kOrders.thirds[i]));
+    };
+    return hn::IfVecThenElse(mask(0), first,
+                             hn::IfVecThenElse(mask(1), second, third));
+  }
+};
+
 // The columns and the padding are the channels, and the rows are the pixels.
 template <typename T, int kChannels>
-void InterleaveChannels(const Tile& tile, const std::byte* from,
-                        std::byte* to) {
+HWY_NOINLINE HWY_FLATTEN void InterleaveChannels(const Tile& tile,
+                                                 const std::byte* from,
+                                                 std::byte* to) {
   const int64_t plane_bytes = tile.rows.count * int64_t{sizeof(T)};
   constexpr hn::ScalableTag<T> kTag;
   const int64_t stride = tile.columns.from_stride;
@@ -37,10 +117,9 @@ void InterleaveChannels(const Tile& tile, const std::byte* from,
   const int64_t data_channels = tile.columns.count;
   const auto padding = Repeat(kTag, tile.padding_pattern);
   for (int64_t z = 0; z < planes.count; ++z) {
-    for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
-      const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
-      const std::byte* const in = from + (z * planes.from_stride + x);
-      std::byte* const out = to + (z * planes.to_stride + x * kChannels);
+    ForEachStep<kVectorBytes>(plane_bytes, [&](int64_t x) HWY_ATTR {
+      const std::byte* const in = from + x;
+      std::byte* const out = to + x * kChannels;
       hn::Vec<decltype(kTag)> v[kChannels];
       HWY_UNROLL(4)
       for (int c = 0; c < kChannels; ++c) {
@@ -49,12 +128,16 @@ void InterleaveChannels(const Tile& tile, const std::byte* from,
       T* const pixels = reinterpret_cast<T*>(out);
       if constexpr (kChannels == 2) {
         hn::StoreInterleaved2(v[0], v[1], kTag, pixels);
+      } else if constexpr (kChannels == 3 && ThreeChannels<T>::kIsFaster) {
+        ThreeChannels<T>::Store(v, out);
       } else if constexpr (kChannels == 3) {
         hn::StoreInterleaved3(v[0], v[1], v[2], kTag, pixels);
       } else {
         hn::StoreInterleaved4(v[0], v[1], v[2], v[3], kTag, pixels);
       }
-    }
+    });
+    from += planes.from_stride;
+    to += planes.to_stride;
   }
 }
 
@@ -68,6 +151,55 @@ void Interleave(const Tile& tile, const Visit& /*visit*/, const std::byte* from,
       return InterleaveChannels<T, 3>(tile, from, to);
     default:
       return InterleaveChannels<T, 4>(tile, from, to);
+  }
+}
+
+// The same for up to four channels whose padding fills whole vectors.
+template <typename T>
+HWY_FLATTEN void InterleavePadded(const Tile& tile, const Visit& /*visit*/,
+                                  const std::byte* from, std::byte* to) {
+  constexpr hn::ScalableTag<T> kTag;
+  constexpr hn::CappedTag<T, kMaxChannels> kPixel;
+  constexpr int64_t kPixelBytes = kMaxChannels * sizeof(T);
+  const int64_t stride = tile.columns.from_stride;
+  const int64_t data_channels = tile.columns.count;
+  const int64_t row_bytes = (data_channels + tile.padding) * sizeof(T);
+  const int64_t plane_bytes = tile.rows.count * int64_t{sizeof(T)};
+  const int64_t to_stride = tile.rows.to_stride;
+  const Extent planes = tile.planes;
+  const auto padding = Repeat(kTag, tile.padding_pattern);
+  const auto beyond =
+      hn::IfThenZeroElse(hn::FirstN(kTag, kMaxChannels), padding);
+  const int64_t last = row_bytes - kVectorBytes;
+  for (int64_t z = 0; z < planes.count; ++z) {
+    ForEachStep<kVectorBytes>(plane_bytes, [&](int64_t x) HWY_ATTR {
+      hn::Vec<decltype(kTag)> v[kMaxChannels];
+      HWY_UNROLL(4)
+      for (int c = 0; c < kMaxChannels; ++c) {
+        v[c] = c < data_channels ? LoadVector(kTag, from + (x + c * stride))
+                                 : padding;
+      }
+      alignas(kVectorBytes) T pixels[kMaxChannels * kLanes<decltype(kTag)>];
+      hn::StoreInterleaved4(v[0], v[1], v[2], v[3], kTag, pixels);
+      std::byte* out = to + static_cast<int64_t>(x / sizeof(T)) * to_stride;
+      for (size_t i = 0; i < sizeof(pixels) / kPixelBytes; i += 4) {
+        HWY_UNROLL(4)
+        for (size_t k = i; k < i + 4; ++k, out += to_stride) {
+          Prefetch(out, 2 * kRunAheadBytes);
+          StoreVector(padding, out + last);
+          if (HWY_UNLIKELY(last > kVectorBytes)) {
+            for (int64_t at = kVectorBytes; at < last; at += kVectorBytes)
+              StoreVector(padding, out + at);
+          }
+          const auto pixel = hn::Load(kPixel, pixels + k * kMaxChannels);
+          StoreVector(
+              hn::Or(beyond, hn::ZeroExtendResizeBitCast(kTag, kPixel, pixel)),
+              out);
+        }
+      }
+    });
+    from += planes.from_stride;
+    to += planes.to_stride;
   }
 }
 
@@ -125,8 +257,10 @@ void InterleaveBlock(const Tile& tile, const Visit& /*visit*/,
 // first channels: all, or for instance three of RGBA. Pixels that run
 // backwards are read forwards, and their vectors are reversed.
 template <typename T, int kPitch>
-void DeinterleaveChannels(const Tile& tile, int64_t whole_pixels,
-                          const std::byte* from, std::byte* to) {
+HWY_NOINLINE HWY_FLATTEN void DeinterleaveChannels(const Tile& tile,
+                                                   int64_t whole_pixels,
+                                                   const std::byte* from,
+                                                   std::byte* to) {
   constexpr int64_t kElementBytes = sizeof(T);
   const Extent channels = tile.rows;
   const int64_t plane_bytes = whole_pixels * kElementBytes;
@@ -135,29 +269,39 @@ void DeinterleaveChannels(const Tile& tile, int64_t whole_pixels,
   const bool mirrors = tile.columns.from_stride < 0;
   const int64_t last = (tile.columns.count - 1) * kElementBytes;
   if (mirrors) from -= last * kPitch;
+  // A channel that is not wanted goes where the first will overwrite it.
+  int64_t places[kPitch] = {};
+  HWY_UNROLL(3)
+  for (int c = 1; c < kPitch; ++c)
+    places[c] = c < channels.count ? c * channels.to_stride : 0;
   for (int64_t z = 0; z < planes.count; ++z) {
-    for (int64_t next = 0; next < plane_bytes; next += kVectorBytes) {
-      const int64_t x = PulledBack(next, kVectorBytes, plane_bytes);
-      const std::byte* const in = from + (z * planes.from_stride + x * kPitch);
-      std::byte* const out =
-          to + (z * planes.to_stride +
-                (mirrors ? last + kElementBytes - kVectorBytes - x : x));
+    ForEachStep<kVectorBytes>(plane_bytes, [&](int64_t x) HWY_ATTR {
+      const std::byte* const in = from + x * kPitch;
+      std::byte* out = to + x;
+      HWY_UNROLL(4)
+      for (int64_t line = 0; line < kPitch * kVectorBytes; line += kLineBytes)
+        Prefetch(in, kRunAheadBytes + line);
       const T* const pixels = reinterpret_cast<const T*>(in);
       hn::Vec<decltype(kTag)> v[kPitch];
       if constexpr (kPitch == 2) {
         hn::LoadInterleaved2(kTag, pixels, v[0], v[1]);
+      } else if constexpr (kPitch == 3 && ThreeChannels<T>::kIsFaster) {
+        ThreeChannels<T>::Load(in, v);
       } else if constexpr (kPitch == 3) {
         hn::LoadInterleaved3(kTag, pixels, v[0], v[1], v[2]);
       } else {
         hn::LoadInterleaved4(kTag, pixels, v[0], v[1], v[2], v[3]);
       }
-      HWY_UNROLL(4)
-      for (int c = 0; c < kPitch; ++c) {
-        if (c >= channels.count) break;
-        if (HWY_UNLIKELY(mirrors)) v[c] = hn::Reverse(kTag, v[c]);
-        StoreVector(v[c], out + c * channels.to_stride);
+      if (HWY_UNLIKELY(mirrors)) {
+        out = to + (last + kElementBytes - kVectorBytes - x);
+        HWY_UNROLL(4)
+        for (int c = 0; c < kPitch; ++c) v[c] = hn::Reverse(kTag, v[c]);
       }
-    }
+      HWY_UNROLL(4)
+      for (int c = kPitch - 1; c >= 0; --c) StoreVector(v[c], out + places[c]);
+    });
+    from += planes.from_stride;
+    to += planes.to_stride;
   }
 }
 

@@ -70,14 +70,25 @@ void QuantizeEach(const Lines& job, const std::byte* from, std::byte* to) {
   }
 }
 
-template <typename T>
-LineOperand<T> OnLines(const Operand<T>& operand, int64_t Offsets::* place,
-                       const Loop& line, const Loop& lines,
-                       const Offsets& start) {
-  if (operand.data == nullptr) return {};
-  return {operand.data + start.*place * operand.stride,
-          line.step.*place * operand.stride,
-          lines.step.*place * operand.stride};
+// Returns the steps along the line of all the factors, or-ed together.
+int64_t PlaceOnLines(const Factors& factors, const Loop& line,
+                     const Loop& lines, const Offsets& start,
+                     LineFactors& placed) {
+  const auto place = [&](const auto& operand, int64_t Offsets::* side,
+                         auto& result) {
+    const int64_t stride = operand.data == nullptr ? 0 : operand.stride;
+    result.data = operand.data + start.*side * stride;
+    result.along = line.step.*side * stride;
+    result.across = lines.step.*side * stride;
+    result.period_mask = -1;
+    return result.along;
+  };
+  constexpr auto kSource = &Offsets::source_factor;
+  constexpr auto kDestination = &Offsets::destination_factor;
+  return place(factors.source_offsets, kSource, placed.offsets) |
+         place(factors.source_scales, kSource, placed.scales) |
+         place(factors.destination_scales, kDestination, placed.divisors) |
+         place(factors.zero_points, kDestination, placed.zero_points);
 }
 
 // Whether short lines adjoin, and all have the same factors.
@@ -96,8 +107,8 @@ LineFactors From(LineFactors factors, int64_t x, int64_t y) {
 // Room for a chunk's factors, one for each element.
 class SpreadFactors {
  public:
-  // Those of `count` lines of `length`, as one line.
-  LineFactors Join(LineFactors factors, int64_t length, int64_t count) {
+  // Makes those of `count` lines of `length` into those of one line.
+  void Join(LineFactors& factors, int64_t length, int64_t count) {
     float* next = floats_;
     factors.ForEachPresent([&]<typename T>(LineOperand<T>& operand) {
       if (operand.along == 0 && operand.across == 0) return;
@@ -109,11 +120,10 @@ class SpreadFactors {
       while (end < values + kMinLineLength) *end++ = values[0];
       operand = {values, 1, 0};
     });
-    return factors;
   }
 
-  // Those of lines of `length`, a power of two, that are all alike.
-  LineFactors Repeat(LineFactors factors, int64_t length) {
+  // The same for lines of `length`, a power of two, that are all alike.
+  void Repeat(LineFactors& factors, int64_t length) {
     float* next = floats_;
     factors.ForEachPresent([&]<typename T>(LineOperand<T>& operand) {
       if (operand.along == 0) return;
@@ -125,9 +135,9 @@ class SpreadFactors {
            x += kMinLineLength) {
         std::memcpy(values + x, values, kMinLineLength * sizeof(T));
       }
-      operand = {values, 1, 0, length - 1};
+      operand.data = values;
+      operand.along = 1;
     });
-    return factors;
   }
 
  private:
@@ -159,7 +169,8 @@ void CopyRuns(const std::byte* from, int64_t from_stride, std::byte* to,
 }  // namespace
 
 Converter::Converter(const Kernels& kernels, const Conversion& conversion,
-                     bool from_unpacked, bool to_unpacked) {
+                     bool from_unpacked, bool to_unpacked)
+    : kernels_(&kernels) {
   DType from = conversion.from;
   const DType to = conversion.to;
   if (from_unpacked && IsInteger(from))
@@ -207,33 +218,82 @@ bool Converter::IsEfficient(const Loop& line, const Loop& lines) {
          Repeats(line, lines);
 }
 
-void Converter::Run(const Loop& line, const Loop& lines, const Offsets& start,
+bool Converter::TakesPlanes(const std::array<Loop, 4>& loops) {
+  const auto& [line, lines, planes, volumes] = loops;
+  return line.count >= kMinLineLength && line.count <= kLongLineLength &&
+         !Repeats(line, lines) &&
+         (planes.step.source_factor | planes.step.destination_factor) == 0;
+}
+
+void Converter::Run(const std::array<Loop, 4>& loops, const Offsets& start,
                     const Factors& factors, const Hints& hints,
                     const std::byte* from, std::byte* to) const {
-  constexpr auto kSource = &Offsets::source_factor;
-  constexpr auto kDestination = &Offsets::destination_factor;
-  Lines job = {
-      .length = line.count,
-      .lines = {lines.count,
-                from_bits_ == 4 ? lines.step.from / 2 : lines.step.from,
-                to_bits_ == 4 ? lines.step.to / 2 : lines.step.to},
-      .factors = {OnLines(factors.source_offsets, kSource, line, lines, start),
-                  OnLines(factors.source_scales, kSource, line, lines, start),
-                  OnLines(factors.destination_scales, kDestination, line, lines,
-                          start),
-                  OnLines(factors.zero_points, kDestination, line, lines,
-                          start)},
-      .hints = hints};
-  int64_t along = 0;
-  job.factors.ForEachPresent(
-      [&](const auto& operand) { along |= operand.along; });
-  if (Repeats(line, lines)) {
-    RunRepeating(job, from, to);
-  } else if (line.count >= kMinLineLength && (along == 0 || along == 1)) {
-    RunStages(job, from, to);
-  } else {
-    RunGathered(job, from, to);
+  const auto& [line, lines, planes, volumes] = loops;
+  const int from_shift = from_bits_ == 4 ? 1 : 0;
+  const int to_shift = to_bits_ == 4 ? 1 : 0;
+  const auto in_bytes = [&](const Loop& loop) {
+    return Extent{loop.count, loop.step.from >> from_shift,
+                  loop.step.to >> to_shift};
+  };
+  const bool repeats = Repeats(line, lines);
+  const bool takes_planes = TakesPlanes(loops) && stage_count_ == 1 &&
+                            scaling_stage_ == 0 &&
+                            stages_[0].kernel != QuantizeEach;
+  Lines job;
+  job.hints = hints;
+  for (int64_t w = 0; w < volumes.count; ++w) {
+    for (int64_t z = 0; z < planes.count; z += job.planes.count) {
+      const Offsets at = volumes.step * w + planes.step * z;
+      const int64_t along =
+          PlaceOnLines(factors, line, lines, start + at, job.factors);
+      job.length = line.count;
+      job.lines = in_bytes(lines);
+      const std::byte* const in = from + (at.from >> from_shift);
+      std::byte* const out = to + (at.to >> to_shift);
+      if (repeats) {
+        RunRepeating(job, in, out);
+      } else if (line.count >= kMinLineLength && (along == 0 || along == 1)) {
+        if (takes_planes) job.planes = in_bytes(planes);
+        RunStages(job, in, out);
+      } else {
+        RunGathered(job, in, out);
+      }
+    }
   }
+}
+
+bool Converter::CanTranspose(const Kernels& kernels,
+                             const Conversion& conversion, const Loop& columns,
+                             const Loop& rows) {
+  const DType to = conversion.to;
+  const bool suits =
+      to == kF16 || to == kBF16
+          ? !conversion.IsScaled()
+          : (to == kS8 || to == kU8) && !conversion.has_source_step;
+  return kernels.narrow_transposed != nullptr && conversion.from == kF32 &&
+         suits && columns.step.to == BitWidth(to) / 8 &&
+         columns.count >= kLongLineLength && rows.step.from == sizeof(float) &&
+         rows.step.destination_factor == 0 && rows.count >= 4;
+}
+
+bool Converter::TryTransposing(const std::array<Loop, 4>& loops,
+                               const Offsets& start, const Factors& factors,
+                               const std::byte* from, std::byte* to) const {
+  const auto& [columns, rows, planes, volumes] = loops;
+  Lines job;
+  job.length = rows.count;
+  job.lines = {columns.count, columns.step.from, columns.step.to};
+  job.cast = stages_[0].cast;
+  for (int64_t w = 0; w < volumes.count; ++w) {
+    for (int64_t z = 0; z < planes.count; ++z) {
+      const Offsets at = volumes.step * w + planes.step * z;
+      PlaceOnLines(factors, rows, columns, start + at, job.factors);
+      if (!kernels_->narrow_transposed(job, rows.step.to, from + at.from,
+                                       to + at.to))
+        return false;
+    }
+  }
+  return true;
 }
 
 void Converter::RunStages(Lines& job, const std::byte* from,
@@ -247,21 +307,28 @@ void Converter::RunStages(Lines& job, const std::byte* from,
   const Extent lines = job.lines;
   const int64_t lines_at_once =
       std::max<int64_t>(2 * kChunkLength / job.length, 1);
+  Lines plain;
+  Lines scaled = job;
+  scaled.hints = {};
   for (int64_t y = 0; y < lines.count; y += lines_at_once) {
     const int64_t count = std::min(lines_at_once, lines.count - y);
     for (int64_t x = 0, length = 0; x < job.length; x += length) {
-      // The last chunk takes the remainder, so that none is short.
+      // The last two chunks share the remainder, so that neither is short.
       const int64_t left = job.length - x;
-      length = left <= 2 * kChunkLength ? left : kChunkLength;
+      length = left <= 2 * kChunkLength   ? left
+               : left <= 3 * kChunkLength ? kChunkLength
+                                          : 2 * kChunkLength;
+      if (job.factors.IsScaled()) scaled.factors = From(job.factors, x, y);
       for (int i = 0; i < stage_count_; ++i) {
         const bool is_first = i == 0;
         const bool is_last = i == stage_count_ - 1;
+        Lines& chunk = i == scaling_stage_ ? scaled : plain;
+        chunk.length = length;
+        chunk.lines = {count, is_first ? lines.from_stride : length * kBytes,
+                       is_last ? lines.to_stride : length * kBytes};
+        chunk.cast = stages_[i].cast;
         stages_[i].For(length)(
-            {length,
-             {count, is_first ? lines.from_stride : length * kBytes,
-              is_last ? lines.to_stride : length * kBytes},
-             stages_[i].cast,
-             i == scaling_stage_ ? From(job.factors, x, y) : LineFactors()},
+            chunk,
             is_first ? from + (y * lines.from_stride + x * from_bits_ / 8)
                      : between[i - 1],
             is_last ? to + (y * lines.to_stride + x * to_bits_ / 8)
@@ -271,34 +338,32 @@ void Converter::RunStages(Lines& job, const std::byte* from,
   }
 }
 
-void Converter::RunRepeating(const Lines& job, const std::byte* from,
+void Converter::RunRepeating(Lines& job, const std::byte* from,
                              std::byte* to) const {
   const Extent lines = job.lines;
   SpreadFactors spread;
   if (kMinLineLength % job.length == 0) {
-    Lines line = {.length = job.length * lines.count,
-                  .factors = spread.Repeat(job.factors, job.length),
-                  .hints = job.hints};
-    return RunStages(line, from, to);
+    spread.Repeat(job.factors, job.length);
+    job.length *= lines.count;
+    job.lines = {};
+    return RunStages(job, from, to);
   }
-  // The fewest lines that fill whole vectors.
-  const int shift =
-      std::max(std::countr_zero(uint64_t{kMinLineLength}) -
-                   std::countr_zero(static_cast<uint64_t>(job.length)),
-               0);
-  const int64_t joined = int64_t{1} << shift;
-  Lines long_lines = {
-      .length = job.length * joined,
-      .lines = {lines.count >> shift, lines.from_stride * joined,
-                lines.to_stride * joined},
-      .factors = spread.Join(job.factors, job.length, joined),
-      .hints = job.hints};
-  RunStages(long_lines, from, to);
+  // The fewest lines that fill whole blocks, or else whole groups.
+  const auto filling = [&](int64_t length) {
+    return length / std::min(length, job.length & -job.length);
+  };
+  int64_t joined = filling(kLongLineLength);
+  if (joined > lines.count || joined * job.length > kChunkLength)
+    joined = filling(kMinLineLength);
+  spread.Join(job.factors, job.length, joined);
+  job.length *= joined;
+  job.lines = {lines.count / joined, lines.from_stride * joined,
+               lines.to_stride * joined};
+  RunStages(job, from, to);
   if ((lines.count & (joined - 1)) == 0) return;
   const int64_t last = lines.count - joined;
-  long_lines.lines = {};
-  RunStages(long_lines, from + last * lines.from_stride,
-            to + last * lines.to_stride);
+  job.lines = {};
+  RunStages(job, from + last * lines.from_stride, to + last * lines.to_stride);
 }
 
 void Converter::RunGathered(const Lines& job, const std::byte* from,
@@ -318,9 +383,9 @@ void Converter::RunGathered(const Lines& job, const std::byte* from,
       const int64_t out_bytes = length * to_bits_ / 8;
       CopyRuns(from + (y * lines.from_stride + x * from_bits_ / 8),
                lines.from_stride, in, in_bytes, in_bytes, count);
-      Lines chunk = {
-          .length = std::max(length * count, kMinLineLength),
-          .factors = spread.Join(From(job.factors, x, y), length, count)};
+      Lines chunk = {.length = std::max(length * count, kMinLineLength),
+                     .factors = From(job.factors, x, y)};
+      spread.Join(chunk.factors, length, count);
       RunStages(chunk, in, out);
       CopyRuns(out, out_bytes, to + (y * lines.to_stride + x * to_bits_ / 8),
                lines.to_stride, out_bytes, count);

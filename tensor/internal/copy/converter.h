@@ -51,15 +51,28 @@ class Converter {
   Converter(const Kernels& kernels, const Conversion& conversion,
             bool from_unpacked, bool to_unpacked);
 
-  // Converts `line` for each step of `lines`. The steps count bytes, or half
-  // bytes on a four-bit side, and `line` must be contiguous on both sides. Of
-  // `start`, only the places of the factors count.
-  void Run(const Loop& line, const Loop& lines, const Offsets& start,
+  // Converts the line loops[0] for each step of the others. The steps count
+  // bytes, or half bytes on a four-bit side, and the line must be contiguous on
+  // both sides. Of `start`, only the places of the factors count.
+  void Run(const std::array<Loop, 4>& loops, const Offsets& start,
            const Factors& factors, const Hints& hints, const std::byte* from,
            std::byte* to) const;
 
+  // Whether TryTransposing() takes tiles of these.
+  static bool CanTranspose(const Kernels& kernels, const Conversion& conversion,
+                           const Loop& columns, const Loop& rows);
+
+  // Does both the conversion and the transpose of a tile, whose columns and
+  // rows come first. If it returns false, the tile is still to do.
+  bool TryTransposing(const std::array<Loop, 4>& loops, const Offsets& start,
+                      const Factors& factors, const std::byte* from,
+                      std::byte* to) const;
+
   // Whether Run() can fill its vectors with these.
   static bool IsEfficient(const Loop& line, const Loop& lines);
+
+  // Whether one call of a kernel may cover loops[2] as well.
+  static bool TakesPlanes(const std::array<Loop, 4>& loops);
 
   std::string Describe(const Loop& line, const Loop& lines) const;
 
@@ -74,14 +87,15 @@ class Converter {
     }
   };
 
+  // These two change `job`.
   void RunStages(Lines& job, const std::byte* from, std::byte* to) const;
   // Joins short lines that adjoin and share their factors.
-  void RunRepeating(const Lines& job, const std::byte* from,
-                    std::byte* to) const;
+  void RunRepeating(Lines& job, const std::byte* from, std::byte* to) const;
   // Takes anything, by way of the stack.
   void RunGathered(const Lines& job, const std::byte* from,
                    std::byte* to) const;
 
+  const Kernels* kernels_;
   // Wide types have a stage of their own, before or after the one that scales.
   std::array<Stage, 3> stages_;
   int stage_count_ = 0;

@@ -60,10 +60,17 @@ int64_t ElementsIn(DType dtype, std::span<const std::byte> bytes) {
   return std::ssize(bytes) * 8 / BitWidth(dtype);
 }
 
-ElementBits RandomElement(DType dtype, std::mt19937_64& random) {
+// A tame one is never NaN or huge, either of which sends all around it down a
+// slower way.
+ElementBits RandomElement(DType dtype, bool is_tame, std::mt19937_64& random) {
   const uint64_t bits = random();
   const double sign = bits % 2 == 0 ? 1 : -1;
-  switch (bits >> 62) {
+  if (is_tame && bits >> 63 != 0) {
+    const int exponent = static_cast<int>((bits >> 8) % 24) - 24;
+    return FromDouble(
+        dtype, std::ldexp(sign * static_cast<double>(bits >> 52), exponent));
+  }
+  switch (is_tame ? 0 : bits >> 62) {
     case 0:  // Small, and often half-way between two integers.
       return FromDouble(dtype, sign * static_cast<double>(bits % 1200) / 4);
     case 1: {  // Next to a power of two, where each type's range ends.
@@ -81,8 +88,12 @@ std::vector<std::byte> MakeSource(const CopyCheck& check, int64_t size) {
   const DType dtype = check.from.dtype();
   if (check.source.empty()) {
     std::mt19937_64 random(check.seed);
-    for (int64_t i = 0; i < ElementsIn(dtype, source); ++i) {
-      StoreElement(dtype, source.data(), i, RandomElement(dtype, random));
+    const int64_t count = ElementsIn(dtype, source);
+    const uint64_t wild_one_in = random() % 2 == 0 ? 1 : count;
+    for (int64_t i = 0; i < count; ++i) {
+      const bool is_tame = random() % wild_one_in != 0;
+      StoreElement(dtype, source.data(), i,
+                   RandomElement(dtype, is_tame, random));
     }
     return source;
   }

@@ -120,6 +120,9 @@ struct LineFactors {
   LineOperand<float> divisors;
   LineOperand<int32_t> zero_points;
 
+  bool IsScaled() const {
+    return scales.data != nullptr || divisors.data != nullptr;
+  }
   bool VariesAlong() const {
     return (offsets.along | scales.along | divisors.along |
             zero_points.along) != 0;
@@ -157,6 +160,8 @@ struct Cast {
 struct Lines {
   int64_t length = 1;
   Extent lines;
+  // They share their factors. Only Kernels::convert looks beyond the first.
+  Extent planes;
   Cast cast;
   LineFactors factors;
   Hints hints;
@@ -172,7 +177,7 @@ inline constexpr int64_t kMinLineLength = 16;
 inline constexpr int64_t kLongLineLength = 32;
 
 // The most that a number kernel converts in one step.
-inline constexpr int64_t kMaxBlockLength = 4 * kLongLineLength;
+inline constexpr int64_t kMaxBlockLength = 2 * kLongLineLength;
 
 // The types with values that neither f32 nor s32 holds.
 constexpr bool IsWide(DType dtype) {
@@ -192,10 +197,14 @@ struct Kernels {
   MoveKernel shuffle;  // Null if the target cannot shuffle bytes.
   BySize reverse;
   BySize transpose;
+  // Only the cache lines that the rows start or end within. Null on SSE2.
+  BySize transpose_seams;
   MoveKernel ragged_transpose;
   BySize interleave;
   BySize deinterleave;
-  // For 8 channels of one byte, 8 of two, and 16 of one.
+  // These two are null on SSE2. The first is for elements of 1, 2 and 4 bytes;
+  // the second for 8 channels of one byte, 8 of two, and 16 of one.
+  std::array<MoveKernel, 3> interleave_padded;
   std::array<MoveKernel, 3> interleave_block;
   NibbleKernel unpack;
   NibbleKernel pack;
@@ -203,6 +212,12 @@ struct Kernels {
   // s32 takes no zero point.
   NumberKernel convert;
   NumberKernel convert_long;  // The same, for kLongLineLength and more.
+  // From f32 to f16 or bf16, or with a destination step to s8 or u8. The lines
+  // are the columns of the destination, at least kLongLineLength, whose rows
+  // lie `row_stride` bytes apart; the factors are the same along them. If it
+  // returns false, the job is still to do. Null on SSE2.
+  bool (*narrow_transposed)(const Lines& job, int64_t row_stride,
+                            const std::byte* from, std::byte* to);
   // Between any types of 32 and 64 bits, or from one to bool, without factors.
   NumberKernel (*find_wide_cast)(DType from, DType to);
 };

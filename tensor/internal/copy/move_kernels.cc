@@ -30,9 +30,9 @@ void AddKernels(Kernels& kernels) {
                      Reverse<uint64_t>};
   AddTransposeKernels(kernels);
   AddChannelKernels(kernels);
-  if constexpr (kShufflesBytes) kernels.shuffle = Shuffle;
   // The rest have short rows, which gain nothing from AVX-512.
   if constexpr (HWY_TARGET != HWY_AVX3) {
+    if constexpr (kShufflesBytes) kernels.shuffle = Shuffle;
     kernels.padded_runs = CopyPaddedRuns;
     kernels.broadcast = Broadcast;
     kernels.ragged_transpose = TransposeRagged;
@@ -41,6 +41,12 @@ void AddKernels(Kernels& kernels) {
   }
   // Nor is a fallback worth the code of these.
   if constexpr (HWY_TARGET != HWY_AVX3 && HWY_TARGET != HWY_SSE2) {
+    kernels.transpose_seams = {
+        TransposeSeams<uint8_t>, TransposeSeams<uint16_t>,
+        TransposeSeams<uint32_t>, TransposeSeams<uint64_t>};
+    kernels.interleave_padded = {InterleavePadded<uint8_t>,
+                                 InterleavePadded<uint16_t>,
+                                 InterleavePadded<uint32_t>};
     kernels.interleave_block = {InterleaveBlock<uint8_t, 8>,
                                 InterleaveBlock<uint16_t, 8>,
                                 InterleaveBlock<uint8_t, 16>};

@@ -238,6 +238,12 @@ bool Move::TryTransposes(const Kernels& kernels) {
     }
     return Use(filled->interleave[size], "interleave");
   }
+  if (transposes && columns.count <= kMaxChannels && element <= 4 &&
+      row_bytes % (2 * kPieceBytes) == 0 &&
+      rows.count * element >= 2 * kPieceBytes &&
+      kernels.interleave_padded[size] != nullptr) {
+    return Use(kernels.interleave_padded[size], "padded interleave");
+  }
   if (transposes && adjoin && (width == 8 || width == 16) &&
       row_bytes <= kPieceBytes && kernels.interleave_block[0] != nullptr &&
       FillsBlockVectors()) {

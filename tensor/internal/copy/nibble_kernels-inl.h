@@ -12,6 +12,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 // clang-format off
 #include "strake/tensor/internal/copy/simd_targets.h"
@@ -24,145 +25,130 @@
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
 
-// Requires: D has bytes. Gives a lane to each half byte from `from` on.
+// A vector's worth of half bytes, from `index` on. It reads no byte that it
+// does not need. Requires: D has at least eight bytes.
 template <class D>
-HWY_INLINE hn::Vec<D> SpreadNibbles(D d, const std::byte* from) {
-  const hn::Repartition<uint16_t, D> pairs;
-  const auto bytes = hn::PromoteTo(pairs, LoadVector(hn::Half<D>(), from));
-  return hn::And(hn::BitCast(d, hn::Or(bytes, hn::ShiftLeft<4>(bytes))),
-                 hn::Set(d, 0x0F));
-}
-
-// The same from half byte `index` on. It reads no byte that it does not need.
-template <class D>
-HWY_INLINE hn::Vec<D> SpreadNibbles(D d, const std::byte* from, int64_t index) {
+HWY_INLINE hn::Vec<D> LoadNibbles(D d, const std::byte* from, int64_t index) {
   from += index >> 1;
-  if (HWY_LIKELY((index & 1) == 0)) return SpreadNibbles(d, from);
-  const hn::Repartition<uint16_t, D> pairs;
-  const auto first = hn::PromoteTo(pairs, LoadVector(hn::Half<D>(), from));
-  const auto second = hn::PromoteTo(pairs, LoadVector(hn::Half<D>(), from + 1));
-  return hn::And(hn::BitCast(d, hn::Or(hn::ShiftRight<4>(first),
-                                       hn::ShiftLeft<8>(second))),
-                 hn::Set(d, 0x0F));
+  if (HWY_LIKELY((index & 1) == 0)) return LoadVector(d, from);
+  const hn::Repartition<uint64_t, D> words;
+  return hn::BitCast(d, hn::Or(hn::ShiftRight<4>(LoadVector(words, from)),
+                               hn::ShiftLeft<4>(LoadVector(words, from + 1))));
 }
 
-// Packs the low half of each byte, into a vector half as long.
-template <class V>
-HWY_INLINE auto JoinNibbles(V bytes) {
-  const hn::Repartition<int16_t, hn::DFromV<V>> pairs;
-  const auto low = hn::And(hn::BitCast(pairs, bytes), hn::Set(pairs, 0x0F0F));
-  return hn::DemoteTo(
-      hn::Rebind<uint8_t, decltype(pairs)>(),
-      hn::And(hn::Or(low, hn::ShiftRight<4>(low)), hn::Set(pairs, 0xFF)));
-}
-
-// Gives a byte to each element of a run and the same one of another. Both start
-// with a byte. Requires: length >= 2 * kVectorBytes, and even.
-HWY_INLINE void PairRuns(const std::byte* lows, const std::byte* highs,
-                         int64_t length, std::byte* to) {
-  const hn::ScalableTag<uint8_t> d;
-  const hn::ScalableTag<uint16_t> shorts;
-  for (int64_t next = 0; next < length / 2; next += kVectorBytes) {
-    const int64_t x = PulledBack(next, kVectorBytes, length / 2);
-    const auto low = LoadVector(shorts, lows + x);
-    const auto high = LoadVector(shorts, highs + x);
-    // Swaps the odd elements of the one with the even elements of the other.
-    const auto change =
-        hn::And(hn::Xor(hn::ShiftRight<4>(low), high), hn::Set(shorts, 0x0F0F));
-    hn::StoreInterleaved2(
-        hn::BitCast(d, hn::Xor(low, hn::ShiftLeft<4>(change))),
-        hn::BitCast(d, hn::Xor(high, change)), d,
-        reinterpret_cast<uint8_t*>(to + 2 * x));
-  }
-}
-
+// Takes kLength elements at a time.
 template <int64_t kLength, bool kPairs>
-HWY_NOINLINE void UnpackRows(const Tile& tile, const Nibbles& nibbles,
-                             const std::byte* from, std::byte* to) {
-  const hn::CappedTag<uint8_t, kLength> d;
+HWY_NOINLINE HWY_FLATTEN void UnpackRows(const Tile& tile,
+                                         const Nibbles& nibbles,
+                                         const std::byte* from, std::byte* to) {
+  const hn::CappedTag<uint8_t, kLength / 2> d;
+  const hn::Repartition<uint16_t, decltype(d)> shorts;
+  const auto low_halves = hn::Set(shorts, 0x0F0F);
   const auto sign =
       hn::Set(d, nibbles.high_half == Nibbles::HighHalf::kSign ? 8 : 0);
   const int64_t length = tile.columns.count;
-  [[maybe_unused]] const int64_t partner = nibbles.partner;
+  const int64_t partner = nibbles.partner;
   const int64_t ahead = nibbles.from_ahead;
   const Extent rows = tile.rows;
   for (int64_t z = 0; z < tile.planes.count; ++z) {
     int64_t in = nibbles.start + z * tile.planes.from_stride;
-    std::byte* const first = to + z * tile.planes.to_stride;
-    for (int64_t y = 0; y < rows.count; ++y, in += rows.from_stride) {
-      std::byte* const out = first + y * rows.to_stride;
+    std::byte* out = to + z * tile.planes.to_stride;
+    for (int64_t y = 0; y < rows.count; ++y) {
       Prefetch(from, (in >> 1) + ahead);
-      if constexpr (kPairs) {
-        Prefetch(from, ((in + partner) >> 1) + ahead);
-        if (length >= 2 * kVectorBytes && ((in | partner | length) & 1) == 0) {
-          PairRuns(from + (in >> 1), from + ((in + partner) >> 1), length, out);
-          continue;
-        }
-      }
-      const auto unpack = [&](int64_t x) HWY_ATTR {
-        const auto low = SpreadNibbles(d, from, in + x);
+      if (kPairs) Prefetch(from, ((in + partner) >> 1) + ahead);
+      ForEachStep<kLength>(length, [&](int64_t x) HWY_ATTR {
+        const auto own = LoadNibbles(shorts, from, in + x);
+        const auto odd = hn::ShiftRight<4>(own);
+        auto* const bytes = reinterpret_cast<uint8_t*>(out + x);
         if constexpr (kPairs) {
-          const hn::Repartition<uint16_t, decltype(d)> pairs;
-          const auto high =
-              hn::BitCast(pairs, SpreadNibbles(d, from, in + x + partner));
-          StoreVector(hn::Or(low, hn::BitCast(d, hn::ShiftLeft<4>(high))),
-                      out + x);
+          // Swaps its odd elements with the even elements of its partners.
+          const auto other = LoadNibbles(shorts, from, in + x + partner);
+          const auto change = hn::And(hn::Xor(odd, other), low_halves);
+          hn::StoreInterleaved2(
+              hn::BitCast(d, hn::Xor(own, hn::ShiftLeft<4>(change))),
+              hn::BitCast(d, hn::Xor(other, change)), d, bytes);
         } else {
-          StoreVector(hn::Sub(hn::Xor(low, sign), sign), out + x);
+          const auto extend = [&](auto v) HWY_ATTR {
+            return hn::Sub(
+                hn::Xor(hn::BitCast(d, hn::And(v, low_halves)), sign), sign);
+          };
+          hn::StoreInterleaved2(extend(own), extend(odd), d, bytes);
         }
-      };
-      for (int64_t x = 0; x < length - kLength; x += kLength) unpack(x);
-      unpack(length - kLength);
+      });
+      Advance(in, rows.from_stride);
+      Advance(out, rows.to_stride);
     }
+  }
+}
+
+// Calls `use` with the most elements at a time that suit runs of `length`.
+template <class Use>
+HWY_INLINE void WithStepFor(int64_t length, const Use& use) {
+  if (length >= 2 * kVectorBytes) {
+    use(std::integral_constant<int64_t, 2 * kVectorBytes>());
+  } else if (length >= 2 * kPieceBytes) {
+    use(std::integral_constant<int64_t, 2 * kPieceBytes>());
+  } else {
+    use(std::integral_constant<int64_t, kMinLineLength>());
   }
 }
 
 inline void Unpack(const Tile& tile, const Nibbles& nibbles,
                    const std::byte* from, std::byte* to) {
-  const bool is_long = tile.columns.count >= kVectorBytes;
-  // NOLINTBEGIN(misc-redundant-expression): the lengths differ on wide targets.
-  if (nibbles.high_half == Nibbles::HighHalf::kPartner) {
-    (is_long ? UnpackRows<kVectorBytes, true>
-             : UnpackRows<kMinLineLength, true>)(tile, nibbles, from, to);
-  } else {
-    (is_long ? UnpackRows<kVectorBytes, false>
-             : UnpackRows<kMinLineLength, false>)(tile, nibbles, from, to);
-  }
-  // NOLINTEND(misc-redundant-expression)
+  WithStepFor(tile.columns.count, [&](auto step) HWY_ATTR {
+    (nibbles.high_half == Nibbles::HighHalf::kPartner
+         ? UnpackRows<step, true>
+         : UnpackRows<step, false>)(tile, nibbles, from, to);
+  });
 }
 
+// Takes kLength elements at a time, of those that fill whole bytes.
 template <int64_t kLength>
-HWY_INLINE void PackRun(const std::byte* from, std::byte* to, int64_t length) {
-  const hn::CappedTag<uint8_t, kLength> d;
-  for (int64_t next = 0; next < length; next += kLength) {
-    const int64_t x = PulledBack(next, kLength, length);
-    StoreVector(JoinNibbles(LoadVector(d, from + x)), to + (x >> 1));
+HWY_NOINLINE HWY_FLATTEN void PackRows(const Tile& tile, const Nibbles& nibbles,
+                                       const std::byte* from, std::byte* to) {
+  const hn::CappedTag<uint8_t, kLength / 2> d;
+  const hn::Repartition<int16_t, decltype(d)> shorts;
+  const auto join = [&](const std::byte* bytes) HWY_ATTR {
+    return hn::SatWidenMulPairwiseAdd(
+        shorts, hn::And(LoadVector(d, bytes), hn::Set(d, 0x0F)),
+        hn::BitCast(hn::RebindToSigned<decltype(d)>(),
+                    hn::Set(shorts, 0x1001)));
+  };
+  const int64_t count = tile.columns.count;
+  const Extent rows = tile.rows;
+  for (int64_t z = 0; z < tile.planes.count; ++z) {
+    const std::byte* in = from + z * tile.planes.from_stride;
+    int64_t out = nibbles.start + z * tile.planes.to_stride;
+    for (int64_t y = 0; y < rows.count; ++y) {
+      const int64_t head = out & 1;
+      const int64_t length = (count - head) & ~int64_t{1};
+      std::byte* const pairs = to + ((out + head) >> 1);
+      if (head != 0) StoreNibble(to, out, in[0]);
+      if (HWY_UNLIKELY(length < kLength)) {
+        for (int64_t x = head; x < count; ++x) StoreNibble(to, out + x, in[x]);
+      } else {
+        ForEachStep<kLength / 2>(length / 2, [&](int64_t x) HWY_ATTR {
+          const std::byte* const bytes = in + head + 2 * x;
+          StoreVector(
+              hn::OrderedDemote2To(d, join(bytes), join(bytes + kLength / 2)),
+              pairs + x);
+        });
+      }
+      if (head + length < count)
+        StoreNibble(to, out + count - 1, in[count - 1]);
+      Advance(in, rows.from_stride);
+      Advance(out, rows.to_stride);
+    }
   }
 }
 
 inline void Pack(const Tile& tile, const Nibbles& nibbles,
                  const std::byte* from, std::byte* to) {
-  const int64_t count = tile.columns.count;
-  for (int64_t z = 0; z < tile.planes.count; ++z) {
-    for (int64_t y = 0; y < tile.rows.count; ++y) {
-      const std::byte* const in =
-          from + (z * tile.planes.from_stride + y * tile.rows.from_stride);
-      const int64_t out =
-          nibbles.start + z * tile.planes.to_stride + y * tile.rows.to_stride;
-      const int64_t head = out & 1;
-      const int64_t length = (count - head) & ~int64_t{1};
-      if (head != 0) StoreNibble(to, out, in[0]);
-      if (length >= kVectorBytes) {
-        PackRun<kVectorBytes>(in + head, to + ((out + head) >> 1), length);
-      } else if (length >= kMinLineLength) {
-        PackRun<kMinLineLength>(in + head, to + ((out + head) >> 1), length);
-      } else {
-        for (int64_t x = head; x < count; ++x) StoreNibble(to, out + x, in[x]);
-      }
-      if (head + length < count)
-        StoreNibble(to, out + count - 1, in[count - 1]);
-    }
-  }
+  const bool starts_within_bytes =
+      ((nibbles.start | tile.rows.to_stride | tile.planes.to_stride) & 1) != 0;
+  WithStepFor(tile.columns.count - (starts_within_bytes ? 1 : 0),
+              [&](auto step)
+                  HWY_ATTR { PackRows<step>(tile, nibbles, from, to); });
   PadNibbles(tile, nibbles, to);
 }
 

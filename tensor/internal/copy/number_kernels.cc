@@ -1,12 +1,13 @@
-// One loop converts every pair of types, with any scaling. It loads a block as
-// f32, applies the factors and stores it, and chooses each of these steps with
-// a branch. The branches are always predicted and the block stays in registers,
-// so every pair is fused, at the cost in code of one case for each type.
+// Cuts lines of numbers into sweeps over whole blocks, and finds the loops for
+// them. The last block or group of a line starts early if it would not fit.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
+#include <span>
 
 #define STRAKE_SIMD_WITH_AVX512
 #include "strake/platform/dtype.h"
@@ -17,8 +18,8 @@
 #define HWY_TARGET_INCLUDE "tensor/internal/copy/number_kernels.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
-#include "strake/tensor/internal/copy/nibble_kernels-inl.h"
-#include "strake/tensor/internal/copy/vector_factors-inl.h"
+#include "strake/tensor/internal/copy/narrowing_kernels-inl.h"
+#include "strake/tensor/internal/copy/sweep_kernels-inl.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 #include "strake/tensor/internal/copy/vector_numbers-inl.h"
 #include "strake/tensor/internal/copy/wide_kernels-inl.h"
@@ -28,215 +29,178 @@ namespace strake::copy_internal::HWY_NAMESPACE {
 namespace {
 
 using enum DType;
-constexpr DType kAny{};
 
-// Where the groups of a block come from.
-enum class Grouping : uint8_t {
-  kAlong,     // One line.
-  kStreamed,  // The same, and they are stored past the caches.
-  kAcross,    // Four lines.
-  kOne,       // All are the same group.
+// Blocks of some lines, in elements and lines.
+struct Blocks {
+  int64_t x;
+  int64_t y;
+  // From the first group of each to its second.
+  int64_t group_x;
+  int64_t group_y;
+  int64_t width;  // They adjoin along a line.
+  int64_t height;
+
+  // Blocks that are alone on their lines make rows down the planes instead.
+  bool RunDown() const { return width == 1; }
+
+  // Through an array whose lines and planes are `across` and `deep` bytes
+  // apart.
+  template <typename Byte>
+  HWY_INLINE void Lay(Track<Byte>& track, Byte* first, int64_t bits,
+                      int64_t across, int64_t deep = 0,
+                      int64_t period_mask = -1) const {
+    const int64_t down = across << group_y;
+    track.first = first + (((x & period_mask) * bits >> 3) + y * across);
+    track.group = (group_x * bits >> 3) + group_y * across;
+    track.step = RunDown() ? down : (kBlockLength & period_mask) * bits >> 3;
+    track.skip = RunDown() ? deep - height * down : down - width * track.step;
+  }
 };
 
-HWY_INLINE void Load(DType dtype, int64_t bits, Places<const std::byte> from,
-                     NumberBlock& block) {
-  // clang-format off
-  switch (dtype) {
-    case kBool: return LoadBlock<kBool>(from, block);
-    case kS4: return LoadBlock<kS4>(from, block);
-    case kU4: return LoadBlock<kU4>(from, block);
-    case kS8: return LoadBlock<kS8>(from, block);
-    case kU8: return LoadBlock<kU8>(from, block);
-    case kS16: return LoadBlock<kS16>(from, block);
-    case kU16: return LoadBlock<kU16>(from, block);
-    case kS32: return LoadBlock<kS32>(from, block);
-    case kF8E4M3FN: return LoadBlock<kF8E4M3FN>(from, block);
-    case kF8E5M2: return LoadBlock<kF8E5M2>(from, block);
-    case kF8E8M0: return LoadBlock<kF8E8M0>(from, block);
-    case kF4E2M1: return bits == 4 ? LoadBlock<kF4E2M1>(from, block)
-                                   : LoadBlock<kF4E2M1, 8>(from, block);
-    case kF16: return LoadBlock<kF16>(from, block);
-    case kBF16: return LoadBlock<kBF16>(from, block);
-    case kF32: return LoadBlock<kF32>(from, block);
-    case kU32: case kS64: case kU64: case kF64: break;
-  }
-  // clang-format on
-  std::abort();
-}
-
-template <class ZeroPoints>
-HWY_INLINE void Store(DType dtype, const NumberBlock& block,
-                      const ZeroPoints& zero_points,
-                      const BlockDestination& to) {
-  // clang-format off
-  switch (dtype) {
-    case kBool: return StoreBlock<kBool>(block, zero_points, to);
-    case kS4: case kU4: case kS8: case kU8:
-      return StoreSmallIntegers(block, dtype, zero_points, to);
-    case kS16: return StoreBlock<kS16>(block, zero_points, to);
-    case kU16: return StoreBlock<kU16>(block, zero_points, to);
-    case kS32: return StoreBlock<kS32>(block, zero_points, to);
-    case kF8E4M3FN: return StoreBlock<kF8E4M3FN>(block, zero_points, to);
-    case kF8E5M2: return StoreBlock<kF8E5M2>(block, zero_points, to);
-    case kF8E8M0: return StoreBlock<kF8E8M0>(block, zero_points, to);
-    case kF4E2M1: return StoreBlock<kF4E2M1>(block, zero_points, to);
-    case kF16: return StoreBlock<kF16>(block, zero_points, to);
-    case kBF16: return StoreBlock<kBF16>(block, zero_points, to);
-    case kF32: return StoreBlock<kF32>(block, zero_points, to);
-    case kU32: case kS64: case kU64: case kF64: break;
-  }
-  // clang-format on
-  std::abort();
-}
-
-// Prefetches the lines that a block has on one side, `ahead` bytes on.
-HWY_INLINE void PrefetchBlock(const std::byte* first, int64_t stride,
-                              int64_t lines, int64_t ahead) {
-  Prefetch(first, ahead);
-  if (lines == 1) return;
-  Prefetch(first, ahead + 2 * stride);
-  if (lines == 2) return;
-  Prefetch(first, ahead + stride);
-  Prefetch(first, ahead + 3 * stride);
-  if (lines == kGroups) return;
-  STRAKE_FOR_EACH_GROUP(g) Prefetch(first, ahead + g * stride + kLineBytes);
-}
-
-// A type of the same width, whose loads cost too little for a loop of their
-// own.
-[[maybe_unused]] constexpr DType TwinOf(DType dtype) {
-  if (dtype == kS8) return kU8;
-  return dtype == kF16 ? kBF16 : dtype;
-}
-
-// Converts elements [begin, end) of every line. The last block along each axis
-// starts early if it would not fit, so it may reach before `begin`. A type of
-// kAny is read from the job. A source type stands for its twin too, and kS8 for
-// every integer result of 4 or 8 bits.
-template <class Factors, DType kFrom = kAny, DType kTo = kAny>
-HWY_NOINLINE void SweepAs(const Lines& job, const std::byte* from,
-                          std::byte* to, int64_t begin, int64_t end,
-                          Grouping grouping) {
-  const bool along =
-      grouping == Grouping::kAlong || grouping == Grouping::kStreamed;
-  const int64_t group_x = along ? kGroupLength : 0;
-  const int64_t group_y = grouping == Grouping::kAcross ? 1 : 0;
-  const int64_t width = along ? kBlockLength : kGroupLength;
-  const int64_t height = group_y == 1 ? kGroups : 1;
-
-  const DType from_dtype =
-      kFrom == kAny ? job.cast.from
-                    : (job.cast.from == kFrom ? kFrom : TwinOf(kFrom));
-  const DType to_dtype = kTo == kAny || kTo == kS8 ? job.cast.to : kTo;
-  const Extent lines = job.lines;
-  const int64_t from_bits =
-      kFrom != kAny ? BitWidth(kFrom)
-                    : (job.cast.from_unpacked ? 8 : BitWidth(from_dtype));
-  const int64_t to_bits = job.cast.to_bits;
-  const int64_t from_group =
-      group_x * from_bits / 8 + group_y * lines.from_stride;
-  const int64_t to_group = group_x * to_bits / 8 + group_y * lines.to_stride;
-  const int64_t from_step = width * from_bits / 8;
-  const int64_t to_step = width * to_bits / 8;
-  Factors factors(job.factors, group_x, group_y);
-  const bool fits_bf16 = from_bits <= 8 && !factors.is_scaled();
-  const bool streams = grouping == Grouping::kStreamed;
-  const int64_t ahead =
-      SourceAhead(job.hints, job.length * from_bits / 8, lines);
-  const int64_t block_lines =
-      (kBlockLength * from_bits / 8 + kLineBytes - 1) / kLineBytes;
-
-  const int64_t last_x = end - width;
-  const int64_t first_x = std::min(begin, last_x);
-  for (int64_t next_y = 0; next_y < lines.count; next_y += height) {
-    const int64_t y = PulledBack(next_y, height, lines.count);
-    factors.StartLine(y);
-    int64_t x = first_x;
-    const std::byte* in = from + (y * lines.from_stride + (x * from_bits >> 3));
-    std::byte* out = to + (y * lines.to_stride + (x * to_bits >> 3));
-    while (true) {
-      PrefetchBlock(
-          in, from_group,
-          along ? block_lines : std::max<int64_t>(block_lines, kGroups), ahead);
-      NumberBlock block;
-      Load(from_dtype, from_bits, {in, from_group}, block);
-      factors.Scale(x, block);
-      const BlockDestination destination = {
-          {out, to_group}, streams, to_bits == 4, fits_bf16};
-      if constexpr (kTo == kS8) {
-        StoreSmallIntegers(block, to_dtype, factors.ZeroPoints(x), destination);
+// Gives a sweep its factors. It wants a value for each element, so a factor
+// with one for each line gets a group's worth here, a band of lines at a time.
+class FactorFeeder {
+ public:
+  HWY_INLINE FactorFeeder(const LineFactors& given, Sweep& sweep) {
+    const auto add = [&](Factor factor, const auto& operand) HWY_ATTR {
+      if (operand.data == nullptr) return sweep.Omit(factor);
+      present_ |= 1 << factor;
+      if ((operand.along | operand.across) == 0) {
+        sweep.Hold(factor, Spread(factor, AsBytes(operand.data)));
       } else {
-        Store(to_dtype, block, factors.ZeroPoints(x), destination);
+        varying_[varying_count_++] = {factor, AsBytes(operand.data),
+                                      operand.along, 4 * operand.across,
+                                      operand.period_mask};
       }
-      x += width;
-      in += from_step;
-      out += to_step;
-      if (HWY_LIKELY(x <= last_x)) continue;
-      if (x == end) break;
-      in -= (x - last_x) * from_bits >> 3;
-      out -= (x - last_x) * to_bits >> 3;
-      x = last_x;
+    };
+    const auto is_one = [](const auto& operand) {
+      return operand.data != nullptr && (operand.along | operand.across) == 0;
+    };
+    add(kOffset, given.offsets);
+    if (is_one(given.divisors) && given.scales.data == nullptr &&
+        HasExactReciprocal(*given.divisors.data)) {
+      const float reciprocal = 1 / *given.divisors.data;
+      add(kScale, LineOperand<float>{&reciprocal});
+      add(kDivisor, LineOperand<float>());
+    } else {
+      add(kScale, given.scales);
+      add(kDivisor, given.divisors);
+    }
+    add(kZeroPoint, given.zero_points);
+    has_one_zero_point_ = is_one(given.zero_points);
+    sweep.zero_point = has_one_zero_point_ ? *given.zero_points.data : 0;
+    if (varying_count_ > 0 && given.VariesAcross())
+      band_ = (kRoomGroups - kFactorCount) / (2 * varying_count_) * 2;
+  }
+
+  int present() const { return present_; }
+  bool has_one_zero_point() const { return has_one_zero_point_; }
+  // The most lines for one call of Feed(). It is even.
+  int64_t band() const { return band_; }
+
+  HWY_INLINE void Feed(const Blocks& blocks, Sweep& sweep) {
+    int64_t used = kFactorCount;
+    for (const Varying& factor : std::span(varying_, varying_count_)) {
+      Track<const std::byte>& track = sweep.factors[factor.factor];
+      if (factor.along != 0) {
+        blocks.Lay(track, factor.first, 32, factor.across, 0,
+                   factor.period_mask);
+        continue;
+      }
+      blocks.Lay(track, AsBytes(room_), 0, sizeof(room_[0]));
+      track.first = AsBytes(room_[used]);
+      const std::byte* value = factor.first + blocks.y * factor.across;
+      const int64_t across = factor.across;
+      const int64_t end = used + (blocks.height << blocks.group_y);
+      for (; used < end; ++used, value += across) Spread(used, value);
+    }
+  }
+
+ private:
+  static constexpr int64_t kRoomGroups = 1024 / kGroupLength;
+
+  struct Varying {
+    Factor factor;
+    const std::byte* first;
+    int64_t along;
+    int64_t across;  // In bytes.
+    int64_t period_mask;
+  };
+
+  static const std::byte* AsBytes(const void* values) {
+    return static_cast<const std::byte*>(values);
+  }
+
+  HWY_INLINE const std::byte* Spread(int64_t group, const std::byte* value) {
+    int32_t bits;
+    std::memcpy(&bits, value, sizeof(bits));
+    hn::Store(Int(bits), kInts, room_[group]);
+    hn::Store(Int(bits), kInts, room_[group] + kLanes<IntTag>);
+    return AsBytes(room_[group]);
+  }
+
+  alignas(kLineBytes) int32_t room_[kRoomGroups][kGroupLength];
+  Varying varying_[kFactorCount];
+  int varying_count_ = 0;
+  int present_ = 0;
+  bool has_one_zero_point_;
+  int64_t band_ = int64_t{1} << 62;
+};
+
+// Converts elements [begin, end) of every line. It may reach before `begin`.
+// Requires: end >= kGroupLength.
+HWY_NOINLINE void ConvertRange(const Lines& job, const std::byte* from,
+                               std::byte* to, int64_t begin, int64_t end,
+                               bool streams = false) {
+  const Cast& cast = job.cast;
+  const int from_bits = cast.from_unpacked ? 8 : BitWidth(cast.from);
+  Sweep sweep;
+  sweep.ahead = SourceAhead(job.hints, job.length * from_bits >> 3, job.lines);
+  // Planes that read on along the same few lines of the source.
+  if (job.planes.count > 1 && std::abs(job.planes.from_stride) <= kLineBytes)
+    sweep.ahead = job.planes.from_stride < 0 ? -2 * kLineBytes : 2 * kLineBytes;
+  sweep.to_dtype = cast.to;
+  sweep.streams = streams;
+  FactorFeeder factors(job.factors, sweep);
+  Sweeper sweeper({cast.from, from_bits}, {cast.to, cast.to_bits},
+                  factors.present(), factors.has_one_zero_point());
+  const auto run = [&](const Blocks& blocks) HWY_NOINLINE HWY_ATTR {
+    if (blocks.width == 0 || blocks.height == 0) return;
+    const Extent& lines = job.lines;
+    const Extent& planes = job.planes;
+    sweep.width = blocks.RunDown() ? blocks.height : blocks.width;
+    sweep.height = blocks.RunDown() ? planes.count : blocks.height;
+    factors.Feed(blocks, sweep);
+    for (int64_t z = 0; z < (blocks.RunDown() ? 1 : planes.count); ++z) {
+      blocks.Lay(sweep.from, from + z * planes.from_stride, from_bits,
+                 lines.from_stride, planes.from_stride);
+      blocks.Lay(sweep.to, to + z * planes.to_stride, cast.to_bits,
+                 lines.to_stride, planes.to_stride);
+      sweeper.Run(sweep);
+    }
+  };
+  const int64_t width = (end - begin) / kBlockLength;
+  const int64_t rest = (end - begin) % kBlockLength;
+  for (int64_t y = 0; y < job.lines.count; y += factors.band()) {
+    const int64_t height = std::min(factors.band(), job.lines.count - y);
+    run({begin, y, kGroupLength, 0, width, height});
+    if (rest > kGroupLength) {
+      run({end - rest, y, rest - kGroupLength, 0, 1, height});
+    } else if (rest > 0) {
+      // Two lines share a block, and an odd one is both of its groups.
+      run({end - kGroupLength, y, 0, 1, 1, height / 2});
+      run({end - kGroupLength, y + height - 1, 0, 0, 1, height % 2});
     }
   }
 }
 
-using SweepFunction = decltype(&SweepAs<AnyFactors>);
-
-[[maybe_unused]] constexpr bool IsSmallInteger(DType dtype) {
-  return IsInteger(dtype) && BitWidth(dtype) <= 8;
-}
-
-// Whether a pair is worth a loop of its own: to or from the floats that models
-// compute in, and between bytes.
-[[maybe_unused]] constexpr bool IsCommon(DType from, DType to) {
-  const auto is_real = [](DType dtype) {
-    return IsFloat(dtype) && BitWidth(dtype) > 8;
-  };
-  return is_real(from) || is_real(to) || (IsInteger(from) && IsInteger(to));
-}
-
-template <DType kFrom, DType... kTos>
-void FindSweepFrom(DType to, SweepFunction& sweep) {
-  (
-      [&] {
-        if constexpr (IsCommon(kFrom, kTos)) {
-          if (to == kTos) sweep = SweepAs<LineUniformFactors, kFrom, kTos>;
-        }
-      }(),
-      ...);
-}
-
-template <DType... kFroms>
-SweepFunction FindUniformSweep(const Cast& cast) {
-  const DType to = IsSmallInteger(cast.to) ? kS8 : cast.to;
-  SweepFunction sweep = SweepAs<LineUniformFactors>;
-  const auto find = [&]<DType kFrom>() {
-    if (cast.from == kFrom || cast.from == TwinOf(kFrom)) {
-      FindSweepFrom<kFrom, kBF16, kFroms...>(to, sweep);
-    }
-  };
-  (find.template operator()<kFroms>(), ...);
-  return sweep;
-}
-
-// The choices cost as much as the arithmetic of a simple pair. So the types
-// that fill tensors get loops of their own, except on a target that is only a
-// fallback.
-void Sweep(const Lines& job, const std::byte* from, std::byte* to,
-           int64_t begin, int64_t end, Grouping grouping) {
-  SweepFunction sweep = SweepAs<AnyFactors>;
-#if HWY_TARGET != HWY_SSE2
-  if (!job.factors.VariesAlong() &&
-      (grouping != Grouping::kAcross || !job.factors.VariesAcross())) {
-    sweep = FindUniformSweep<kF32, kF16, kS8, kF8E4M3FN>(job.cast);
-  } else if (job.cast.to == kF32 &&
-             (job.cast.from == kS8 || job.cast.from == kU8)) {
-    sweep = SweepAs<AnyFactors, kS8, kF32>;
-  } else if (job.cast.from == kF32 && IsSmallInteger(job.cast.to)) {
-    sweep = SweepAs<AnyFactors, kF32, kS8>;
-  }
-#endif
-  sweep(job, from, to, begin, end, grouping);
+// Requires: D has bytes. Gives a lane to each half byte from `from` on.
+template <class D>
+HWY_INLINE hn::Vec<D> SpreadNibbles(D d, const std::byte* from) {
+  const hn::Repartition<uint16_t, D> pairs;
+  const auto bytes = hn::PromoteTo(pairs, LoadVector(hn::Half<D>(), from));
+  return hn::And(hn::BitCast(d, hn::Or(bytes, hn::ShiftLeft<4>(bytes))),
+                 hn::Set(d, 0x0F));
 }
 
 // A line must be this long to pay for a table of its own.
@@ -244,7 +208,8 @@ constexpr int64_t kLeastTableLength = 512;
 
 // Four-bit elements have only 16 results, as long as the factors stay the same.
 // Returns false, and does nothing, if a table of those would not serve.
-bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
+HWY_FLATTEN bool TryLookUp(const Lines& job, const std::byte* from,
+                           std::byte* to) {
   const int64_t length = job.length;
   const int to_bits = job.cast.to_bits;
   if (!kShufflesBytes || BitWidth(job.cast.from) != 4 ||
@@ -252,13 +217,14 @@ bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
       (to_bits != 8 && to_bits != 16) || length < kVectorBytes) {
     return false;
   }
-  Lines codes = {
-      .length = kLongLineLength, .cast = job.cast, .factors = job.factors};
   const bool varies = job.factors.VariesAcross();
   if (job.factors.VariesAlong() ||
       length * (varies ? 1 : job.lines.count) < kLeastTableLength) {
     return false;
   }
+  Lines codes = job;
+  codes.length = kLongLineLength;
+  codes.lines = {};
   const hn::ScalableTag<uint8_t> d;
   auto low = hn::Zero(d);
   auto high = hn::Zero(d);
@@ -269,9 +235,8 @@ bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
             [](auto& operand) { operand.data += operand.across; });
       static constexpr uint64_t kEveryCode[] = {0xFEDCBA9876543210, 0};
       uint8_t table[2 * kLongLineLength];
-      Sweep(codes, reinterpret_cast<const std::byte*>(kEveryCode),
-            reinterpret_cast<std::byte*>(table), 0,
-            std::max(kMinLineLength, kGroupLength), Grouping::kOne);
+      ConvertRange(codes, reinterpret_cast<const std::byte*>(kEveryCode),
+                   reinterpret_cast<std::byte*>(table), 0, kLongLineLength);
       low = hn::LoadDup128(d, table);
       if (to_bits == 16) {
         const auto first = low;
@@ -287,8 +252,7 @@ bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
     }
     const std::byte* const in = from + y * job.lines.from_stride;
     auto* const out = reinterpret_cast<uint8_t*>(to + y * job.lines.to_stride);
-    for (int64_t next = 0; next < length; next += kVectorBytes) {
-      const int64_t x = PulledBack(next, kVectorBytes, length);
+    ForEachStep<kVectorBytes>(length, [&](int64_t x) HWY_ATTR {
       Prefetch(in, (x >> 1) + kRunAheadBytes);
       const auto indices = SpreadNibbles(d, in + (x >> 1));
       const auto bytes = hn::TableLookupBytes(low, indices);
@@ -298,7 +262,7 @@ bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
         hn::StoreInterleaved2(bytes, hn::TableLookupBytes(high, indices), d,
                               out + 2 * x);
       }
-    }
+    });
   }
   return true;
 }
@@ -308,10 +272,8 @@ bool TryLookUp(const Lines& job, const std::byte* from, std::byte* to) {
 // others. Returns false, and does nothing, for any other job.
 bool TryWidening(const Lines& job, const std::byte* from, std::byte* to) {
   const DType dtype = job.cast.from;
-  bool is_scaled = false;
-  LineFactors(job.factors).ForEachPresent([&](auto&) { is_scaled = true; });
   if (!kShufflesBytes || (dtype != kF8E4M3FN && dtype != kF8E5M2) ||
-      (job.cast.to != kF16 && job.cast.to != kBF16) || is_scaled ||
+      (job.cast.to != kF16 && job.cast.to != kBF16) || job.factors.IsScaled() ||
       job.hints.stream || job.length < kGroupLength ||
       job.length * job.lines.count < kLeastTableLength) {
     return false;
@@ -319,10 +281,9 @@ bool TryWidening(const Lines& job, const std::byte* from, std::byte* to) {
   static constexpr uint8_t kLowCodes[kLongLineLength] = {0, 1, 2, 3, 4,
                                                          5, 6, 7, 8};
   uint16_t table[kLongLineLength];
-  Sweep({.length = kLongLineLength, .cast = job.cast},
-        reinterpret_cast<const std::byte*>(kLowCodes),
-        reinterpret_cast<std::byte*>(table), 0,
-        std::max(kMinLineLength, kGroupLength), Grouping::kOne);
+  ConvertRange({.length = kLongLineLength, .cast = job.cast},
+               reinterpret_cast<const std::byte*>(kLowCodes),
+               reinterpret_cast<std::byte*>(table), 0, kLongLineLength);
   const auto narrow = dtype_internal::TraitsOf(dtype).format;
   const auto wide = dtype_internal::TraitsOf(job.cast.to).format;
   const int factor = 1 << (wide.fraction_bits - narrow.fraction_bits);
@@ -371,37 +332,31 @@ bool TryStreaming(const Lines& job, const std::byte* from, std::byte* to) {
     return false;
   }
   const int64_t head = head_bytes / bytes;
-  const int64_t end = head + (job.length - head) / kBlockLength * kBlockLength;
+  const int64_t end = head + (job.length - head) / kLineBytes * kLineBytes;
   const bool has_ends = head != 0 || end != job.length;
   if ((has_ends && job.length * bytes < kStreamedRunBytes) ||
       head * BitWidth(job.cast.from) % 8 != 0) {
     return false;
   }
-  if (head != 0)
-    Sweep(job, from, to, 0, std::max(head, kGroupLength), Grouping::kOne);
-  Sweep(job, from, to, head, end, Grouping::kStreamed);
-  if (end != job.length) Sweep(job, from, to, end, job.length, Grouping::kOne);
+  if (head != 0) ConvertRange(job, from, to, 0, std::max(head, kGroupLength));
+  ConvertRange(job, from, to, head, end, /*streams=*/true);
+  if (end != job.length) ConvertRange(job, from, to, end, job.length);
   return true;
 }
 
 void Convert(const Lines& job, const std::byte* from, std::byte* to) {
-  if (TryLookUp(job, from, to) || TryWidening(job, from, to)) return;
-  if (job.hints.stream && TryStreaming(job, from, to)) return;
-  const int64_t whole = job.length / kBlockLength * kBlockLength;
-  const bool has_lines = job.lines.count >= kGroups;
-  // The rest of a short line is a large share of it, so it gets no whole block.
-  if (whole == job.length || whole >= 4 * kBlockLength ||
-      (whole > 0 && !has_lines)) {
-    return Sweep(job, from, to, 0, job.length, Grouping::kAlong);
+  if (job.planes.count == 1 &&
+      (TryLookUp(job, from, to) || TryWidening(job, from, to) ||
+       (job.hints.stream && TryStreaming(job, from, to)))) {
+    return;
   }
-  if (whole > 0) Sweep(job, from, to, 0, whole, Grouping::kAlong);
-  Sweep(job, from, to, whole, job.length,
-        has_lines ? Grouping::kAcross : Grouping::kOne);
+  ConvertRange(job, from, to, 0, job.length);
 }
 
 void AddKernels(Kernels& kernels) {
   if (kGroupLength <= kMinLineLength) kernels.convert = Convert;
   kernels.convert_long = Convert;
+  AddNarrowingKernels(kernels);
   kernels.find_wide_cast = FindWideCast;
 }
 

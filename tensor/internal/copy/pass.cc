@@ -85,31 +85,44 @@ class Pass::Walk {
     std::array<int64_t, kMaxLoops> digits;
     Offsets start;
     TileSize size;
+    bool starts_rows;
   };
 
   Walk(const Elements& elements, const Tiling& tiling, const Operands& operands)
       : tiling_(tiling) {
+    const int64_t size = elements.to_size();
+    const int64_t skew = ElementsPastLine(operands.to + tiling.start.to, size);
+    if (tiling.has_seams && skew != 0 && skew * size % kPieceBytes == 0) {
+      seam_ = kLineBytes / size;
+      head_ = seam_ - skew;
+    }
     for (size_t i = 0; i < tiling.walk.size(); ++i) {
       const WalkLoop& loop = tiling.walk[i];
       shifts_[i] = 0;
-      if (loop.axis == kColumns && tiling.aligns_columns) {
-        shifts_[i] =
-            ElementsPastLine(operands.to + tiling.start.to, elements.to_size());
+      if (loop.axis == kColumns && tiling.aligns_columns && seam_ == 0) {
+        shifts_[i] = skew;
       } else if (loop.axis == kRows && tiling.aligns_rows) {
         shifts_[i] = ElementsPastLine(operands.from + tiling.start.from,
                                       elements.from_size());
       }
-      counts_[i] = loop.TileCount(shifts_[i]);
+      counts_[i] = loop.TileCount(loop.axis == kColumns ? shifts_[i] - seam_
+                                                        : shifts_[i]);
       tile_count_ *= counts_[i];
     }
   }
 
   int64_t tile_count() const { return tile_count_; }
 
+  // If not 0, the tiles leave out this many columns at the start of each row,
+  // and the rest of a cache line at its end.
+  int64_t head() const { return head_; }
+
   void Seek(int64_t tile, Cursor& cursor) const {
-    cursor.start = tiling_.start;
+    cursor.start = tiling_.start + tiling_.tile[kColumns].step * head_;
+    cursor.starts_rows = true;
     for (const TileAxis axis : kTileAxes)
       cursor.size.counts[axis] = tiling_.tile[axis].count;
+    cursor.size.counts[kColumns] -= seam_;
     cursor.size.padding = tiling_.padding;
     for (size_t i = 0; i < tiling_.walk.size(); ++i) {
       cursor.digits[i] = 0;
@@ -131,7 +144,8 @@ class Pass::Walk {
   // Where a part of walk loop `i` begins.
   int64_t Boundary(size_t i, int64_t digit) const {
     const WalkLoop& loop = tiling_.walk[i];
-    if (digit == counts_[i]) return loop.loop.count;
+    if (digit == counts_[i])
+      return loop.loop.count - (loop.axis == kColumns ? seam_ : 0);
     return digit == 0 ? 0 : digit * loop.part - shifts_[i];
   }
 
@@ -143,14 +157,17 @@ class Pass::Walk {
     cursor.digits[i] = digit;
     if (loop.axis == WalkLoop::kNoAxis) return;
     cursor.size.counts[loop.axis] = Boundary(i, digit + 1) - begin;
-    if (loop.axis == kColumns)
-      cursor.size.padding = digit + 1 == counts_[i] ? tiling_.padding : 0;
+    if (loop.axis != kColumns) return;
+    cursor.size.padding = digit + 1 == counts_[i] ? tiling_.padding : 0;
+    cursor.starts_rows = digit == 0;
   }
 
   const Tiling& tiling_;
   std::array<int64_t, kMaxLoops> shifts_;
   std::array<int64_t, kMaxLoops> counts_;
   int64_t tile_count_ = 1;
+  int64_t seam_ = 0;  // The columns that the tiles leave out in all.
+  int64_t head_ = 0;
 };
 
 Pass::Pass(const Elements& elements, Nest& nest, Reach reach)
@@ -174,6 +191,17 @@ int64_t Pass::UsualPadding() const {
 Move Pass::PlanMove(const TileLoops& loops, int64_t padding) const {
   return {*elements_.kernels, ShapeOf(loops, elements_.to_size(), padding,
                                       elements_.padding_pattern)};
+}
+
+void Pass::RunSeams(const TileLoops& loops, const Offsets& start,
+                    const Hints& hints, const Operands& operands) const {
+  const int64_t size = elements_.to_size();
+  auto [columns, rows, planes, volumes] = ShapeOf(loops, size).axes;
+  columns.count = rows.to_stride / size;
+  const Tile tile = {columns, rows, planes, volumes, size};
+  elements_.kernels->transpose_seams[SizeIndex(tile)](
+      tile, {.hints = hints}, operands.from + start.from,
+      operands.to + start.to);
 }
 
 void Pass::RunWalk(const Operands& operands, ParallelFor* parallel_for) const {
@@ -207,10 +235,16 @@ void Pass::RunTiles(const Walk& walk, int64_t begin, int64_t end,
   for (int64_t tile = begin; tile < end; ++tile) {
     const Offsets start = cursor.start;
     const TileSize size = cursor.size;
+    const bool has_seams = walk.head() != 0 && cursor.starts_rows;
     walk.Advance(cursor);
     Hints hints = {.stream = tiling_.streams};
     if (tiling_.prefetches && tile + 1 < end)
       hints.from_ahead = cursor.start.from - start.from;
+    if (has_seams) {
+      RunSeams(size.Resize(tiling_.tile),
+               start + tiling_.tile[kColumns].step * -walk.head(), hints,
+               operands);
+    }
     if (size == usual) {
       RunTile(start, hints, operands);
     } else if (route_ != nullptr) {

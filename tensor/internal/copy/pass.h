@@ -45,6 +45,9 @@ class Pass {
   class Walk;
 
   void RunWalk(const Operands& operands, ParallelFor* parallel_for) const;
+  // For all columns of the rows and planes of `loops`.
+  void RunSeams(const TileLoops& loops, const Offsets& start,
+                const Hints& hints, const Operands& operands) const;
   void RunTiles(const Walk& walk, int64_t begin, int64_t end,
                 const Operands& operands) const;
   // Of the usual tile, which has none unless it ends its rows.

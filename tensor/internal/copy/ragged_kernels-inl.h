@@ -105,18 +105,20 @@ HWY_NOINLINE void CopyColumns(const std::byte* const (&columns)[kCount],
 // The first `rows` rows of one plane, of whose source `readable_bytes` exist.
 // The repeats share each list, so there must be only one if there is padding.
 template <typename T, int64_t kWidthBytes>
-HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
-                                 int64_t rows, Extent repeats,
-                                 int64_t readable_bytes, const std::byte* from,
-                                 std::byte* to) {
+HWY_NOINLINE HWY_FLATTEN void TransposePlane(
+    const Tile& tile, const Columns& columns, int64_t rows, Extent repeats,
+    int64_t readable_bytes, const std::byte* from, std::byte* to) {
   using TileBlock = Block<T, kWidthBytes>;
   constexpr int64_t kBytes = sizeof(T);
   constexpr int64_t kRows = TileBlock::kRows;
   constexpr int64_t kColumns = TileBlock::kColumns;
+  constexpr hn::CappedTag<T, kColumns> kTag;
+  hn::Vec<decltype(kTag)> pieces[kRows];
   uint64_t padding[kStripBytes / sizeof(uint64_t)];
   std::fill(std::begin(padding), std::end(padding), tile.padding_pattern);
   // Whole blocks of padding need no transpose, and follow the last of the rest.
-  const int64_t fill_columns = tile.padding / kColumns * kColumns;
+  const int64_t fill_columns =
+      kWidthBytes == kBlockVectorBytes ? tile.padding / kColumns * kColumns : 0;
   const int64_t width = std::max(columns.count() - fill_columns, kColumns);
   const int64_t height = std::min(rows, kRows);
   const int64_t to_stride = tile.rows.to_stride;
@@ -129,9 +131,17 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
     for (; first + kColumns <= tile.columns.count &&
            (first + kColumns - 1) * stride + kPieceBytes <= readable_bytes;
          first += kColumns) {
-      TileBlock block;
-      block.Load(from + first * stride, stride);
-      block.Store(to + first * kBytes, to_stride, height);
+      const std::byte* in = from + first * stride;
+      HWY_UNROLL(16)
+      for (int64_t k = 0; k < kRows; ++k) {
+        pieces[k] = LoadPieces(kTag, in, kRows * stride);
+        Advance(in, stride);
+      }
+      std::byte* out = to + first * kBytes;
+      InterleaveFirstPieces(pieces, height, [&](auto row) HWY_ATTR {
+        StoreVector(row, out);
+        Advance(out, to_stride);
+      });
     }
   }
 
@@ -149,6 +159,8 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
           x, in,
           tile.padding == 0 ? in : reinterpret_cast<const std::byte*>(padding),
           list);
+      const bool fills = fill_columns != 0 && x + kColumns == width;
+      const int64_t fill_end = fills ? (columns.count() - x) * kBytes : 0;
       for (int64_t z = 0; z < repeats.count; ++z) {
         const std::byte* const* sources = list;
         int64_t start = z * repeats.from_stride;
@@ -161,17 +173,27 @@ HWY_NOINLINE void TransposePlane(const Tile& tile, const Columns& columns,
           start = 0;
         }
         for (int64_t y = 0;; y = std::min(y + kRows, last)) {
-          TileBlock block;
-          block.Load(sources, start + y * kBytes);
-          std::byte* const place =
-              to + (z * repeats.to_stride + (top + y) * to_stride + x * kBytes);
-          if (fill_columns != 0 && x + kColumns == width) {
-            const int64_t end = (columns.count() - x) * kBytes;
-            block.StoreAndFill(place, to_stride, height,
-                               end - fill_columns * kBytes, end, padding[0]);
-          } else {
-            block.Store(place, to_stride, height);
+          Advance(sources, 0);
+          const int64_t offset = start + y * kBytes;
+          HWY_UNROLL(16)
+          for (int64_t k = 0; k < kRows; ++k) {
+            pieces[k] = LoadPieces(kTag, sources[k] + offset,
+                                   sources[k + kColumns - kRows] + offset);
           }
+          std::byte* out =
+              to + (z * repeats.to_stride + (top + y) * to_stride + x * kBytes);
+          // Each cache line is finished before the next, so that its stores can
+          // combine.
+          InterleaveFirstPieces(pieces, height, [&](auto row) HWY_ATTR {
+            StoreVector(row, out);
+            if (HWY_UNLIKELY(fill_end != 0)) {
+              for (int64_t at = fill_end - fill_columns * kBytes; at < fill_end;
+                   at += kWidthBytes) {
+                StoreVector(Repeat(kTag, padding[0]), out + at);
+              }
+            }
+            Advance(out, to_stride);
+          });
           if (y == last) break;
         }
       }

@@ -31,7 +31,7 @@ constexpr Side kTo = &Offsets::to;
 constexpr int64_t kLeastConverted = 1024;
 
 // Joining short lines into one this long makes up for the stage that does it.
-constexpr int64_t kLeastJoinedLength = 2 * kMaxBlockLength;
+constexpr int64_t kLeastJoinedLength = 4 * kMaxBlockLength;
 
 // Converting a source that repeats this often is more work than another stage.
 constexpr int64_t kLeastRepeats = 16;
@@ -100,7 +100,8 @@ TileLoops Merged(const TileLoops& loops, const AxisOrder& order) {
       merged[++last] = loops[axis];
     }
   }
-  // The converter takes two loops at a time, and needs enough for each call.
+  // The converter needs enough for each call of its kernel.
+  if (merged[2].count > 1 && Converter::TakesPlanes(merged)) return merged;
   for (const size_t other : {2, 3}) {
     if (merged[0].count * merged[1].count < kLeastConverted &&
         merged[other].count > merged[1].count &&
@@ -156,6 +157,15 @@ bool OnlyWidens(const Conversion& conversion) {
          (conversion.from == kS4 || conversion.from == kU4) &&
          (conversion.to == kS8 ||
           (conversion.to == kU8 && conversion.from == kU4));
+}
+
+// Whether lines are much cheaper if long: they are then looked up in a table,
+// or share the calls of a wide type's stage.
+bool WantsLongLines(const Conversion& conversion) {
+  const int bits = BitWidth(conversion.from);
+  return IsWide(conversion.from) || IsWide(conversion.to) ||
+         (BitWidth(conversion.to) <= 16 &&
+          (bits == 4 || (bits == 8 && IsFloat(conversion.from))));
 }
 
 // A move of four-bit elements as the bytes that hold their pairs.
@@ -264,12 +274,21 @@ Stages ChooseStages(const Elements& elements, const TileLoops& loops,
   };
   int64_t repeats = 1;
   for (const Loop& loop : loops) repeats *= IsConstant(loop) ? loop.count : 1;
-  if (OnlyWidens(elements.conversion) && !keeps_pairs)
+  if (OnlyWidens(elements.conversion) &&
+      !(keeps_pairs && traits.from_has_whole_bytes))
     return {.unpack = true, .scatter = true};
   if (repeats >= kLeastRepeats && !from_packed) {
     Stages stages = with(true, true);
     stages.broadcasts = true;
     stages.pack = to_packed;
+    return stages;
+  }
+  if (traits.padding == 0 && !traits.is_crowded && !traits.streams &&
+      loops[kRows].count >= kMinLineLength &&
+      Converter::CanTranspose(*elements.kernels, elements.conversion,
+                              loops[kColumns], loops[kRows])) {
+    Stages stages = with(false, true);
+    stages.fuses = true;
     return stages;
   }
   const bool must_scatter = traits.padding != 0 && !to_packed;
@@ -282,7 +301,7 @@ Stages ChooseStages(const Elements& elements, const TileLoops& loops,
     if (must_scatter && !scatter) continue;
     const Stages stages = with(gather, scatter);
     if (!HasGoodLines(elements, loops, stages)) continue;
-    if (!gather && !scatter &&
+    if (!gather && !scatter && WantsLongLines(elements.conversion) &&
         ConvertedLoops(elements, loops, stages)[0].count <= kLongLineLength) {
       for (const bool scatters : {scatters_first, !scatters_first}) {
         const Stages other = with(!scatters, scatters);
@@ -350,6 +369,11 @@ Route::Route(const Elements& elements, const Stages& chosen,
     converter_.emplace(kernels, elements.conversion, stages.unpack,
                        stages.pack);
     lines_ = Merged(middle, stages.order);
+    if (stages.fuses &&
+        Converter::CanTranspose(kernels, elements.conversion, loops[kColumns],
+                                loops[kRows])) {
+      fused_ = loops;
+    }
   }
   if (stages.scatter) {
     TileLoops scattered =
@@ -370,6 +394,11 @@ Route::Route(const Elements& elements, const Stages& chosen,
 
 void Route::Run(const Offsets& start, const Hints& hints,
                 const Operands& operands) const {
+  if (fused_ && converter_->TryTransposing(*fused_, start, operands.factors,
+                                           operands.from + start.from,
+                                           operands.to + start.to)) {
+    return;
+  }
   // Loads may overhang the data by a vector.
   alignas(kLineBytes) std::byte buffers[kBufferBytes + 2 * kLineBytes];
   std::byte* next = buffers;
@@ -402,15 +431,8 @@ void Route::Run(const Offsets& start, const Hints& hints,
   if (converter_) {
     const bool is_last = !scatter_ && !pack_;
     std::byte* const to = is_last ? operands.to + (start.to >> to_shift) : next;
-    for (int64_t w = 0; w < lines_[3].count; ++w) {
-      for (int64_t z = 0; z < lines_[2].count; ++z) {
-        const Offsets at = lines_[3].step * w + lines_[2].step * z;
-        converter_->Run(lines_[0], lines_[1], start + at, operands.factors,
-                        is_last ? last() : reading,
-                        data + (at.from >> from_shift),
-                        to + (at.to >> to_shift));
-      }
-    }
+    converter_->Run(lines_, start, operands.factors, is_last ? last() : reading,
+                    data, to);
     advance();
   }
   if (scatter_) {
@@ -424,6 +446,7 @@ void Route::Run(const Offsets& start, const Hints& hints,
 }
 
 std::string Route::Describe() const {
+  if (fused_) return "narrowing transpose";
   std::string text;
   const auto add = [&text](std::string_view stage) {
     absl::StrAppend(&text, text.empty() ? "" : ", then ", stage);

@@ -60,6 +60,8 @@ struct Stages {
   bool pack = false;
   // The scatter repeats what the source does, which is converted only once.
   bool broadcasts = false;
+  // One kernel tries to do both the conversion and the scatter.
+  bool fuses = false;
   // Of the conversion and the buffers beside it, innermost first.
   PerAxis<TileAxis> order = kTileAxes;
 
@@ -82,6 +84,7 @@ struct TileTraits {
   bool to_has_whole_bytes = false;
   // The source's columns would evict each other from the cache.
   bool is_crowded = false;
+  bool streams = false;
 };
 
 // The cheapest stages for tiles cut from `loops`. If one transpose is needed,
@@ -117,6 +120,7 @@ class Route {
   bool converts_to_nibbles_;
   int64_t second_buffer_;  // Where it begins. The stages use the two in turn.
   TileLoops lines_;        // Of the conversion, merged.
+  std::optional<TileLoops> fused_;
   std::optional<Move> unpack_;
   std::optional<Move> gather_;
   std::optional<Converter> converter_;

@@ -117,6 +117,21 @@ HWY_INLINE void CopyLongRows(const Tile& tile, const Visit& visit,
   });
 }
 
+// Rows that adjoin finish each other's cache lines, so they can be streamed
+// even if they start within one. Requires: they are whole pieces, and start at
+// one.
+HWY_INLINE void StreamRowsInPieces(const Tile& tile, const Visit& visit,
+                                   const std::byte* from, std::byte* to,
+                                   int64_t row_bytes) {
+  const int64_t ahead = visit.hints.from_ahead;
+  ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
+    for (int64_t x = 0; x < row_bytes; x += kPieceBytes) {
+      if (x % kLineBytes == 0) Prefetch(in + x, ahead);
+      CopyPiece<kPieceBytes>(in + x, out + x, /*stream=*/true);
+    }
+  });
+}
+
 inline void CopyRuns(const Tile& tile, const Visit& visit,
                      const std::byte* from, std::byte* to) {
   const int64_t row_bytes = tile.columns.count * tile.element_bytes;
@@ -126,6 +141,12 @@ inline void CopyRuns(const Tile& tile, const Visit& visit,
              (row_bytes >= kStreamedRunBytes ||
               (row_bytes % kLineBytes == 0 && CanStream(tile, visit, to)))) {
     CopyLongRows<true>(tile, visit, from, to, row_bytes);
+  } else if (visit.hints.stream && tile.rows.to_stride == row_bytes &&
+             row_bytes * tile.rows.count >= kStreamedRunBytes &&
+             (BytesPastLine(to) | row_bytes | tile.planes.to_stride) %
+                     kPieceBytes ==
+                 0) {
+    StreamRowsInPieces(tile, visit, from, to, row_bytes);
   } else {
     CopyLongRows<false>(tile, visit, from, to, row_bytes);
   }
@@ -154,7 +175,7 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
       rows.from_stride <= 0
           ? 0
           : rows.count - 1 - (kBytes - rest - 1) / rows.from_stride;
-  const bool streams = CanStream(tile, visit, to);
+  const bool streams = kBytes == kVectorBytes && CanStream(tile, visit, to);
   const auto load_rest = [&](const std::byte* data) HWY_ATTR {
     std::byte padded[kVectorBytes];
     PadPiece(data, rest, tile.padding_pattern, padded, kVectorBytes);
@@ -183,6 +204,14 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
         StoreVector(hn::IfThenElse(is_data, data, padding),
                     out + y * rows.to_stride);
       }
+    }
+    for (; whole_bytes == 0 && y < roomy_rows; ++y) {
+      const auto data = LoadVector(D(), in + y * rows.from_stride);
+      const hn::Vec<D> first[] = {hn::IfThenElse(is_data, data, padding)};
+      const hn::Vec<D> others[] = {padding};
+      StoreVectors(first, out + y * rows.to_stride, streams);
+      for (int64_t x = kBytes; x < row_bytes; x += kBytes)
+        StoreVectors(others, out + (y * rows.to_stride + x), streams);
     }
     for (; y < rows.count; ++y) {
       const std::byte* const row = in + y * rows.from_stride;

@@ -15,6 +15,7 @@
 #endif
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -34,6 +35,12 @@ namespace strake::copy_internal::HWY_NAMESPACE {
 using PieceTag = hn::Full128<uint8_t>;
 using Piece = hn::Vec<PieceTag>;
 
+// A vector with `piece` in each of its own.
+template <class D>
+HWY_INLINE hn::Vec<D> Everywhere(D d, Piece piece) {
+  return hn::BroadcastBlock<0>(hn::ResizeBitCast(d, piece));
+}
+
 // How a group of pixels gets from its loads into one store.
 struct PixelGroup {
   int64_t loads;
@@ -42,10 +49,6 @@ struct PixelGroup {
   Piece order;
   Piece padding;
   int64_t ahead;  // From a load to what is worth prefetching.
-  // For ShuffleInVectors().
-  bool is_in_words = false;
-  uint32_t dealt_words[kVectorBytes / 4] = {};
-  uint32_t closed_words[kVectorBytes / 4] = {};
 };
 
 // One load takes as many pixels as it reaches. More loads take one each, and
@@ -109,10 +112,14 @@ HWY_INLINE Piece LoadPixels(const std::byte* from,
 }
 
 // Stores the first `count` bytes.
-HWY_INLINE void StorePart(Piece piece, int64_t count, std::byte* to) {
-  std::byte bytes[kPieceBytes];
-  StoreVector(piece, bytes);
-  if (count >= 8) {
+template <class V>
+HWY_INLINE void StorePart(V vector, int64_t count, std::byte* to) {
+  std::byte bytes[hn::DFromV<V>().MaxBytes()];
+  StoreVector(vector, bytes);
+  if (sizeof(bytes) > 16 && count >= 16) {
+    std::memcpy(to, bytes, 16);
+    std::memcpy(to + count - 16, bytes + count - 16, 16);
+  } else if (count >= 8) {
     std::memcpy(to, bytes, 8);
     std::memcpy(to + count - 8, bytes + count - 8, 8);
   } else {
@@ -120,46 +127,70 @@ HWY_INLINE void StorePart(Piece piece, int64_t count, std::byte* to) {
   }
 }
 
-// Groups that start at multiples of four bytes on both sides can share a wide
-// vector: one permutation deals their loads out to its pieces, and another
-// closes the gaps between their results. Returns the groups that it has moved.
-inline int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
-                                const std::byte* from, std::byte* to) {
-  constexpr int64_t kPieces = kVectorBytes / kPieceBytes;
-  const int64_t from_step = group.pixels * pixels.from_stride;
-  const int64_t to_step = group.pixels * pixels.to_stride;
-  const int64_t reach = std::min(std::abs(from_step), to_step);
-  if (kPieces == 1 || !group.is_in_words || reach == 0) return 0;
-  const hn::ScalableTag<uint8_t> d;
-  const hn::ScalableTag<uint32_t> words;
-  const auto order = hn::BroadcastBlock<0>(hn::ResizeBitCast(d, group.order));
-  const auto padding =
-      hn::BroadcastBlock<0>(hn::ResizeBitCast(d, group.padding));
-  const auto deal = hn::SetTableIndices(words, group.dealt_words);
-  const auto close = hn::SetTableIndices(words, group.closed_words);
-  from += group.from_offset;
-  const int64_t lowest = from_step < 0 ? kPieceBytes - kVectorBytes : 0;
-  const int64_t ahead = group.ahead;
-  // Both the load and the store spill over into the groups that follow.
-  const int64_t last =
-      pixels.count / group.pixels - (kVectorBytes + reach - 1) / reach;
-  int64_t done = 0;
-  HWY_UNROLL(2)
-  for (; done <= last; done += kPieces) {
-    const std::byte* const in = from + done * from_step;
-    Prefetch(in, ahead);
-    // A second load is cheaper than a permutation, but three more are not.
-    const auto pieces =
-        kPieces == 2
-            ? LoadPieces(words, in, from_step)
-            : hn::TableLookupLanes(LoadVector(words, in + lowest), deal);
-    const auto result =
-        hn::Or(padding, hn::TableLookupBytesOr0(hn::BitCast(d, pieces), order));
-    StoreVector(hn::TableLookupLanes(hn::BitCast(words, result), close),
-                to + done * to_step);
+// Groups whose results take 16, 8 or 12 bytes join up to whole pieces: one, two
+// or four of them. Each is shuffled to its place in a piece, wrapping round,
+// and blended with its neighbour. Returns the groups that it has moved.
+template <int64_t kJoined>
+HWY_NOINLINE int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
+                                      const std::byte* from, std::byte* to) {
+  const hn::CappedTag<uint8_t, 2 * kPieceBytes> d;
+  constexpr int64_t kBytes = kLanes<decltype(d)>;
+  constexpr int64_t kGroupBytes = kJoined == 4 ? 12 : kPieceBytes / kJoined;
+  constexpr int64_t kGroups = 4 * kBytes / kPieceBytes;  // Of one step.
+  constexpr int64_t kStepBytes = kGroups * kGroupBytes;
+  const auto places = Everywhere(d, hn::Iota(PieceTag(), 0));
+  hn::Vec<decltype(d)> orders[kJoined];
+  hn::Vec<decltype(d)> paddings[kJoined];
+  HWY_UNROLL(4)
+  for (int64_t g = 0; g < kJoined; ++g) {
+    const auto turn = hn::And(hn::Sub(places, hn::Set(d, g * kGroupBytes)),
+                              hn::Set(d, kPieceBytes - 1));
+    orders[g] = hn::TableLookupBytes(Everywhere(d, group.order), turn);
+    paddings[g] = hn::TableLookupBytes(Everywhere(d, group.padding), turn);
   }
-  return done;
+  const auto join = [&](int64_t bytes, auto first, auto second) HWY_ATTR {
+    return hn::IfThenElse(hn::Lt(places, hn::Set(d, bytes)), first, second);
+  };
+  const bool is_padded =
+      !hn::AllTrue(PieceTag(), hn::Eq(group.padding, hn::Zero(PieceTag())));
+  const int64_t stride = group.pixels * pixels.from_stride;
+  const int64_t ahead = group.ahead;
+  const int64_t steps = pixels.count / (group.pixels * kGroups);
+  from += group.from_offset;
+  for (int64_t i = 0; i < steps; ++i, to += kStepBytes) {
+    HWY_UNROLL(2)
+    for (int64_t line = 0; line < kGroups / 4; ++line) {
+      Prefetch(from, ahead + 4 * line * stride);
+      Prefetch(to, kRunAheadBytes + line * kLineBytes);
+    }
+    hn::Vec<decltype(d)> v[4];
+    HWY_UNROLL(4)
+    for (int64_t g = 0; g < 4; ++g) {
+      v[g] = hn::TableLookupBytesOr0(LoadPieces(d, from, kJoined * stride),
+                                     orders[g % kJoined]);
+      const bool ends = (g + 1) % kJoined == 0 && kGroups > 4;
+      Advance(from, ends ? (kJoined + 1) * stride : stride);
+    }
+    if (HWY_UNLIKELY(is_padded)) {
+      HWY_UNROLL(4)
+      for (int64_t g = 0; g < 4; ++g)
+        v[g] = hn::Or(v[g], paddings[g % kJoined]);
+    }
+    if constexpr (kJoined == 1) {
+      StoreVectors(v, to, false);
+    } else if constexpr (kJoined == 2) {
+      StoreVector(join(8, v[0], v[1]), to);
+      StoreVector(join(8, v[2], v[3]), to + kBytes);
+    } else {
+      StoreTriples(join(12, v[0], v[1]), join(8, v[1], v[2]),
+                   join(4, v[2], v[3]), to);
+    }
+  }
+  return steps * kGroups;
 }
+
+// Shorter rows would not make up for setting the vectors up.
+inline constexpr int64_t kLeastPixelsInVectors = 64;
 
 // Requires: at least one group of pixels, and a readable piece at each pixel.
 template <int64_t kLoads>
@@ -175,8 +206,13 @@ HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
         padding, hn::TableLookupBytesOr0(
                      LoadPixels<kLoads>(from + at, pixels.from_stride), order));
   };
-  const int64_t done =
-      kLoads == 1 ? ShuffleInVectors(group, pixels, from, to) : 0;
+  int64_t done = 0;
+  if (kLoads == 1 && pixels.count >= kLeastPixelsInVectors) {
+    if (to_step == 16) done = ShuffleInVectors<1>(group, pixels, from, to);
+    if (to_step == 8) done = ShuffleInVectors<2>(group, pixels, from, to);
+    if (to_step == 12) done = ShuffleInVectors<4>(group, pixels, from, to);
+  }
+  if (done * to_step == row_bytes) return;
   int64_t in = group.from_offset + done * from_step;
   int64_t out = done * to_step;
   // Each store spills over into what the next will write.
@@ -199,88 +235,95 @@ HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
             to_step, to + row_bytes - to_step);
 }
 
-// Pixels of up to four bytes that are far apart along the rows, but next to
-// those of the next plane, as in a rotation. One load then serves four planes,
-// and is transposed as if each pixel had four bytes. Requires: `group` is for
-// four loads.
-inline void ShuffleFourPlanes(const PixelGroup& group, const Tile& tile,
-                              const std::byte* from, std::byte* to) {
-  const hn::CappedTag<uint32_t, 8> d;
-  const hn::Repartition<uint8_t, decltype(d)> bytes;
-  const hn::Repartition<uint64_t, decltype(d)> pairs;
-  constexpr int64_t kStep = kLanes<decltype(d)>;
+// Pixels that are far apart along the rows, but next to those of the next
+// plane, as in a rotation. One load then serves kLoads planes, and is
+// transposed as if each pixel filled its share of a piece. Requires: `group` is
+// for kLoads, and gives whole words; `count` planes are a multiple of four.
+template <int64_t kLoads>
+HWY_NOINLINE HWY_FLATTEN void RotatePixels(const PixelGroup& group,
+                                           const Tile& tile, int64_t count,
+                                           const std::byte* from,
+                                           std::byte* to) {
+  const hn::CappedTag<uint8_t, 2 * kPieceBytes> bytes;
+  const hn::Repartition<uint32_t, decltype(bytes)> words;
+  const hn::Repartition<hwy::If<kLoads == 4, uint32_t, uint64_t>,
+                        decltype(bytes)>
+      slots;
+  constexpr int64_t kBytes = kLanes<decltype(bytes)>;
+  constexpr int64_t kSlotBytes = kPieceBytes / kLoads;
+  constexpr int64_t kStep = kBytes / kSlotBytes;
   const Extent pixels = tile.rows;
   const Extent planes = tile.planes;
-  const int64_t lowest = std::min<int64_t>(3 * planes.from_stride, 0);
-  const auto spread = hn::Add(
-      hn::Mul(
-          hn::And(hn::Iota(d, 0), hn::Set(d, 3)),
-          hn::Set(d, static_cast<uint32_t>(planes.from_stride) * 0x01010101u)),
-      hn::Set(d, 0x03020100u + static_cast<uint32_t>(-lowest) * 0x01010101u));
-  const auto order =
-      hn::BroadcastBlock<0>(hn::ResizeBitCast(bytes, group.order));
-  const auto padding =
-      hn::BroadcastBlock<0>(hn::ResizeBitCast(bytes, group.padding));
+  const int64_t lowest =
+      std::min<int64_t>((kLoads - 1) * planes.from_stride, 0);
+  const auto places = Everywhere(bytes, hn::Iota(PieceTag(), 0));
+  const auto slot =
+      hn::ShiftRight<std::countr_zero(uint64_t{kSlotBytes})>(places);
+  const auto spread =
+      hn::Add(hn::Add(hn::And(places, hn::Set(bytes, kSlotBytes - 1)),
+                      hn::Set(bytes, -lowest)),
+              hn::Mul(slot, hn::Set(bytes, planes.from_stride)));
+  const auto order = Everywhere(bytes, group.order);
+  const auto padding = Everywhere(bytes, group.padding);
+  // Moves the second piece's pixels up to the first's.
+  const auto word = hn::Iota(words, 0);
+  const auto used = hn::Set(words, kLoads * pixels.to_stride / 4);
+  const auto close = hn::IndicesFromVec(
+      words,
+      hn::IfThenElse(hn::Lt(word, used), word,
+                     hn::And(hn::Sub(hn::Add(word, hn::Set(words, 4)), used),
+                             hn::Set(words, kBytes / 4 - 1))));
   from += group.from_offset + lowest;
   // Stores spill over into what follows them, as long as that is in the row.
-  const int64_t roomy =
-      pixels.count - kStep + 4 - kPieceBytes / pixels.to_stride;
-  const auto store_four = [&](Piece piece, int64_t x, std::byte* out) HWY_ATTR {
-    if (HWY_LIKELY(x < roomy)) return StoreVector(piece, out);
-    for (int64_t word = 0; word < pixels.to_stride; ++word) {
-      StoreVector(hn::ResizeBitCast(hn::Full32<uint8_t>(), piece),
-                  out + 4 * word);
-      piece = hn::ShiftRightBytes<4>(PieceTag(), piece);
-    }
-  };
-  for (int64_t next = 0; next < pixels.count; next += kStep) {
-    const int64_t x = PulledBack(next, kStep, pixels.count);
-    const auto load = [&](int64_t k) HWY_ATTR {
-      const std::byte* const first = from + (x + k) * pixels.from_stride;
-      return hn::TableLookupBytes(
-          LoadPieces(d, first, first + (kStep - 4) * pixels.from_stride),
-          spread);
-    };
-    const auto store = [&](auto v, int64_t z) HWY_ATTR {
-      const auto result = hn::Or(
-          padding, hn::TableLookupBytesOr0(hn::BitCast(bytes, v), order));
-      std::byte* const out = to + (z * planes.to_stride + x * pixels.to_stride);
-      store_four(hn::ExtractBlock<0>(result), x, out);
-      if constexpr (kStep > 4) {
-        store_four(hn::ExtractBlock<kStep / 4 - 1>(result), x,
-                   out + 4 * pixels.to_stride);
+  const int64_t roomy = pixels.count * pixels.to_stride - kBytes;
+  const int64_t along = (planes.from_stride < 0 ? -kLineBytes : kLineBytes) *
+                        (kLoads == 1 ? 3 : 2);
+  for (int64_t z = 0; z < count; z += 4) {
+    // A line lasts for kLoads turns, so each prefetches only a share.
+    const int64_t ahead =
+        along + z / 4 % kLoads * (kStep / kLoads) * pixels.from_stride;
+    ForEachStep<kStep>(pixels.count, [&](int64_t x) HWY_ATTR {
+      const std::byte* const in = from + x * pixels.from_stride;
+      std::byte* out = to + x * pixels.to_stride;
+      Prefetch(in, ahead);
+      Prefetch(in, ahead + pixels.from_stride);
+      hn::Vec<decltype(words)> rows[4];
+      HWY_UNROLL(4)
+      for (int64_t plane = 0; plane < 4; plane += kLoads) {
+        const std::byte* pixel = in + plane * planes.from_stride;
+        hn::Vec<decltype(slots)> v[kLoads];
+        HWY_UNROLL(4)
+        for (auto& loaded : v) {
+          loaded = LoadPieces(slots, pixel, kLoads * pixels.from_stride);
+          if constexpr (kLoads > 1)
+            loaded = hn::BitCast(slots, hn::TableLookupBytes(loaded, spread));
+          Advance(pixel, pixels.from_stride);
+        }
+        if constexpr (kLoads > 1) InterleavePieces(v);
+        HWY_UNROLL(4)
+        for (int64_t k = 0; k < kLoads; ++k) {
+          auto& row = rows[plane + k];
+          row = hn::BitCast(
+              words, hn::Or(padding, hn::TableLookupBytesOr0(v[k], order)));
+          if constexpr (kBytes > kPieceBytes)
+            row = hn::TableLookupLanes(row, close);
+        }
       }
-    };
-    const decltype(load(0)) v[] = {load(0), load(1), load(2), load(3)};
-    const auto a = hn::BitCast(pairs, hn::InterleaveLower(d, v[0], v[1]));
-    const auto b = hn::BitCast(pairs, hn::InterleaveLower(d, v[2], v[3]));
-    const auto c = hn::BitCast(pairs, hn::InterleaveUpper(d, v[0], v[1]));
-    const auto e = hn::BitCast(pairs, hn::InterleaveUpper(d, v[2], v[3]));
-    store(hn::InterleaveLower(pairs, a, b), 0);
-    store(hn::InterleaveUpper(pairs, a, b), 1);
-    store(hn::InterleaveLower(pairs, c, e), 2);
-    store(hn::InterleaveUpper(pairs, c, e), 3);
+      const bool spills = HWY_LIKELY(out - to <= roomy);
+      HWY_UNROLL(4)
+      for (const auto& row : rows) {
+        if (spills) {
+          StoreVector(row, out);
+        } else {
+          StorePart(row, kStep * pixels.to_stride, out);
+        }
+        Advance(out, planes.to_stride);
+      }
+    });
+    from += 4 * planes.from_stride;
+    to += 4 * planes.to_stride;
   }
 }
-
-// A group of `pixels`, whose steps are whole words and fit a piece.
-inline PixelGroup PlanGroupInWords(const Tile& tile, int64_t pixels) {
-  PixelGroup group = PlanGroup(tile, 1, pixels);
-  const int64_t from_words = pixels * tile.rows.from_stride / 4;
-  const int64_t to_words = pixels * tile.rows.to_stride / 4;
-  const int64_t first = from_words < 0 ? (kVectorBytes - kPieceBytes) / 4 : 0;
-  for (int64_t piece = 0; piece < kVectorBytes / kPieceBytes; ++piece) {
-    for (int64_t word = 0; word < 4; ++word) {
-      group.dealt_words[4 * piece + word] = first + piece * from_words + word;
-      group.closed_words[piece * to_words + word] = 4 * piece + word;
-    }
-  }
-  group.is_in_words = true;
-  return group;
-}
-
-// Shorter rows would be over before a wide vector fits.
-inline constexpr int64_t kLeastPixelsInWords = 64;
 
 // The loads for each store: one, unless pixels that lie apart gain by more.
 inline PixelGroup ChooseGroup(const Tile& tile) {
@@ -290,12 +333,10 @@ inline PixelGroup ChooseGroup(const Tile& tile) {
   const int64_t near =
       pitch == 0 ? fitting
                  : std::min(fitting, 1 + (kPieceBytes - window) / pitch);
-  if (kVectorBytes > kPieceBytes && pitch != 0 &&
-      tile.rows.count >= kLeastPixelsInWords) {
-    for (int64_t pixels = std::min(near, kPieceBytes / pitch);
-         2 * pixels > near; --pixels) {
-      if (pixels * pitch % 4 == 0 && pixels * tile.rows.to_stride % 4 == 0)
-        return PlanGroupInWords(tile, pixels);
+  if (tile.rows.count >= kLeastPixelsInVectors && pitch <= kPieceBytes) {
+    for (int64_t pixels = near; 2 * pixels > near; --pixels) {
+      const int64_t bytes = pixels * tile.rows.to_stride;
+      if (bytes % 4 == 0 && bytes > 4) return PlanGroup(tile, 1, pixels);
     }
   }
   const int64_t slot = std::max(window, tile.rows.to_stride);
@@ -367,8 +408,28 @@ inline void Shuffle(const Tile& tile, const Visit& visit, const std::byte* from,
       kLineBytes / std::clamp<int64_t>(plane_pitch, 1, kLineBytes);
   const int64_t ahead =
       std::abs(pixels.from_stride) >= kLineBytes ? visit.hints.from_ahead : 0;
-  int64_t done = 0;
-  for (int64_t z = 0; z < planes.count; ++z) {
+  // The planes at one end may lie too near to that of the source.
+  int64_t rotated = 0;
+  int64_t first_rotated = 0;
+  if (group.pixels == group.loads && plane_pitch * group.loads <= kPieceBytes &&
+      group.pixels * pixels.to_stride % 4 == 0) {
+    const int64_t over = std::max(excess(0), excess(planes.count - 1));
+    const int64_t near = over <= 0          ? 0
+                         : plane_pitch == 0 ? planes.count
+                                            : 1 + (over - 1) / plane_pitch;
+    rotated = std::max<int64_t>(planes.count - near, 0) / 4 * 4;
+    if (planes.from_stride < 0) first_rotated = planes.count - rotated;
+    if (rotated > 0) {
+      const auto rotate =
+          group.loads == 1
+              ? RotatePixels<1>
+              : (group.loads == 2 ? RotatePixels<2> : RotatePixels<4>);
+      rotate(group, tile, rotated, from + first_rotated * planes.from_stride,
+             to + first_rotated * planes.to_stride);
+    }
+  }
+  for (int64_t i = rotated; i < planes.count; ++i) {
+    const int64_t z = first_rotated == 0 ? i : i - rotated;
     const std::byte* const in = from + z * planes.from_stride;
     std::byte* const out = to + z * planes.to_stride;
     if (ahead != 0) {
@@ -378,12 +439,7 @@ inline void Shuffle(const Tile& tile, const Visit& visit, const std::byte* from,
         Prefetch(in, y * pixels.from_stride + ahead);
       }
     }
-    if (z < done) continue;
-    if (group.loads == 4 && plane_pitch <= 4 && z + 4 <= planes.count &&
-        std::max(excess(z), excess(z + 3)) <= 0) {
-      ShuffleFourPlanes(group, tile, in, out);
-      done = z + 4;
-    } else if (pixels.from_stride == 0) {
+    if (pixels.from_stride == 0) {
       FillPlane(group, tile, in, out);
     } else {
       ShufflePlane(group, tile, excess(z), in, out);

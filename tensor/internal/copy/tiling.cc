@@ -22,12 +22,18 @@ constexpr int64_t kTileBytes = 32 << 10;
 constexpr int64_t kBufferedBytes = 16 << 10;
 
 // Only the buffers need that cache, so a tile that narrows its elements before
-// it buffers them may be this many times as large.
+// it buffers them may be this many times as large. So may one without
+// buffers that never comes back to a line of the source after long.
 constexpr int64_t kBufferedTileGrowth = 4;
 
 // Rows up to this long lose more by an extra tile than they gain by starting
 // the others at cache lines.
 constexpr int64_t kUnalignedRowBytes = 8 * kLineBytes;
+
+// In longer rows, few lines are shared with the next row. Shorter tiles would
+// spend much of their time on the two ends of their seams.
+constexpr int64_t kSeamedRowBytes = 32 * kLineBytes;
+constexpr int64_t kLeastSeamedRows = 64;
 
 // A remainder shorter than this would waste its vectors, so it joins the tile
 // before it, if that is at least twice as long.
@@ -112,11 +118,16 @@ constexpr int64_t kGatheredBandLines = 4;
 constexpr int64_t kConvertedBandLines = 8;
 constexpr int64_t kMemoryBandLines = 8;
 
+// Without a buffer, each column of a narrowing transpose holds a line of cache.
+constexpr int64_t kFusedBandColumns = 64;
+
 // The columns of a transposed tile.
 int64_t BandWidth(const Elements& elements, const Stages& stages, Reach reach) {
   int64_t lines = kCachedBandLines;
   if (reach == Reach::kMemory) {
     lines = kMemoryBandLines;
+  } else if (stages.fuses) {
+    return kFusedBandColumns;
   } else if (stages.gather) {
     lines = kGatheredBandLines;
   } else if (stages.convert && elements.to_size() > 1) {
@@ -131,7 +142,7 @@ int64_t BandWidth(const Elements& elements, const Stages& stages, Reach reach) {
 // Short runs that are transposed as if they were elements go in bands of this
 // many rows: few enough to keep a line of the source for each in the cache. If
 // those lie far apart, a band only fills this much of the destination.
-constexpr int64_t kRunBandRows = 256;
+constexpr int64_t kRunBandRows = 64;
 constexpr int64_t kRunBandBytes = 12 * kLineBytes;
 
 // Steps longer than this outrun the hardware's prefetching of neighbours.
@@ -154,6 +165,14 @@ bool TransposesRuns(const Elements& elements, const TileLoops& loops) {
          loops[kColumns].count * elements.from_size() < kLineBytes;
 }
 
+// How many rows, `stride` apart, can each keep a line in the first-level cache
+// beside those of the destination.
+int64_t RowsThatStayCached(int64_t stride) {
+  const int64_t bytes = std::abs(stride) | kCacheWayBytes;
+  const int64_t sets = kCacheWayBytes / std::max(bytes & -bytes, kLineBytes);
+  return std::clamp(sets * kCacheWays / 2, kCacheWays, kCacheWays * kCacheWays);
+}
+
 TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
                         int64_t padding, const Stages& stages, Reach reach) {
   const auto& [columns, rows, planes, volumes] = loops;
@@ -166,11 +185,14 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
   for (const Loop& loop : loops) converted *= IsConstant(loop) ? 1 : loop.count;
   const bool buffers_little =
       stages.broadcasts && !stages.pack && converted <= kSmallElements;
+  const bool grows = reach != Reach::kMemory && !stages.has_buffers() &&
+                     (stages.convert || !transposes ||
+                      std::min(columns.count, rows.count) <= kMaxChannels);
   const int64_t budget =
       stages.has_buffers() && !buffers_little
           ? std::min(padded_budget * (padding == 0 ? kBufferedTileGrowth : 1),
                      kBufferedBytes / stages.BufferedBytes(elements))
-          : padded_budget;
+          : padded_budget * (grows ? kBufferedTileGrowth : 1);
   int64_t width = budget;
   if (transposes) {
     // A tile reads whole lines, and is wider if the rows are too few to fill
@@ -191,8 +213,9 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
   width = Fit(columns.count, width);
   int64_t left = budget / width;
   if (padding != 0) {
-    left =
-        std::min(left, std::max<int64_t>(padded_budget / (width + padding), 2));
+    left = std::min(
+        left, std::max<int64_t>(
+                  kBufferedTileGrowth * padded_budget / (width + padding), 2));
   }
   int64_t height = left;
   if (TransposesRuns(elements, loops)) {
@@ -205,6 +228,8 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
                         band);
     }
     height = std::min(left, std::max(band, left / planes.count));
+    if (!is_scaled && !stages.has_buffers())
+      height = std::min(height, RowsThatStayCached(rows.step.from));
   }
   height = Fit(rows.count, height);
   if (planes.count == 1) return {width, height, 1, 1};
@@ -311,7 +336,8 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
   const bool transposes = Transposes(tile[kColumns], tile[kRows]);
   TileTraits traits = {
       .padding = padding,
-      .is_crowded = reach != Reach::kMemory && CrowdsCacheSets(elements, tile)};
+      .is_crowded = reach != Reach::kMemory && CrowdsCacheSets(elements, tile),
+      .streams = reach == Reach::kMemory};
   // Both of these axes are cut at even counts.
   if (elements.from_is_packed()) {
     const TileAxis dense = transposes ? kRows : kColumns;
@@ -359,6 +385,15 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
     aligns_rows = transposes && counts[kRows] * from_size % kLineBytes == 0 &&
                   StepsInGrains(nest, &Offsets::from, chosen[kRows], from_size,
                                 kLineBytes);
+    const int64_t row_bytes = nest.loops[0].count * to_size;
+    has_seams = transposes && stages.is_one_move() && padding == 0 &&
+                elements.kernels->transpose_seams[0] != nullptr &&
+                row_bytes > kLineBytes && row_bytes <= kSeamedRowBytes &&
+                tile[kRows].step == Offsets{from_size, row_bytes} &&
+                tile[kRows].count >= kLeastSeamedRows &&
+                tile[kVolumes].count == 1 &&
+                counts[kColumns] * to_size % kLineBytes == 0 &&
+                StepsInGrains(nest, &Offsets::to, 0, to_size, kLineBytes);
   }
   streams = reach == Reach::kMemory;
   const bool is_outrun = transposes
@@ -366,7 +401,8 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
                              : TransposesRuns(elements, tile) &&
                                    std::abs(tile[kRows].step.from) > kFarBytes;
   // While later stages run, the hardware sees no loads to follow.
-  const bool pauses = stages.convert && stages.scatter && !stages.gather;
+  const bool pauses =
+      stages.convert && stages.scatter && !stages.gather && !stages.fuses;
   prefetches =
       streams || (reach == Reach::kSharedCache && (is_outrun || pauses));
 }

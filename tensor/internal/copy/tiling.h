@@ -47,6 +47,9 @@ struct Tiling {
   // of a cache line: of the destination, and of the source.
   bool aligns_columns = false;
   bool aligns_rows = false;
+  // Whether the destination's rows adjoin, and the cache lines that two of them
+  // share are worth a kernel of their own.
+  bool has_seams = false;
   bool prefetches = false;
   bool streams = false;
   bool is_divisible = true;  // No two tiles write the same byte.

@@ -32,14 +32,6 @@ namespace strake::copy_internal::HWY_NAMESPACE {
 inline constexpr int64_t kBlockVectorBytes =
     std::min(kVectorBytes, 2 * kPieceBytes);
 
-// Keeps the compiler from computing every address of a block ahead of the loop,
-// where they would crowd out each other and come back from the stack.
-template <typename Pointer>
-HWY_INLINE void Advance(Pointer& pointer, int64_t stride) {
-  pointer += stride;
-  asm("" : "+r"(pointer));
-}
-
 // Interleaves the vectors within each piece, by log2(kCount) perfect shuffles.
 // With as many vectors as a piece has lanes, that transposes a square.
 template <class V, size_t kCount>
@@ -55,6 +47,29 @@ HWY_INLINE void InterleavePieces(V (&v)[kCount]) {
     }
     HWY_UNROLL(16)
     for (size_t k = 0; k < kCount; ++k) v[k] = shuffled[k];
+  }
+}
+
+// The same, but calls `use(vector)` with only the first `count` results, and
+// spares the work of the rest.
+template <int64_t kFirst = 0, class V, size_t kCount, class Use>
+HWY_INLINE void InterleaveFirstPieces(const V (&v)[kCount], int64_t count,
+                                      const Use& use) {
+  if constexpr (kCount == 1) {
+    use(v[0]);
+  } else {
+    constexpr int64_t kHalf = kCount / 2;
+    const hn::DFromV<V> d;
+    V lower[kHalf];
+    V upper[kHalf];
+    HWY_UNROLL(8)
+    for (int64_t k = 0; k < kHalf; ++k) {
+      lower[k] = hn::InterleaveLower(d, v[k], v[k + kHalf]);
+      upper[k] = hn::InterleaveUpper(d, v[k], v[k + kHalf]);
+    }
+    InterleaveFirstPieces<kFirst>(lower, count, use);
+    if (count > kFirst + kHalf)
+      InterleaveFirstPieces<kFirst + kHalf>(upper, count, use);
   }
 }
 
@@ -78,49 +93,33 @@ class Block {
     }
   }
 
-  // From `offset` bytes into each of kColumns columns.
-  HWY_INLINE void Load(const std::byte* const* columns, int64_t offset) {
-    static_assert(kParts == 1);
-    HWY_UNROLL(16)
-    for (int64_t k = 0; k < kRows; ++k) {
-      parts_[0][k] = LoadPieces(D(), columns[k] + offset,
-                                columns[k + kSecondPiece] + offset);
+  // With the columns of piece i of the rows starting at from + starts[i].
+  HWY_INLINE void Load(const std::byte* from, int64_t stride,
+                       const int64_t (&starts)[kWidthBytes / kPieceBytes]) {
+    constexpr int64_t kPieces = D().MaxBytes() / kPieceBytes;
+    HWY_UNROLL(4)
+    for (int64_t part = 0; part < kParts; ++part) {
+      const int64_t first = starts[part * kPieces];
+      const int64_t second = starts[(part + 1) * kPieces - 1] - first;
+      const std::byte* column = from + first;
+      HWY_UNROLL(16)
+      for (int64_t k = 0; k < kRows; ++k) {
+        if (k > 0) Step(column, stride);
+        parts_[part][k] = LoadPieces(D(), column, column + second);
+      }
+      InterleavePieces(parts_[part]);
     }
-    InterleavePieces(parts_[0]);
   }
 
-  // The first `count` rows, in order.
   template <bool kStream = false>
-  HWY_INLINE void Store(std::byte* to, int64_t stride,
-                        int64_t count = kRows) const {
+  HWY_INLINE void Store(std::byte* to, int64_t stride) const {
     HWY_UNROLL(16)
     for (int64_t k = 0; k < kRows; ++k) {
-      if (k == count) return;
       if (k > 0) Step(to, stride);
       HWY_UNROLL(4)
       for (int64_t part = 0; part < kParts; ++part) {
         StoreVector<kStream>(parts_[part][k], to + part * D().MaxBytes());
       }
-    }
-  }
-
-  // Store(), with bytes [begin, end) of each row set to `pattern` as well. Each
-  // cache line is finished before the next, so that its stores can combine.
-  HWY_INLINE void StoreAndFill(std::byte* to, int64_t stride, int64_t count,
-                               int64_t begin, int64_t end,
-                               uint64_t pattern) const {
-    static_assert(kParts == 1);
-    const hn::Vec<D> fill = Repeat(D(), pattern);
-    HWY_UNROLL(16)
-    for (int64_t k = 0; k < kRows; ++k) {
-      if (k == count) return;
-      if (k > 0) Step(to, stride);
-      StoreVector(parts_[0][k], to);
-      int64_t x = begin;
-      do {
-        StoreVector(fill, to + x);
-        x += kWidthBytes;
-      } while (HWY_UNLIKELY(x < end));
     }
   }
 

@@ -22,21 +22,12 @@
 #include "hwy/highway.h"
 // clang-format on
 #include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/scalar_moves.h"
 #include "strake/tensor/internal/copy/transpose_block-inl.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
-
-// Prefetches kCount lines, and moves `address` past them.
-template <int64_t kCount>
-HWY_INLINE void PrefetchLines(uintptr_t& address, int64_t stride) {
-  HWY_UNROLL(16)
-  for (int64_t k = 0; k < kCount; ++k) {
-    __builtin_prefetch(reinterpret_cast<const void*>(address));
-    Advance(address, stride);
-  }
-}
 
 // From `done` bytes into the columns of plane `z`, to the lines to prefetch.
 HWY_INLINE int64_t ColumnsAhead(const Tile& tile, const Visit& visit,
@@ -110,11 +101,18 @@ HWY_NOINLINE void TransposeWide(const Tile& tile, const Visit& visit,
       (to_stride | tile.planes.to_stride) % kLineBytes == 0;
   int64_t skew = rows_are_alike ? BytesPastLine(to) / kBytes : 0;
   if (skew > (-columns & (kColumns - 1))) skew = 0;
+  // And at the source's, so that each of those is used up in one step.
+  const int64_t lead =
+      from_stride % kLineBytes == 0 && step == 4 * kRows && rows > step
+          ? BytesPastLine(from) / kPieceBytes * kRows
+          : 0;
 
   for (int64_t z = 0; z < tile.planes.count; ++z) {
-    for (int64_t next_top = 0; next_top < rows; next_top += step) {
-      const int64_t top = PulledBack(next_top, kRows, rows);
-      const int64_t height = std::min(step, rows - top);
+    for (int64_t next_top = -lead; next_top < rows; next_top += step) {
+      const int64_t top =
+          PulledBack(std::max<int64_t>(next_top, 0), kRows, rows);
+      const int64_t height =
+          std::clamp(next_top + step, top + kRows, rows) - top;
       const std::byte* const in =
           from + (z * tile.planes.from_stride + top * kBytes);
       std::byte* const out = to + (z * tile.planes.to_stride + top * to_stride);
@@ -149,6 +147,54 @@ HWY_NOINLINE void TransposeWide(const Tile& tile, const Visit& visit,
                         height, transpose);
       }
     }
+  }
+}
+
+// A line that is written at once need not be fetched first. Where rows adjoin
+// and start within a line, this writes the lines that they share: the end of
+// one row and the start of the next. Requires: they start at a piece, and are
+// whole lines long.
+template <typename T>
+HWY_FLATTEN void TransposeSeams(const Tile& tile, const Visit& visit,
+                                const std::byte* from, std::byte* to) {
+  using TileBlock = Block<T, kLineBytes>;
+  constexpr int64_t kBytes = sizeof(T);
+  const int64_t from_stride = tile.columns.from_stride;
+  const int64_t to_stride = tile.rows.to_stride;
+  const int64_t tail = BytesPastLine(to) / kBytes;
+  const int64_t tail_start = tile.columns.count - tail;
+  const int64_t seams =
+      tile.rows.count > TileBlock::kRows ? tile.rows.count - 1 : 0;
+  Tile ends = tile;
+  ends.rows.count -= seams;
+  ends.columns.count = TileBlock::kColumns - tail;
+  MoveStrided(ends, visit, from, to);
+  ends.columns.count = tail;
+  MoveStrided(ends, visit, from + (tail_start * from_stride + seams * kBytes),
+              to + (tail_start * kBytes + seams * to_stride));
+  if (seams == 0) return;
+
+  int64_t starts[kLineBytes / kPieceBytes];
+  for (int64_t i = 0; i < std::ssize(starts); ++i) {
+    const int64_t x = i * TileBlock::kRows - tail;
+    starts[i] = x < 0 ? (tile.columns.count + x) * from_stride
+                      : x * from_stride + kBytes;
+  }
+  const bool streams = visit.hints.stream;
+  for (int64_t z = 0; z < tile.planes.count; ++z) {
+    uint64_t turn = 0;
+    ForEachBlock<T>(
+        from + z * tile.planes.from_stride,
+        to + (z * tile.planes.to_stride + tail_start * kBytes), to_stride,
+        seams, [&](const std::byte* source, std::byte* place) HWY_ATTR {
+          uintptr_t next = reinterpret_cast<uintptr_t>(source) +
+                           starts[turn++ % std::size(starts)] + 2 * kLineBytes;
+          PrefetchLines<TileBlock::kRows>(next, from_stride);
+          TileBlock block;
+          block.Load(source, from_stride, starts);
+          if (streams) return block.template Store<true>(place, to_stride);
+          block.Store(place, to_stride);
+        });
   }
 }
 

@@ -75,6 +75,22 @@ HWY_INLINE void StoreVector(V vector, std::byte* to) {
   }
 }
 
+// Stores the first piece of each vector, and then the second of each.
+template <class V>
+HWY_INLINE void StoreTriples(V a, V b, V c, std::byte* to) {
+  const hn::DFromV<V> d;
+  if constexpr (d.MaxBytes() == kPieceBytes) {
+    StoreVector(a, to);
+    StoreVector(b, to + kPieceBytes);
+    StoreVector(c, to + 2 * kPieceBytes);
+  } else {
+    static_assert(d.MaxBytes() == 2 * kPieceBytes);
+    StoreVector(hn::ConcatLowerLower(d, b, a), to);
+    StoreVector(hn::ConcatUpperLower(d, a, c), to + 2 * kPieceBytes);
+    StoreVector(hn::ConcatUpperUpper(d, c, b), to + 4 * kPieceBytes);
+  }
+}
+
 // One after another.
 template <class V, size_t kCount>
 HWY_INLINE void StoreVectors(const V (&vectors)[kCount], std::byte* to,
@@ -92,6 +108,14 @@ HWY_INLINE void StoreVectors(const V (&vectors)[kCount], std::byte* to,
   }
 }
 
+// Keeps the compiler from computing every address of a loop ahead of it,
+// where they would crowd out each other and come back from the stack.
+template <typename Pointer>
+HWY_INLINE void Advance(Pointer& pointer, int64_t stride) {
+  pointer += stride;
+  asm("" : "+r"(pointer));
+}
+
 // Eight bytes, repeated.
 template <class D>
 HWY_INLINE hn::Vec<D> Repeat(D d, uint64_t pattern) {
@@ -103,6 +127,16 @@ HWY_INLINE void Prefetch(const std::byte* base, int64_t offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(reinterpret_cast<const void*>(
       reinterpret_cast<uintptr_t>(base) + static_cast<uintptr_t>(offset)));
+}
+
+// Prefetches kCount lines, and moves `address` past them.
+template <int64_t kCount>
+HWY_INLINE void PrefetchLines(uintptr_t& address, int64_t stride) {
+  HWY_UNROLL(16)
+  for (int64_t k = 0; k < kCount; ++k) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address));
+    Advance(address, stride);
+  }
 }
 
 // How far ahead in a run to prefetch: enough to hide the shared cache from a
@@ -158,6 +192,20 @@ HWY_INLINE void ForEachRow(const Tile& tile, const std::byte* from,
       row(from + (z * planes.from_stride + y * rows.from_stride),
           to + (z * planes.to_stride + y * rows.to_stride));
     }
+  }
+}
+
+// Calls `step(x)` for each multiple of kStep below `count`. The last starts
+// early if it would not fit. Requires: count >= kStep.
+template <int64_t kStep, class Step>
+HWY_INLINE void ForEachStep(int64_t count, const Step& step) {
+  const int64_t last = count - kStep;
+  for (int64_t x = 0;;) {
+    step(x);
+    x += kStep;
+    if (HWY_LIKELY(x <= last)) continue;
+    if (x == count) return;
+    x = last;
   }
 }
 

@@ -96,27 +96,31 @@ HWY_INLINE auto CastVector(
 
 // A uint8_t stands for bool.
 template <typename From, typename To>
-void CastWide(const Lines& job, const std::byte* from, std::byte* to) {
+HWY_FLATTEN void CastWide(const Lines& job, const std::byte* from,
+                          std::byte* to) {
   constexpr int64_t kStep = kLanes<WideTag<double>>;
+  // Most pairs have too little to do with one vector to pay for the loop.
+  constexpr int64_t kVectors = HWY_TARGET == HWY_SSE2 ? 1 : 2;
+  static_assert(kVectors * kStep <= kMinLineLength);
   const int odd_bits = job.cast.odd_bits;
   const auto dropped =
       hn::Set(WideTag<uint64_t>(),
               odd_bits == 0 ? 0 : (uint64_t{1} << (53 - odd_bits)) - 1);
-  const int64_t last = job.length - kStep;
   for (int64_t y = 0; y < job.lines.count; ++y) {
     const std::byte* const in = from + y * job.lines.from_stride;
     std::byte* const out = to + y * job.lines.to_stride;
-    for (int64_t x = 0;;) {
-      Prefetch(in, x * sizeof(From) + kRunAheadBytes);
-      StoreVector(
-          CastVector<From, To>(
-              LoadVector(WideTag<From>(), in + x * sizeof(From)), dropped),
-          out + x * sizeof(To));
-      x += kStep;
-      if (HWY_LIKELY(x <= last)) continue;
-      if (x == last + kStep) break;
-      x = last;
-    }
+    ForEachStep<kVectors * kStep>(job.length, [&](int64_t first) HWY_ATTR {
+      HWY_UNROLL(4)
+      for (int64_t i = 0; i < kVectors; ++i) {
+        const int64_t x = first + i * kStep;
+        if (i * kStep * sizeof(From) % kLineBytes == 0)
+          Prefetch(in, x * sizeof(From) + kRunAheadBytes);
+        StoreVector(
+            CastVector<From, To>(
+                LoadVector(WideTag<From>(), in + x * sizeof(From)), dropped),
+            out + x * sizeof(To));
+      }
+    });
   }
 }
 

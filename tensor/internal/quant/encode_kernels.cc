@@ -47,8 +47,8 @@ HWY_NOINLINE HWY_FLATTEN void ComputeScales(const Job& job,
   });
 }
 
-// The engine rounds, saturates and packs. kS8 stands for every integer of 4 or
-// 8 bits. The last block starts early if it would not fit.
+// The engine rounds, saturates and packs. kS8 and kS4 stand for the unsigned
+// types too. The last block starts early if it would not fit.
 template <DType kTo, bool kHasOnlyScales>
 HWY_FLATTEN void EncodeElements(const Job& given, const std::byte* from,
                                 std::byte* to) {
@@ -65,6 +65,7 @@ HWY_FLATTEN void EncodeElements(const Job& given, const std::byte* from,
       job.ahead + (job.rule && job.ahead != 0 ? 4 * batch : 0);
   const int64_t groups = job.rule ? count / job.rows.run : 0;
   int64_t scaled = 0;
+  engine::BlockWriter<engine::Form{kTo}> writer(job.codes);
   for (int64_t next = 0; next < count; next += engine::kBlockLength) {
     for (; scaled < groups && scaled * job.rows.run <= next + batch;
          scaled += kLanes) {
@@ -89,20 +90,12 @@ HWY_FLATTEN void EncodeElements(const Job& given, const std::byte* from,
       zero_points.points[g] = {engine::RoundSmall(low.zero_point()),
                                engine::RoundSmall(high.zero_point())};
     }
-    const auto codes = [&](bool packs_nibbles) {
-      const int shift = packs_nibbles ? 1 : 0;
-      return engine::BlockDestination{
-          .places = {to + (first >> shift), engine::kGroupLength >> shift},
-          .packs_nibbles = packs_nibbles};
-    };
-    if constexpr (kTo != kS8) {
-      engine::StoreBlock<kTo>(block, zero_points, codes(BitWidth(kTo) == 4));
-    } else if (job.codes == kS4) {
-      engine::StoreSmallIntegers(block, kS4, zero_points, codes(true));
-    } else {
-      engine::StoreSmallIntegers(block, job.codes, zero_points,
-                                 codes(job.codes == kU4));
-    }
+    constexpr int kShift = BitWidth(kTo) == 4 ? 1 : 0;
+    const engine::BlockDestination codes = {
+        {to + (first >> kShift), engine::kGroupLength >> kShift}};
+    writer.StoreQuickly(block, zero_points, codes);
+    if (HWY_UNLIKELY(writer.TakeDoubt()))
+      writer.Store(block, zero_points, codes);
   }
 }
 
@@ -118,8 +111,8 @@ Kernel FindFusedEncoder(DType codes, const Rows& rows) {
     return nullptr;
   if (codes == kF4E2M1) return EncodeHalfSteps<kF4E2M1>;
   if (codes == kF8E4M3FN) return EncodeHalfSteps<kF8E4M3FN>;
-  return IsInteger(codes) && BitWidth(codes) <= 8 ? EncodeHalfSteps<kS8>
-                                                  : nullptr;
+  if (!engine::IsSmallInteger(codes)) return nullptr;
+  return BitWidth(codes) == 4 ? EncodeHalfSteps<kS4> : EncodeHalfSteps<kS8>;
 }
 
 #if HWY_TARGET == HWY_AVX3

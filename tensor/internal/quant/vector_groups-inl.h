@@ -20,6 +20,7 @@
 // clang-format on
 #include "strake/platform/dtype.h"
 #include "strake/platform/number.h"
+#include "strake/tensor/internal/copy/block_writer-inl.h"
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 #include "strake/tensor/internal/copy/vector_numbers-inl.h"
