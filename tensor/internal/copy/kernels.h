@@ -184,6 +184,13 @@ constexpr bool IsWide(DType dtype) {
   return BitWidth(dtype) > 32 || dtype == DType::kU32;
 }
 
+// The types that fill tensors, and so are worth more code. None is wide.
+constexpr bool IsCommon(DType dtype) {
+  if (IsInteger(dtype)) return BitWidth(dtype) <= 8 || dtype == DType::kS32;
+  return IsFloat(dtype) && BitWidth(dtype) >= 8 && BitWidth(dtype) <= 32 &&
+         dtype != DType::kF8E8M0;
+}
+
 // The kernels of one SIMD target. moves.cc says which tiles each move takes.
 struct Kernels {
   using BySize = std::array<MoveKernel, 4>;
@@ -211,7 +218,8 @@ struct Kernels {
   // Between any types but the wide ones, by way of f32, with the factors. An
   // s32 takes no zero point.
   NumberKernel convert;
-  NumberKernel convert_long;  // The same, for kLongLineLength and more.
+  // The same between common types, for kLongLineLength and more.
+  NumberKernel convert_long;
   // From f32 to f16 or bf16, or with a destination step to s8 or u8. The lines
   // are the columns of the destination, at least kLongLineLength, whose rows
   // lie `row_stride` bytes apart; the factors are the same along them. If it

@@ -194,12 +194,11 @@ constexpr void ListSweeps(Form from, Form to, const Add& add) {
     return IsFloat(form.dtype) && form.bits > 8;
   };
   const bool from_code = IsSmallInteger(from.dtype);
-  const bool from_small_float = IsFloat(from.dtype) &&
-                                from.bits == BitWidth(from.dtype) &&
-                                !is_real(from) && HasQuickWay(from);
+  const bool from_small_float = IsFloat(from.dtype) && !is_real(from) && IsCommon(from.dtype);
   const bool is_quick = HasQuickWay(to);
+  if (HWY_TARGET == HWY_AVX3 && !(IsCommon(from.dtype) && IsCommon(to.dtype))) return;
   if (HWY_TARGET == HWY_SSE2) {
-    if (from.dtype == kF32 && is_quick) add(0, true);
+    if (from.dtype == kF32 && is_quick && to.dtype != kF4E2M1) add(0, true);
   } else if (is_real(to)) {
     if (from != to && (is_real(from) || to.dtype == kF32)) add(0, is_quick);
     if (from_code || from_small_float || from.dtype == kS32)
@@ -222,8 +221,7 @@ constexpr void ListSweeps(Form from, Form to, const Add& add) {
   }
   if (to.dtype == kF32) add(kSourceStep, false);
   if (from.dtype == kF32) {
-    if (to.dtype != kF32 && (!is_quick || HWY_TARGET == HWY_SSE2))
-      add(0, false);
+    if (to.dtype != kF32 && !is_quick) add(0, false);
     add(IsInteger(to.dtype) && to.bits < 32 ? kDestinationStep : kDivisors,
         false);
   }
