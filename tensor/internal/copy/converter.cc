@@ -180,7 +180,9 @@ Converter::Converter(const Kernels& kernels, const Conversion& conversion,
   const auto add = [&](NumberKernel kernel, DType next, int odd_bits = 0) {
     stages_[stage_count_++] = {
         kernel,
-        kernel == kernels.convert && IsCommon(from) && IsCommon(next) ? kernels.convert_long : kernel,
+        kernel == kernels.convert && IsCommon(from) && IsCommon(next)
+            ? kernels.convert_long
+            : kernel,
         {from, next, next == to ? to_bits_ : BitWidth(next), odd_bits,
          from_unpacked && BitWidth(from) == 4}};
     from = next;

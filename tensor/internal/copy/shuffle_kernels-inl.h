@@ -74,7 +74,7 @@ inline PixelGroup PlanGroup(const Tile& tile, int64_t loads, int64_t pixels) {
   }
   const Piece indices = hn::LoadU(PieceTag(), order);
   // What a mirrored row runs on into is not the next row.
-  int64_t ahead = kRunAheadBytes;
+  int64_t ahead = kLongRunAheadBytes;
   if (tile.rows.from_stride < 0)
     ahead = tile.planes.count > 1 ? tile.planes.from_stride : -ahead;
   return {loads,

@@ -194,9 +194,11 @@ constexpr void ListSweeps(Form from, Form to, const Add& add) {
     return IsFloat(form.dtype) && form.bits > 8;
   };
   const bool from_code = IsSmallInteger(from.dtype);
-  const bool from_small_float = IsFloat(from.dtype) && !is_real(from) && IsCommon(from.dtype);
+  const bool from_small_float =
+      IsFloat(from.dtype) && !is_real(from) && IsCommon(from.dtype);
   const bool is_quick = HasQuickWay(to);
-  if (HWY_TARGET == HWY_AVX3 && !(IsCommon(from.dtype) && IsCommon(to.dtype))) return;
+  if (HWY_TARGET == HWY_AVX3 && !(IsCommon(from.dtype) && IsCommon(to.dtype)))
+    return;
   if (HWY_TARGET == HWY_SSE2) {
     if (from.dtype == kF32 && is_quick && to.dtype != kF4E2M1) add(0, true);
   } else if (is_real(to)) {

@@ -158,11 +158,23 @@ constexpr int64_t kScaledBandRows = 512;
 // many elements, before the tile grows wider.
 constexpr int64_t kLeastSourceRun = 128;
 
-// Whether short runs are transposed as if they were elements.
-bool TransposesRuns(const Elements& elements, const TileLoops& loops) {
+// Longer runs, up to this, go in bands too: few enough streams for the hardware
+// to follow each along the source.
+constexpr int64_t kBandedRunBytes = 8 * kLineBytes;
+constexpr int64_t kHardwareStreams = 16;
+
+// Whether runs of up to `bytes` are transposed as if they were elements.
+bool TransposesRuns(const Elements& elements, const TileLoops& loops,
+                    int64_t bytes = kLineBytes - 1) {
   return !Transposes(loops[kColumns], loops[kRows]) &&
          SourceDistance(loops[kPlanes]) < SourceDistance(loops[kRows]) &&
-         loops[kColumns].count * elements.from_size() < kLineBytes;
+         loops[kColumns].count * elements.from_size() <= bytes;
+}
+
+bool BandsRuns(const Elements& elements, const TileLoops& loops,
+               const Stages& stages) {
+  return stages.is_one_move() && loops[kRows].count > 2 * kHardwareStreams &&
+         TransposesRuns(elements, loops, kBandedRunBytes);
 }
 
 // How many rows, `stride` apart, can each keep a line in the first-level cache
@@ -230,6 +242,10 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
     height = std::min(left, std::max(band, left / planes.count));
     if (!is_scaled && !stages.has_buffers())
       height = std::min(height, RowsThatStayCached(rows.step.from));
+  } else if (BandsRuns(elements, loops, stages)) {
+    height = std::min(
+        left, std::max(kHardwareStreams,
+                       left / (4 * kBufferedTileGrowth * planes.count)));
   }
   height = Fit(rows.count, height);
   if (planes.count == 1) return {width, height, 1, 1};
@@ -267,7 +283,6 @@ bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops) {
 // From a cache the hardware prefetches well enough, unless a transpose has it
 // follow many separate columns at once.
 bool OutrunsHardwarePrefetch(const Elements& elements, const TileLoops& tile) {
-  constexpr int64_t kHardwareStreams = 16;
   return tile[kColumns].count > kHardwareStreams &&
          std::abs(tile[kColumns].step.from) > kFarBytes &&
          tile[kRows].count * elements.from_size() >= kLineBytes;
@@ -351,6 +366,7 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
   }
   stages = ChooseStages(elements, tile, traits);
   TryReadingColumnsForwards(elements, traits, *this);
+  const bool bands_runs = BandsRuns(elements, tile, stages);
   const int64_t size = (tile[kColumns].count + padding) * tile[kRows].count *
                        tile[kPlanes].count;
   if (nest.loops.size() <= 3 && size <= kSmallElements) return;
@@ -364,7 +380,7 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
   // not enough to hide a jump to other columns of the source.
   const bool follows_source =
       transposes ? reach == Reach::kMemory || stages.has_buffers()
-                 : TransposesRuns(elements, tile);
+                 : TransposesRuns(elements, tile) || bands_runs;
   for (size_t i = 0; i < nest.loops.size(); ++i) {
     WalkLoop next = {nest.loops[i]};
     for (const TileAxis axis : kTileAxes) {

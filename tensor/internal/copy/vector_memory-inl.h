@@ -143,6 +143,9 @@ HWY_INLINE void PrefetchLines(uintptr_t& address, int64_t stride) {
 // kernel that is busy between its loads, which the hardware alone does not.
 inline constexpr int64_t kRunAheadBytes = 1024;
 
+// The same, for a kernel that keeps up with that cache for long.
+inline constexpr int64_t kLongRunAheadBytes = 4096;
+
 // The same, in runs too short for that.
 inline constexpr int64_t kRunsAhead = 8;
 
@@ -151,7 +154,8 @@ inline constexpr int64_t kRunsAhead = 8;
 HWY_INLINE int64_t SourceAhead(const Hints& hints, int64_t run_bytes,
                                const Extent& runs) {
   if (run_bytes >= 2 * kRunAheadBytes || run_bytes == runs.from_stride)
-    return kRunAheadBytes;
+    return run_bytes >= 8 * kLongRunAheadBytes ? kLongRunAheadBytes
+                                               : kRunAheadBytes;
   const bool is_near = hints.stream || runs.count < 4 * kRunsAhead;
   return hints.from_ahead != 0 && is_near ? hints.from_ahead
                                           : kRunsAhead * runs.from_stride;
