@@ -72,8 +72,8 @@ void QuantizeEach(const Lines& job, const std::byte* from, std::byte* to) {
 
 // Returns the steps along the line of all the factors, or-ed together.
 int64_t PlaceOnLines(const Factors& factors, const Loop& line,
-                     const Loop& lines, const Offsets& start,
-                     LineFactors& placed) {
+                     const Loop& lines, const Loop& planes,
+                     const Offsets& start, LineFactors& placed) {
   const auto place = [&](const auto& operand, int64_t Offsets::* side,
                          auto& result) {
     const int64_t stride = operand.data == nullptr ? 0 : operand.stride;
@@ -81,6 +81,7 @@ int64_t PlaceOnLines(const Factors& factors, const Loop& line,
     result.along = line.step.*side * stride;
     result.across = lines.step.*side * stride;
     result.period_mask = -1;
+    result.deep = planes.step.*side * stride;
     return result.along;
   };
   constexpr auto kSource = &Offsets::source_factor;
@@ -170,7 +171,7 @@ void CopyRuns(const std::byte* from, int64_t from_stride, std::byte* to,
 
 Converter::Converter(const Kernels& kernels, const Conversion& conversion,
                      bool from_unpacked, bool to_unpacked)
-    : kernels_(&kernels) {
+    : kernels_(&kernels), conversion_(conversion) {
   DType from = conversion.from;
   const DType to = conversion.to;
   if (from_unpacked && IsInteger(from))
@@ -220,11 +221,19 @@ bool Converter::IsEfficient(const Loop& line, const Loop& lines) {
          Repeats(line, lines);
 }
 
-bool Converter::TakesPlanes(const std::array<Loop, 4>& loops) {
+bool Converter::TakesPlanes(const Conversion& conversion,
+                            const std::array<Loop, 4>& loops) {
   const auto& [line, lines, planes, volumes] = loops;
-  return line.count >= kMinLineLength && line.count <= kLongLineLength &&
-         !Repeats(line, lines) &&
-         (planes.step.source_factor | planes.step.destination_factor) == 0;
+  const auto follows = [&](int64_t Offsets::* place) {
+    return loops[2].step.*place == 0 || loops[0].step.*place == 1;
+  };
+  // Other short lines are better joined.
+  const bool suits = line.count == kMinLineLength ||
+                     (line.count > kMinLineLength &&
+                      line.count <= kLongLineLength && !Repeats(line, lines));
+  return suits && planes.count > 1 && !IsWide(conversion.from) &&
+         !IsWide(conversion.to) && follows(&Offsets::source_factor) &&
+         follows(&Offsets::destination_factor);
 }
 
 void Converter::Run(const std::array<Loop, 4>& loops, const Offsets& start,
@@ -237,17 +246,17 @@ void Converter::Run(const std::array<Loop, 4>& loops, const Offsets& start,
     return Extent{loop.count, loop.step.from >> from_shift,
                   loop.step.to >> to_shift};
   };
-  const bool repeats = Repeats(line, lines);
-  const bool takes_planes = TakesPlanes(loops) && stage_count_ == 1 &&
-                            scaling_stage_ == 0 &&
+  const bool takes_planes = TakesPlanes(conversion_, loops) &&
+                            stage_count_ == 1 &&
                             stages_[0].kernel != QuantizeEach;
+  const bool repeats = !takes_planes && Repeats(line, lines);
   Lines job;
   job.hints = hints;
   for (int64_t w = 0; w < volumes.count; ++w) {
     for (int64_t z = 0; z < planes.count; z += job.planes.count) {
       const Offsets at = volumes.step * w + planes.step * z;
       const int64_t along =
-          PlaceOnLines(factors, line, lines, start + at, job.factors);
+          PlaceOnLines(factors, line, lines, planes, start + at, job.factors);
       job.length = line.count;
       job.lines = in_bytes(lines);
       const std::byte* const in = from + (at.from >> from_shift);
@@ -289,7 +298,7 @@ bool Converter::TryTransposing(const std::array<Loop, 4>& loops,
   for (int64_t w = 0; w < volumes.count; ++w) {
     for (int64_t z = 0; z < planes.count; ++z) {
       const Offsets at = volumes.step * w + planes.step * z;
-      PlaceOnLines(factors, rows, columns, start + at, job.factors);
+      PlaceOnLines(factors, rows, columns, planes, start + at, job.factors);
       if (!kernels_->narrow_transposed(job, rows.step.to, from + at.from,
                                        to + at.to))
         return false;

@@ -72,7 +72,8 @@ class Converter {
   static bool IsEfficient(const Loop& line, const Loop& lines);
 
   // Whether one call of a kernel may cover loops[2] as well.
-  static bool TakesPlanes(const std::array<Loop, 4>& loops);
+  static bool TakesPlanes(const Conversion& conversion,
+                          const std::array<Loop, 4>& loops);
 
   std::string Describe(const Loop& line, const Loop& lines) const;
 
@@ -96,6 +97,7 @@ class Converter {
                    std::byte* to) const;
 
   const Kernels* kernels_;
+  Conversion conversion_;
   // Wide types have a stage of their own, before or after the one that scales.
   std::array<Stage, 3> stages_;
   int stage_count_ = 0;

@@ -107,6 +107,7 @@ struct LineOperand {
   // The values along a line repeat with a period of this plus 1, a power of
   // two. They go on for kMaxBlockLength past the first period.
   int64_t period_mask = -1;
+  int64_t deep = 0;  // To the next plane. It counts only if `along` is 1.
 
   const T* At(int64_t x, int64_t y) const {
     return data + ((x & period_mask) * along + y * across);
@@ -160,7 +161,7 @@ struct Cast {
 struct Lines {
   int64_t length = 1;
   Extent lines;
-  // They share their factors. Only Kernels::convert looks beyond the first.
+  // Only Kernels::convert looks beyond the first.
   Extent planes;
   Cast cast;
   LineFactors factors;

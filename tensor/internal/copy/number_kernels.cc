@@ -68,9 +68,9 @@ class FactorFeeder {
       if ((operand.along | operand.across) == 0) {
         sweep.Hold(factor, Spread(factor, AsBytes(operand.data)));
       } else {
-        varying_[varying_count_++] = {factor, AsBytes(operand.data),
-                                      operand.along, 4 * operand.across,
-                                      operand.period_mask};
+        varying_[varying_count_++] = {factor,           AsBytes(operand.data),
+                                      operand.along,    4 * operand.across,
+                                      4 * operand.deep, operand.period_mask};
       }
     };
     const auto is_one = [](const auto& operand) {
@@ -98,13 +98,13 @@ class FactorFeeder {
   // The most lines for one call of Feed(). It is even.
   int64_t band() const { return band_; }
 
-  HWY_INLINE void Feed(const Blocks& blocks, Sweep& sweep) {
+  HWY_INLINE void Feed(const Blocks& blocks, int64_t z, Sweep& sweep) {
     int64_t used = kFactorCount;
     for (const Varying& factor : std::span(varying_, varying_count_)) {
       Track<const std::byte>& track = sweep.factors[factor.factor];
       if (factor.along != 0) {
-        blocks.Lay(track, factor.first, 32, factor.across, 0,
-                   factor.period_mask);
+        blocks.Lay(track, factor.first + z * factor.deep, 32, factor.across,
+                   factor.deep, factor.period_mask);
         continue;
       }
       blocks.Lay(track, AsBytes(room_), 0, sizeof(room_[0]));
@@ -124,6 +124,7 @@ class FactorFeeder {
     const std::byte* first;
     int64_t along;
     int64_t across;  // In bytes.
+    int64_t deep;
     int64_t period_mask;
   };
 
@@ -170,12 +171,12 @@ HWY_NOINLINE void ConvertRange(const Lines& job, const std::byte* from,
     const Extent& planes = job.planes;
     sweep.width = blocks.RunDown() ? blocks.height : blocks.width;
     sweep.height = blocks.RunDown() ? planes.count : blocks.height;
-    factors.Feed(blocks, sweep);
     for (int64_t z = 0; z < (blocks.RunDown() ? 1 : planes.count); ++z) {
       blocks.Lay(sweep.from, from + z * planes.from_stride, from_bits,
                  lines.from_stride, planes.from_stride);
       blocks.Lay(sweep.to, to + z * planes.to_stride, cast.to_bits,
                  lines.to_stride, planes.to_stride);
+      factors.Feed(blocks, z, sweep);
       sweeper.Run(sweep);
     }
   };

@@ -89,7 +89,8 @@ TileLoops InMiddle(TileLoops loops, const Elements& elements,
 }
 
 // `loops` in `order`, merged where they continue each other.
-TileLoops Merged(const TileLoops& loops, const AxisOrder& order) {
+TileLoops Merged(const Conversion& conversion, const TileLoops& loops,
+                 const AxisOrder& order) {
   TileLoops merged = {loops[order[0]]};
   size_t last = 0;
   for (const TileAxis axis : {order[1], order[2], order[3]}) {
@@ -101,7 +102,7 @@ TileLoops Merged(const TileLoops& loops, const AxisOrder& order) {
     }
   }
   // The converter needs enough for each call of its kernel.
-  if (merged[2].count > 1 && Converter::TakesPlanes(merged)) return merged;
+  if (Converter::TakesPlanes(conversion, merged)) return merged;
   for (const size_t other : {2, 3}) {
     if (merged[0].count * merged[1].count < kLeastConverted &&
         merged[other].count > merged[1].count &&
@@ -114,7 +115,8 @@ TileLoops Merged(const TileLoops& loops, const AxisOrder& order) {
 
 TileLoops ConvertedLoops(const Elements& elements, const TileLoops& loops,
                          const Stages& stages) {
-  return Merged(InMiddle(AsBytes(loops, stages), elements, stages),
+  return Merged(elements.conversion,
+                InMiddle(AsBytes(loops, stages), elements, stages),
                 stages.order);
 }
 
@@ -283,7 +285,17 @@ Stages ChooseStages(const Elements& elements, const TileLoops& loops,
     stages.pack = to_packed;
     return stages;
   }
-  if (traits.padding == 0 && !traits.is_crowded && !traits.streams &&
+  if (!from_packed && !to_packed && traits.padding == 0 &&
+      TransposesPixels(elements, loops)) {
+    Stages stages = with(true, true);
+    stages.turns_pixels = true;
+    stages.order = {kRows, kColumns, kPlanes, kVolumes};
+    return stages;
+  }
+  // The last strip of a narrowing transpose repeats some columns.
+  const int64_t columns = loops[kColumns].count;
+  if (traits.padding == 0 && traits.may_fuse &&
+      4 * (-columns & (kLongLineLength - 1)) < columns &&
       loops[kRows].count >= kMinLineLength &&
       Converter::CanTranspose(*elements.kernels, elements.conversion,
                               loops[kColumns], loops[kRows])) {
@@ -368,7 +380,7 @@ Route::Route(const Elements& elements, const Stages& chosen,
   if (stages.convert) {
     converter_.emplace(kernels, elements.conversion, stages.unpack,
                        stages.pack);
-    lines_ = Merged(middle, stages.order);
+    lines_ = Merged(elements.conversion, middle, stages.order);
     if (stages.fuses &&
         Converter::CanTranspose(kernels, elements.conversion, loops[kColumns],
                                 loops[kRows])) {

@@ -62,6 +62,8 @@ struct Stages {
   bool broadcasts = false;
   // One kernel tries to do both the conversion and the scatter.
   bool fuses = false;
+  // The gather rotates whole pixels, and the scatter splits them into planes.
+  bool turns_pixels = false;
   // Of the conversion and the buffers beside it, innermost first.
   PerAxis<TileAxis> order = kTileAxes;
 
@@ -84,7 +86,8 @@ struct TileTraits {
   bool to_has_whole_bytes = false;
   // The source's columns would evict each other from the cache.
   bool is_crowded = false;
-  bool streams = false;
+  // Those of a narrowing transpose would not, and nothing is streamed.
+  bool may_fuse = false;
 };
 
 // The cheapest stages for tiles cut from `loops`. If one transpose is needed,

@@ -60,6 +60,25 @@ HWY_INLINE void CopyPlanesInLines(const Tile& tile, const std::byte* from,
              });
 }
 
+// With so little to do for each row, it takes four at a time.
+template <int64_t kBytes>
+HWY_INLINE void CopyRowsOfOnePiece(const Tile& tile, const std::byte* from,
+                                   std::byte* to) {
+  const Extent rows = tile.rows;
+  for (int64_t z = 0; z < tile.planes.count; ++z) {
+    const std::byte* in = from + z * tile.planes.from_stride;
+    std::byte* out = to + z * tile.planes.to_stride;
+    const auto copy = [&]() HWY_ATTR {
+      CopyPiece<kBytes>(in, out);
+      Advance(in, rows.from_stride);
+      Advance(out, rows.to_stride);
+    };
+    int64_t left = rows.count;
+    for (; left >= 4; left -= 4) copy(), copy(), copy(), copy();
+    for (; left > 0; --left) copy();
+  }
+}
+
 // Rows of less than two cache lines, as one piece or two that overlap.
 template <int64_t kBytes>
 HWY_INLINE void CopyShortRows(const Tile& tile, const Visit& visit,
@@ -80,11 +99,8 @@ HWY_INLINE void CopyShortRows(const Tile& tile, const Visit& visit,
       return CopyPlanesInLines<kBytes>(tile, from, to);
     }
   }
-  if (kBytes >= kPieceBytes && last == 0 && !streams && ahead == 0) {
-    return ForEachRow(tile, from, to,
-                      [](const std::byte* in, std::byte* out)
-                          HWY_ATTR { CopyPiece<kBytes>(in, out); });
-  }
+  if (kBytes >= kPieceBytes && last == 0 && !streams && ahead == 0)
+    return CopyRowsOfOnePiece<kBytes>(tile, from, to);
   ForEachRow(tile, from, to, [&](const std::byte* in, std::byte* out) HWY_ATTR {
     if constexpr (kBytes >= 16) Prefetch(in, ahead);
     CopyPiece<kBytes>(in, out, streams);
@@ -132,8 +148,8 @@ HWY_INLINE void StreamRowsInPieces(const Tile& tile, const Visit& visit,
   });
 }
 
-inline void CopyRuns(const Tile& tile, const Visit& visit,
-                     const std::byte* from, std::byte* to) {
+HWY_FLATTEN inline void CopyRuns(const Tile& tile, const Visit& visit,
+                                 const std::byte* from, std::byte* to) {
   const int64_t row_bytes = tile.columns.count * tile.element_bytes;
   if (row_bytes < 2 * kLineBytes) {
     CopyShortRows<kLineBytes>(tile, visit, from, to, row_bytes);

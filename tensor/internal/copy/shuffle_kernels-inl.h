@@ -339,7 +339,11 @@ inline PixelGroup ChooseGroup(const Tile& tile) {
       if (bytes % 4 == 0 && bytes > 4) return PlanGroup(tile, 1, pixels);
     }
   }
-  const int64_t slot = std::max(window, tile.rows.to_stride);
+  // In a rotation, a load should also reach as many planes.
+  const int64_t plane_pitch = std::abs(tile.planes.from_stride);
+  const int64_t slot =
+      std::max({window, tile.rows.to_stride,
+                pitch >= kLineBytes && plane_pitch <= 8 ? plane_pitch : 0});
   const int64_t apart = slot <= 4 ? 4 : (slot <= 8 ? 2 : 1);
   const bool gains = apart > near + 1 || (apart > 1 && near == 1);
   return gains ? PlanGroup(tile, apart, apart) : PlanGroup(tile, 1, near);

@@ -91,12 +91,10 @@ LoopIndices ChooseTileLoops(const Elements& elements, Nest& nest) {
                    std::max(elements.from_size(), elements.to_size()) /
                    (nest.loops[0].count * nest.loops[chosen[kRows]].count *
                     nest.loops[chosen[kPlanes]].count);
-  if (wanted == 0) {
-    // A full tile must still not leave the rest of its lines to later ones.
-    const size_t next = Nearest(nest, chosen, SourceDistance);
-    if (SourceDistance(nest.loops[next]) < kLineBytes) chosen[kVolumes] = next;
-    return chosen;
-  }
+  // A tile must not leave the rest of its lines to later ones.
+  const size_t next = Nearest(nest, chosen, SourceDistance);
+  if (SourceDistance(nest.loops[next]) < kLineBytes) chosen[kVolumes] = next;
+  if (wanted == 0 || chosen[kVolumes] != kNoLoop) return chosen;
   if (elements.converts() || elements.from_is_packed()) wanted = 2;
   chosen[kVolumes] = Nearest(nest, chosen, [wanted](const Loop& loop) {
     return -std::min(loop.count, wanted);
@@ -168,7 +166,8 @@ bool TransposesRuns(const Elements& elements, const TileLoops& loops,
                     int64_t bytes = kLineBytes - 1) {
   return !Transposes(loops[kColumns], loops[kRows]) &&
          SourceDistance(loops[kPlanes]) < SourceDistance(loops[kRows]) &&
-         loops[kColumns].count * elements.from_size() <= bytes;
+         (loops[kColumns].count * elements.from_size() <= bytes ||
+          (elements.converts() && loops[kColumns].count < kMinLineLength));
 }
 
 bool BandsRuns(const Elements& elements, const TileLoops& loops,
@@ -181,8 +180,10 @@ bool BandsRuns(const Elements& elements, const TileLoops& loops,
 // beside those of the destination.
 int64_t RowsThatStayCached(int64_t stride) {
   const int64_t bytes = std::abs(stride) | kCacheWayBytes;
-  const int64_t sets = kCacheWayBytes / std::max(bytes & -bytes, kLineBytes);
-  return std::clamp(sets * kCacheWays / 2, kCacheWays, kCacheWays * kCacheWays);
+  // Rows less than a line apart share theirs.
+  const int64_t pitch = std::max(
+      bytes & -bytes, std::clamp<int64_t>(std::abs(stride), 1, kLineBytes));
+  return std::max(kCacheWayBytes / pitch * kCacheWays / 2, kCacheWays);
 }
 
 TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
@@ -197,7 +198,7 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
   for (const Loop& loop : loops) converted *= IsConstant(loop) ? 1 : loop.count;
   const bool buffers_little =
       stages.broadcasts && !stages.pack && converted <= kSmallElements;
-  const bool grows = reach != Reach::kMemory && !stages.has_buffers() &&
+  const bool grows = reach != Reach::kMemory &&
                      (stages.convert || !transposes ||
                       std::min(columns.count, rows.count) <= kMaxChannels);
   const int64_t budget =
@@ -222,6 +223,7 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
                        std::max(budget / run, kLineBytes / elements.to_size()));
     }
   }
+  if (stages.turns_pixels) width = std::min(width, kRunBandRows);
   width = Fit(columns.count, width);
   int64_t left = budget / width;
   if (padding != 0) {
@@ -232,6 +234,7 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
   int64_t height = left;
   if (TransposesRuns(elements, loops)) {
     const bool is_scaled =
+        stages.gather &&
         (planes.step.source_factor | planes.step.destination_factor) != 0;
     int64_t band = is_scaled ? kScaledBandRows : kRunBandRows;
     // The side with the longer jumps gets the fewer of them.
@@ -259,9 +262,10 @@ TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
   return {width, height, depth, Fit(volumes.count, left / depth)};
 }
 
-// Whether a transpose would lose the source's lines between its four visits to
-// each.
-bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops) {
+// Whether a transpose that takes `width` columns at once would lose the
+// source's lines between its four visits to each.
+bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops,
+                     int64_t width) {
   constexpr int64_t kSets = kCacheWayBytes / kLineBytes;
   const int64_t stride = std::abs(loops[kColumns].step.from);
   if (stride < kCacheWays * kLineBytes ||
@@ -269,8 +273,7 @@ bool CrowdsCacheSets(const Elements& elements, const TileLoops& loops) {
       loops[kRows].count * elements.from_size() < kLineBytes) {
     return false;
   }
-  const int64_t count =
-      std::min(loops[kColumns].count, kLineBytes / elements.from_size());
+  const int64_t count = std::min(loops[kColumns].count, width);
   if (count <= kCacheWays) return false;
   std::array<uint8_t, kSets> lines_in_set = {};
   for (int64_t x = 0; x < count; ++x) {
@@ -351,8 +354,10 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
   const bool transposes = Transposes(tile[kColumns], tile[kRows]);
   TileTraits traits = {
       .padding = padding,
-      .is_crowded = reach != Reach::kMemory && CrowdsCacheSets(elements, tile),
-      .streams = reach == Reach::kMemory};
+      .is_crowded = reach != Reach::kMemory &&
+                    CrowdsCacheSets(elements, tile, kLineBytes / from_size),
+      .may_fuse = reach != Reach::kMemory && elements.converts() &&
+                  !CrowdsCacheSets(elements, tile, kLongLineLength)};
   // Both of these axes are cut at even counts.
   if (elements.from_is_packed()) {
     const TileAxis dense = transposes ? kRows : kColumns;
