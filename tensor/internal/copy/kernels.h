@@ -69,10 +69,12 @@ struct Visit {
 using MoveKernel = void (*)(const Tile& tile, const Visit& visit,
                             const std::byte* from, std::byte* to);
 
-// Whether each plane lengthens the destination's rows.
+// Whether each plane lengthens the destination's rows, which need it to fill
+// their vectors.
 inline bool PlanesContinueRows(const Tile& tile) {
+  const int64_t row_bytes = tile.columns.count * tile.element_bytes;
   return tile.padding == 0 && tile.planes.count > 1 &&
-         tile.planes.to_stride == tile.columns.count * tile.element_bytes;
+         tile.planes.to_stride == row_bytes && row_bytes % kLineBytes != 0;
 }
 
 // The interleaving kernels take from 2 to this many channels.

@@ -163,7 +163,8 @@ void Move::Choose(const Kernels& kernels) {
     if (tile_.rows.count <= kFewRows && tile_.planes.count > tile_.rows.count) {
       std::swap(tile_.rows, tile_.planes);
     }
-    if (!is_padded) Use(kernels.runs, "runs");
+    if (!is_padded)
+      Use(Filled(kernels, std::max(row_bytes, kLineBytes / 2))->runs, "runs");
     if (is_padded && row_bytes % 4 == 0)
       Use(kernels.padded_runs, "padded runs");
   } else if (stride == 0 && !is_padded && row_bytes >= 8) {

@@ -19,6 +19,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -51,6 +52,17 @@ class Columns {
 
   int64_t count() const { return count_; }
   bool folds_planes() const { return outer_.count > 1; }
+
+  // From `count` columns, a power of two, to as many that follow, if those lie
+  // alike; or else 0.
+  HWY_NOINLINE int64_t StepOver(int64_t count) const {
+    if (count_ != data_count_) return 0;
+    if (!folds_planes()) return count * inner_.from_stride;
+    const auto inner = static_cast<uint64_t>(inner_.count);
+    return std::has_single_bit(inner)
+               ? (count >> std::countr_zero(inner)) * outer_.from_stride
+               : 0;
+  }
 
   // Lists the columns from `first` on, and returns the highest of their
   // offsets.
@@ -145,25 +157,33 @@ HWY_NOINLINE HWY_FLATTEN void TransposePlane(
     }
   }
 
+  const int64_t step = columns.StepOver(kColumns);
   for (int64_t next_top = 0; next_top < rows;
        next_top += kStripBytes / kBytes) {
     const int64_t top = PulledBack(next_top, height, rows);
     const int64_t last = std::min(kStripBytes / kBytes, rows - top) - height;
+    const std::byte* list[kColumns];
+    int64_t highest = 0;
+    int64_t shift = 0;  // Of the columns from those in the list.
     for (int64_t left = first; left < width; left += kColumns) {
       const int64_t x = PulledBack(left, kColumns, width);
-      const std::byte* list[kColumns];
       const std::byte* const in = from + top * kBytes;
-      // Without padding, what follows the columns is surplus, and may be
-      // anything.
-      const int64_t highest = columns.List(
-          x, in,
-          tile.padding == 0 ? in : reinterpret_cast<const std::byte*>(padding),
-          list);
+      shift += step;
+      if (left == first || x != left || step == 0) {
+        // Without padding, what follows the columns is surplus, and may be
+        // anything.
+        highest = columns.List(
+            x, in,
+            tile.padding == 0 ? in
+                              : reinterpret_cast<const std::byte*>(padding),
+            list);
+        shift = 0;
+      }
       const bool fills = fill_columns != 0 && x + kColumns == width;
       const int64_t fill_end = fills ? (columns.count() - x) * kBytes : 0;
       for (int64_t z = 0; z < repeats.count; ++z) {
         const std::byte* const* sources = list;
-        int64_t start = z * repeats.from_stride;
+        int64_t start = shift + z * repeats.from_stride;
         std::byte spare[kColumns][kPieceBytes];
         const std::byte* spare_list[kColumns];
         if (HWY_UNLIKELY(height < kRows &&

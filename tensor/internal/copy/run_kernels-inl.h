@@ -44,20 +44,26 @@ HWY_INLINE void CopyPiece(const std::byte* from, std::byte* to,
   }
 }
 
-// Rows of one piece, whose planes together fill the destination's lines.
+// Rows of one piece, whose planes together fill the lines of one side.
 template <int64_t kBytes>
 HWY_INLINE void CopyPlanesInLines(const Tile& tile, const std::byte* from,
                                   std::byte* to) {
   constexpr int64_t kPlanes = kLineBytes / kBytes;
-  const int64_t stride = tile.planes.from_stride;
-  Tile lines = tile;
-  lines.planes = {tile.planes.count / kPlanes, kPlanes * stride, kLineBytes};
-  ForEachRow(lines, from, to,
-             [&](const std::byte* in, std::byte* out) HWY_ATTR {
-               HWY_UNROLL(4)
-               for (int64_t z = 0; z < kPlanes; ++z)
-                 CopyPiece<kBytes>(in + z * stride, out + z * kBytes);
-             });
+  const Extent rows = tile.rows;
+  const Extent planes = tile.planes;
+  ForEachStep<kPlanes>(planes.count, [&](int64_t first) HWY_ATTR {
+    const std::byte* in = from + first * planes.from_stride;
+    std::byte* out = to + first * planes.to_stride;
+    for (int64_t y = 0; y < rows.count; ++y) {
+      Prefetch(in, 2 * kLineBytes);
+      HWY_UNROLL(4)
+      for (int64_t z = 0; z < kPlanes; ++z)
+        CopyPiece<kBytes>(in + z * planes.from_stride,
+                          out + z * planes.to_stride);
+      Advance(in, rows.from_stride);
+      Advance(out, rows.to_stride);
+    }
+  });
 }
 
 // With so little to do for each row, it takes four at a time.
@@ -84,7 +90,7 @@ template <int64_t kBytes>
 HWY_INLINE void CopyShortRows(const Tile& tile, const Visit& visit,
                               const std::byte* from, std::byte* to,
                               int64_t row_bytes) {
-  if constexpr (kBytes > 1) {
+  if constexpr (kBytes > 1 && kVectorBytes < kLineBytes) {
     if (row_bytes < kBytes) {
       return CopyShortRows<kBytes / 2>(tile, visit, from, to, row_bytes);
     }
@@ -93,9 +99,9 @@ HWY_INLINE void CopyShortRows(const Tile& tile, const Visit& visit,
   const int64_t ahead = visit.hints.from_ahead;
   const bool streams = last == 0 && CanStream(tile, visit, to);
   if constexpr (kBytes >= kPieceBytes && kBytes < kLineBytes) {
-    if (last == 0 && !streams &&
-        tile.planes.count % (kLineBytes / kBytes) == 0 &&
-        tile.planes.to_stride == kBytes) {
+    if (last == 0 && !streams && tile.planes.count >= kLineBytes / kBytes &&
+        (tile.planes.to_stride == kBytes ||
+         tile.planes.from_stride == kBytes)) {
       return CopyPlanesInLines<kBytes>(tile, from, to);
     }
   }
@@ -148,6 +154,7 @@ HWY_INLINE void StreamRowsInPieces(const Tile& tile, const Visit& visit,
   });
 }
 
+// Requires: with vectors of a whole cache line, the rows fill one.
 HWY_FLATTEN inline void CopyRuns(const Tile& tile, const Visit& visit,
                                  const std::byte* from, std::byte* to) {
   const int64_t row_bytes = tile.columns.count * tile.element_bytes;
@@ -212,7 +219,7 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
         }
       }
     }
-    if (row_bytes == kBytes && !streams) {
+    if (kBytes >= kPieceBytes && row_bytes == kBytes && !streams) {
       HWY_UNROLL(4)
       for (; y < roomy_rows; ++y) {
         Prefetch(out, y * rows.to_stride + 2 * kRunAheadBytes);
@@ -221,7 +228,7 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
                     out + y * rows.to_stride);
       }
     }
-    for (; whole_bytes == 0 && y < roomy_rows; ++y) {
+    for (; kBytes >= kPieceBytes && whole_bytes == 0 && y < roomy_rows; ++y) {
       const auto data = LoadVector(D(), in + y * rows.from_stride);
       const hn::Vec<D> first[] = {hn::IfThenElse(is_data, data, padding)};
       const hn::Vec<D> others[] = {padding};

@@ -91,9 +91,11 @@ LoopIndices ChooseTileLoops(const Elements& elements, Nest& nest) {
                    std::max(elements.from_size(), elements.to_size()) /
                    (nest.loops[0].count * nest.loops[chosen[kRows]].count *
                     nest.loops[chosen[kPlanes]].count);
-  // A tile must not leave the rest of its lines to later ones.
+  // A tile must not leave most of its lines to later ones, nor a full one any.
   const size_t next = Nearest(nest, chosen, SourceDistance);
-  if (SourceDistance(nest.loops[next]) < kLineBytes) chosen[kVolumes] = next;
+  if (SourceDistance(nest.loops[next]) <
+      (wanted == 0 ? kLineBytes : kLineBytes / 2))
+    chosen[kVolumes] = next;
   if (wanted == 0 || chosen[kVolumes] != kNoLoop) return chosen;
   if (elements.converts() || elements.from_is_packed()) wanted = 2;
   chosen[kVolumes] = Nearest(nest, chosen, [wanted](const Loop& loop) {
@@ -183,7 +185,7 @@ int64_t RowsThatStayCached(int64_t stride) {
   // Rows less than a line apart share theirs.
   const int64_t pitch = std::max(
       bytes & -bytes, std::clamp<int64_t>(std::abs(stride), 1, kLineBytes));
-  return std::max(kCacheWayBytes / pitch * kCacheWays / 2, kCacheWays);
+  return std::max(kCacheWayBytes / pitch * kCacheWays / 2, kHardwareStreams);
 }
 
 TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
