@@ -213,10 +213,56 @@ TEST(CopyPlanPropertyTest, TransposesOfEverySmallSizeMatchTheReference) {
   }
 }
 
+// Rows that adjoin share a cache line, unless the span starts at one.
+TEST(CopyPlanPropertyTest, TransposesIntoWholeLinesMatchTheReference) {
+  ThreadPool pool(3);
+  uint64_t seed = FirstSeed();
+  for (const DType dtype :
+       {DType::kU8, DType::kF16, DType::kF32, DType::kU64}) {
+    for (const int64_t lines : {2, 3, 7}) {
+      for (const int64_t pixels : {64, 257, 530}) {
+        const DimVector dims = {pixels == 64 ? 5 : 2,
+                                lines * 512 / BitWidth(dtype), 1, pixels};
+        CopyCheck check = {.from = *Layout::FromTag(dtype, dims, "nchw"),
+                           .to = *Layout::FromTag(dtype, dims, "nhwc"),
+                           .seed = ++seed,
+                           .parallel_for = &pool};
+        if (seed % 2 == 0) check.options.cache_sizes = {0, 0};
+        STRAKE_ASSERT_OK(CheckCopy(check));
+      }
+    }
+  }
+}
+
+// Columns that are far apart, that overlap and that run backwards.
+TEST(CopyPlanPropertyTest, NarrowingTransposesMatchTheReference) {
+  using enum DType;
+  uint64_t seed = FirstSeed();
+  for (const DType to : {kF16, kBF16, kS8, kU8}) {
+    for (const int64_t columns : {32, 59, 150}) {
+      for (const int64_t rows : {16, 37, 300}) {
+        for (const int64_t stride :
+             {rows, -rows - 1, int64_t{1}, int64_t{-1}}) {
+          const DimVector dims = {2, rows, columns};
+          CopyCheck check = {
+              .from = *Layout::Strided(kF32, dims, {3, 1, stride}),
+              .to = *Layout::RowMajor(to, dims),
+              .seed = ++seed};
+          if (IsInteger(to) && seed % 3 != 0) {
+            check.options.destination_scaling =
+                RandomCopy(seed).MakeScaling(to, dims);
+          }
+          STRAKE_ASSERT_OK(CheckCopy(check));
+        }
+      }
+    }
+  }
+}
+
 // Thin, padded and two-level tiles, which load and store past their rows.
 TEST(CopyPlanPropertyTest, NarrowAndBlockedLayoutsMatchTheReference) {
-  const std::array tags = {"nchw",    "nhwc",        "nChw4c",     "nChw8c",
-                           "NC1HWC0", "OIhw4i16o4i", "OIhw8i16o2i"};
+  const std::array tags = {"nchw",    "nhwc",    "nChw4c",      "nChw8c",
+                           "nChw64c", "NC1HWC0", "OIhw4i16o4i", "OIhw8i16o2i"};
   uint64_t seed = FirstSeed();
   for (const DType dtype : {DType::kU8, DType::kF16, DType::kF32}) {
     for (const char* from : tags) {
@@ -274,7 +320,7 @@ TEST(CopyPlanPropertyTest, PixelsMatchTheReference) {
   const std::array dtypes = {DType::kU8, DType::kU8, DType::kF16, DType::kF32};
   const std::array tags = {"nhwc", "nchw", "nChw4c"};
   for (uint64_t i = 0; i < 900; ++i) {
-    const DimVector dims = {1, pick({1, 2, 3, 3, 4, 5}), pick({1, 2, 19}),
+    const DimVector dims = {1, pick({1, 2, 3, 3, 4, 5}), pick({1, 2, 19, 67}),
                             pick({16, 17, 23, 64, 70, 131})};
     const int64_t pixel = dims[1] + pick({0, 0, 1, 4});
     int64_t across = pixel * pick({1, 1, -1, 0});
@@ -290,6 +336,54 @@ TEST(CopyPlanPropertyTest, PixelsMatchTheReference) {
     if (i % 7 == 0)
       check.options.source_scaling = RandomCopy(i).MakeSourceScaling(dims);
     STRAKE_ASSERT_OK(CheckCopy(check));
+  }
+}
+
+// A quarter turn each way, large enough for the kernels that rotate.
+TEST(CopyPlanPropertyTest, TurnedPicturesMatchTheReference) {
+  using enum DType;
+  uint64_t seed = FirstSeed();
+  const DimVector dims = {1, 3, 70, 131};
+  for (const auto& [from, to] : {std::pair(kU8, kU8),
+                                 {kU8, kF32},
+                                 {kF16, kF16},
+                                 {kF16, kS8},
+                                 {kF32, kF32}}) {
+    for (const char* tag : {"nhwc", "nchw", "nChw4c"}) {
+      for (const int64_t pixel : {3, -3, 4, -4}) {
+        const int64_t channel = ++seed % 3 == 0 ? -1 : 1;
+        CopyCheck check = {.from = *Layout::Strided(
+                               from, dims, {0, channel, pixel, -70 * pixel}),
+                           .to = *Layout::FromTag(to, dims, tag),
+                           .options = {.padding_value = 7},
+                           .seed = seed};
+        if (from != to)
+          check.options.source_scaling =
+              RandomCopy(seed).MakeSourceScaling(dims);
+        STRAKE_ASSERT_OK(CheckCopy(check));
+      }
+    }
+  }
+}
+
+// Runs of a piece to a few lines change places, within the caches and past
+// them.
+TEST(CopyPlanPropertyTest, TransposedRunsMatchTheReference) {
+  uint64_t seed = FirstSeed();
+  for (const DType to : {DType::kF16, DType::kF32, DType::kS8}) {
+    for (const int64_t run : {8, 16, 24, 32, 64, 72, 256, 1100}) {
+      for (const bool streams : {false, true}) {
+        const DimVector dims = {1, 37, run > 256 ? 2 : 7, run};
+        CopyCheck check = {.from = *Layout::RowMajor(DType::kF16, dims),
+                           .to = *Layout::FromTag(to, dims, "acbd"),
+                           .seed = ++seed};
+        if (streams) check.options.cache_sizes = {0, 0};
+        if (to == DType::kS8)
+          check.options.destination_scaling =
+              RandomCopy(seed).MakeScaling(to, dims);
+        STRAKE_ASSERT_OK(CheckCopy(check));
+      }
+    }
   }
 }
 

@@ -343,7 +343,7 @@ _strake_library(internal_tensor_copy_nest
   PRIVATE_DEPS strake_internal_platform_checked_math
   NEEDS abseil xxhash)
 _strake_library(internal_tensor_copy_vectors
-  HDRS tensor/internal/copy/block_writer-inl.h tensor/internal/copy/channel_kernels-inl.h tensor/internal/copy/narrowing_kernels-inl.h tensor/internal/copy/nibble_kernels-inl.h tensor/internal/copy/ragged_kernels-inl.h tensor/internal/copy/run_kernels-inl.h tensor/internal/copy/shuffle_kernels-inl.h tensor/internal/copy/sweep_kernels-inl.h tensor/internal/copy/transpose_block-inl.h tensor/internal/copy/transpose_kernels-inl.h tensor/internal/copy/vector_memory-inl.h tensor/internal/copy/vector_numbers-inl.h tensor/internal/copy/wide_kernels-inl.h
+  HDRS tensor/internal/copy/block_writer-inl.h tensor/internal/copy/channel_kernels-inl.h tensor/internal/copy/narrowing_kernels-inl.h tensor/internal/copy/nibble_kernels-inl.h tensor/internal/copy/pixel_group-inl.h tensor/internal/copy/ragged_kernels-inl.h tensor/internal/copy/rotation_kernels-inl.h tensor/internal/copy/run_kernels-inl.h tensor/internal/copy/shuffle_kernels-inl.h tensor/internal/copy/sweep_kernels-inl.h tensor/internal/copy/sweeper-inl.h tensor/internal/copy/table_kernels-inl.h tensor/internal/copy/transpose_block-inl.h tensor/internal/copy/transpose_kernels-inl.h tensor/internal/copy/vector_memory-inl.h tensor/internal/copy/vector_numbers-inl.h tensor/internal/copy/wide_kernels-inl.h
   DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_scalar_moves strake_internal_tensor_copy_simd_targets strake_dtype strake_uses::highway
   NEEDS abseil highway)
 _strake_library(internal_tensor_block_heap
@@ -478,8 +478,8 @@ _strake_library(kernel_registry
   PRIVATE_DEPS strake_status_macros strake_internal_runtime_kernel_entry strake_internal_runtime_kernel_index strake_internal_runtime_kernel_table strake_internal_runtime_pending_loads absl::cleanup absl::strings
   NEEDS abseil posix)
 _strake_library(internal_tensor_copy_program
-  SRCS tensor/internal/copy/converter.cc tensor/internal/copy/moves.cc tensor/internal/copy/pass.cc tensor/internal/copy/program.cc tensor/internal/copy/route.cc tensor/internal/copy/tiling.cc
-  HDRS tensor/internal/copy/converter.h tensor/internal/copy/moves.h tensor/internal/copy/pass.h tensor/internal/copy/program.h tensor/internal/copy/route.h tensor/internal/copy/tiling.h
+  SRCS tensor/internal/copy/converter.cc tensor/internal/copy/moves.cc tensor/internal/copy/pass.cc tensor/internal/copy/program.cc tensor/internal/copy/route.cc tensor/internal/copy/stages.cc tensor/internal/copy/tiling.cc
+  HDRS tensor/internal/copy/converter.h tensor/internal/copy/moves.h tensor/internal/copy/pass.h tensor/internal/copy/program.h tensor/internal/copy/route.h tensor/internal/copy/stages.h tensor/internal/copy/tiling.h
   COPTS -ffp-contract=off
   DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_simd_kernels strake_dtype strake_parallel_for strake_layout absl::inlined_vector
   PRIVATE_DEPS strake_internal_tensor_copy_scalar_moves strake_number absl::strings

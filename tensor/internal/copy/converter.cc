@@ -5,9 +5,10 @@
 #include "strake/tensor/internal/copy/converter.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <type_traits>
@@ -284,6 +285,7 @@ bool Converter::CanTranspose(const Kernels& kernels,
   return kernels.narrow_transposed != nullptr && conversion.from == kF32 &&
          suits && columns.step.to == BitWidth(to) / 8 &&
          columns.count >= kLongLineLength && rows.step.from == sizeof(float) &&
+         std::abs(columns.step.from) > rows.step.from &&
          rows.step.destination_factor == 0 && rows.count >= 4;
 }
 

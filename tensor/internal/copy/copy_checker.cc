@@ -182,8 +182,8 @@ absl::Status CheckCopy(const CopyCheck& check) {
   using enum GuardedBytes::End;
   for (const auto& [end, skew] :
        {std::pair(kFront, 0), std::pair(kBack, 0),
-        std::pair(kFront, 1 + int(check.seed % 63)),
-        std::pair(kFront, 8 + 8 * int(check.seed % 7))}) {
+        std::pair(kFront, check.seed % 4 == 0 ? 8 : 1 + int(check.seed % 63)),
+        std::pair(kFront, 16 + 16 * int(check.seed % 3))}) {
     const GuardedBytes from_pages(plan.source_bytes() + skew, end);
     const GuardedBytes to_pages(plan.destination_bytes() + skew, end);
     const std::span<std::byte> from = from_pages.bytes().subspan(skew);

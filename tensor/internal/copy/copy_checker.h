@@ -45,7 +45,8 @@ struct CopyCheck {
   Layout to;
   CopyOptions options;
   // The source's bytes, repeated as often as needed. If empty: random bits
-  // mixed with small numbers, ties and the edges of each type.
+  // mixed with small numbers, ties and the edges of each type; or, for half of
+  // the seeds, small numbers with about one of those among them.
   std::span<const std::byte> source;
   uint64_t seed = 0;
   ParallelFor* parallel_for = nullptr;

@@ -196,8 +196,9 @@ bool Move::TryShuffle(const Kernels& kernels) {
          !is_one_run && Use(kernels.shuffle, "shuffle");
 }
 
-// Whether the rows do, alone or with planes that continue them in the source.
-bool Move::FillsBlockVectors() {
+// The rows may, alone or with an axis that continues them in the source, which
+// then becomes the planes.
+bool Move::TryFillingBlockVectors() {
   constexpr int64_t kBytes = 2 * kPieceBytes;
   const int64_t bytes = tile_.rows.count * tile_.element_bytes;
   if (bytes >= kBytes) return true;
@@ -247,7 +248,7 @@ bool Move::TryTransposes(const Kernels& kernels) {
   }
   if (transposes && adjoin && (width == 8 || width == 16) &&
       row_bytes <= kPieceBytes && kernels.interleave_block[0] != nullptr &&
-      FillsBlockVectors()) {
+      TryFillingBlockVectors()) {
     return Use(kernels.interleave_block[row_bytes == 8 ? 0 : width / 8],
                "interleave");
   }

@@ -60,7 +60,7 @@ class Move {
   void DropColumns();
   void Choose(const Kernels& kernels);
   bool TryShuffle(const Kernels& kernels);
-  bool FillsBlockVectors();
+  bool TryFillingBlockVectors();
   bool TryTransposes(const Kernels& kernels);
   bool Use(MoveKernel kernel, const char* name);
 

@@ -14,6 +14,7 @@
 #include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
 #include "strake/tensor/internal/copy/route.h"
+#include "strake/tensor/internal/copy/stages.h"
 #include "strake/tensor/internal/copy/tiling.h"
 
 namespace strake::copy_internal {

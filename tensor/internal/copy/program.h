@@ -15,6 +15,7 @@
 #include "strake/tensor/internal/copy/nest.h"
 #include "strake/tensor/internal/copy/pass.h"
 #include "strake/tensor/internal/copy/route.h"
+#include "strake/tensor/internal/copy/stages.h"
 #include "strake/tensor/internal/copy/tiling.h"
 
 namespace strake::copy_internal {

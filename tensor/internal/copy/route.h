@@ -1,11 +1,6 @@
 // The way that one tile takes from the source to the destination.
-//
-// A route has up to five stages: unpack, gather, convert, scatter and pack.
-// Conversion needs contiguous lines, so a side that has none is reached through
-// a buffer on the stack, which stays in the first-level cache. Only bytes can
-// be gathered and scattered, so four-bit elements are unpacked if that parts
-// their pairs. A copy that needs no buffer and converts nothing is a single
-// Move, with no Route.
+// It runs the stages that stages.h chose. A copy that needs no buffer and
+// converts nothing is a single Move, with no Route.
 
 #ifndef STRAKE_TENSOR_INTERNAL_COPY_ROUTE_H_
 #define STRAKE_TENSOR_INTERNAL_COPY_ROUTE_H_
@@ -15,85 +10,13 @@
 #include <optional>
 #include <string>
 
-#include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/converter.h"
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
+#include "strake/tensor/internal/copy/stages.h"
 
 namespace strake::copy_internal {
-
-// The elements of a pass, and the code that handles them.
-struct Elements {
-  const Kernels* kernels;
-  Conversion conversion;
-  int64_t source_bytes;
-  uint64_t padding_pattern;  // One destination element, repeated.
-  // If not 0, nothing is converted: each byte of the destination is a four-bit
-  // element and its partner, which lies this far on in the source.
-  int64_t partner = 0;
-
-  bool converts() const { return !conversion.IsIdentity() && partner == 0; }
-  bool from_is_packed() const { return BitWidth(conversion.from) == 4; }
-  bool to_is_packed() const { return BitWidth(conversion.to) == 4; }
-
-  // From here on, offsets count bytes, or half bytes on a four-bit side. Either
-  // way these are the steps of contiguous elements.
-  int64_t from_size() const { return (BitWidth(conversion.from) + 7) >> 3; }
-  int64_t to_size() const { return (BitWidth(conversion.to) + 7) >> 3; }
-};
-
-// Whether each step of the loop gives the same result.
-inline bool IsConstant(const Loop& loop) {
-  return loop.step == Offsets{.to = loop.step.to};
-}
-
-using TileLoops = PerAxis<Loop>;
-using TileCounts = PerAxis<int64_t>;
-
-// Which stages a route has.
-struct Stages {
-  bool unpack = false;
-  bool gather = false;
-  bool convert = false;
-  bool scatter = false;
-  bool pack = false;
-  // The scatter repeats what the source does, which is converted only once.
-  bool broadcasts = false;
-  // One kernel tries to do both the conversion and the scatter.
-  bool fuses = false;
-  // The gather rotates whole pixels, and the scatter splits them into planes.
-  bool turns_pixels = false;
-  // Of the conversion and the buffers beside it, innermost first.
-  PerAxis<TileAxis> order = kTileAxes;
-
-  bool is_one_move() const { return !(unpack || gather || convert || pack); }
-  bool has_buffers() const {
-    return unpack || gather || pack || (convert && scatter);
-  }
-  // What an element takes in the buffers.
-  int64_t BufferedBytes(const Elements& elements) const;
-};
-
-// What a route's buffers hold in all.
-inline constexpr int64_t kBufferBytes = 36 << 10;
-
-// What else decides the stages of a tile.
-struct TileTraits {
-  int64_t padding = 0;
-  // A four-bit side has whole bytes along its densest axis, in every tile.
-  bool from_has_whole_bytes = false;
-  bool to_has_whole_bytes = false;
-  // The source's columns would evict each other from the cache.
-  bool is_crowded = false;
-  // Those of a narrowing transpose would not, and nothing is streamed.
-  bool may_fuse = false;
-};
-
-// The cheapest stages for tiles cut from `loops`. If one transpose is needed,
-// it is done in the narrower type.
-Stages ChooseStages(const Elements& elements, const TileLoops& loops,
-                    const TileTraits& traits);
 
 MoveShape ShapeOf(const TileLoops& loops, int64_t element_bytes,
                   int64_t padding = 0, uint64_t padding_pattern = 0);

@@ -2,9 +2,7 @@
 // destination. The shuffle is worked out from the strides, so the same loop
 // swaps, drops, adds and repeats channels, mirrors, rotates and fills.
 //
-// A tile's columns and padding are a pixel, and its rows are pixels that adjoin
-// in the destination. Requires: a pixel fits a piece on both sides, and
-// a row has at least 16.
+// Requires: a pixel fits a piece on both sides, and a row has at least 16.
 
 #if defined(STRAKE_TENSOR_INTERNAL_COPY_SHUFFLE_KERNELS_INL_H_) == \
     defined(HWY_TARGET_TOGGLE)
@@ -15,7 +13,6 @@
 #endif
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -26,65 +23,13 @@
 #include "hwy/highway.h"
 // clang-format on
 #include "strake/tensor/internal/copy/kernels.h"
+#include "strake/tensor/internal/copy/pixel_group-inl.h"
+#include "strake/tensor/internal/copy/rotation_kernels-inl.h"
 #include "strake/tensor/internal/copy/scalar_moves.h"
 #include "strake/tensor/internal/copy/vector_memory-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace strake::copy_internal::HWY_NAMESPACE {
-
-using PieceTag = hn::Full128<uint8_t>;
-using Piece = hn::Vec<PieceTag>;
-
-// A vector with `piece` in each of its own.
-template <class D>
-HWY_INLINE hn::Vec<D> Everywhere(D d, Piece piece) {
-  return hn::BroadcastBlock<0>(hn::ResizeBitCast(d, piece));
-}
-
-// How a group of pixels gets from its loads into one store.
-struct PixelGroup {
-  int64_t loads;
-  int64_t pixels;
-  int64_t from_offset;  // From the group's first element to its first load.
-  Piece order;
-  Piece padding;
-  int64_t ahead;  // From a load to what is worth prefetching.
-};
-
-// One load takes as many pixels as it reaches. More loads take one each, and
-// share a piece equally.
-inline PixelGroup PlanGroup(const Tile& tile, int64_t loads, int64_t pixels) {
-  constexpr uint8_t kZero = 0x80;
-  const Extent channels = tile.columns;
-  const int64_t lowest_channel =
-      std::min<int64_t>((channels.count - 1) * channels.from_stride, 0);
-  const int64_t pitch =
-      loads == 1 ? tile.rows.from_stride : kPieceBytes / loads;
-  const int64_t lowest_pixel = std::min<int64_t>((pixels - 1) * pitch, 0);
-  uint8_t order[kPieceBytes] = {};
-  uint8_t* next = order;
-  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-    for (int64_t c = 0; c < channels.count + tile.padding; ++c) {
-      const int64_t first = pixel * pitch - lowest_pixel +
-                            c * channels.from_stride - lowest_channel;
-      for (int64_t byte = 0; byte < tile.element_bytes; ++byte) {
-        *next++ = c < channels.count ? first + byte : kZero;
-      }
-    }
-  }
-  const Piece indices = hn::LoadU(PieceTag(), order);
-  // What a mirrored row runs on into is not the next row.
-  int64_t ahead = kLongRunAheadBytes;
-  if (tile.rows.from_stride < 0)
-    ahead = tile.planes.count > 1 ? tile.planes.from_stride : -ahead;
-  return {loads,
-          pixels,
-          lowest_pixel + lowest_channel,
-          indices,
-          hn::IfThenElseZero(hn::Eq(indices, hn::Set(PieceTag(), kZero)),
-                             Repeat(PieceTag(), tile.padding_pattern)),
-          ahead};
-}
 
 template <int64_t kLoads>
 HWY_INLINE Piece LoadPixels(const std::byte* from,
@@ -108,22 +53,6 @@ HWY_INLINE Piece LoadPixels(const std::byte* from,
           PieceTag(),
           hn::ConcatLowerLower(slots, two(from + 2 * stride), two(from)));
     }
-  }
-}
-
-// Stores the first `count` bytes.
-template <class V>
-HWY_INLINE void StorePart(V vector, int64_t count, std::byte* to) {
-  std::byte bytes[hn::DFromV<V>().MaxBytes()];
-  StoreVector(vector, bytes);
-  if (sizeof(bytes) > 16 && count >= 16) {
-    std::memcpy(to, bytes, 16);
-    std::memcpy(to + count - 16, bytes + count - 16, 16);
-  } else if (count >= 8) {
-    std::memcpy(to, bytes, 8);
-    std::memcpy(to + count - 8, bytes + count - 8, 8);
-  } else {
-    for (int64_t i = 0; i < count; ++i) to[i] = bytes[i];
   }
 }
 
@@ -189,9 +118,6 @@ HWY_NOINLINE int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
   return steps * kGroups;
 }
 
-// Shorter rows would not make up for setting the vectors up.
-inline constexpr int64_t kLeastPixelsInVectors = 64;
-
 // Requires: at least one group of pixels, and a readable piece at each pixel.
 template <int64_t kLoads>
 HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
@@ -233,120 +159,6 @@ HWY_NOINLINE void ShuffleRow(const PixelGroup& group, Extent pixels,
   StorePart(shuffled(group.from_offset +
                      (pixels.count - group.pixels) * pixels.from_stride),
             to_step, to + row_bytes - to_step);
-}
-
-// Pixels that are far apart along the rows, but next to those of the next
-// plane, as in a rotation. One load then serves kLoads planes, and is
-// transposed as if each pixel filled its share of a piece. Requires: `group` is
-// for kLoads, and gives whole words; `count` planes are a multiple of four.
-template <int64_t kLoads>
-HWY_NOINLINE HWY_FLATTEN void RotatePixels(const PixelGroup& group,
-                                           const Tile& tile, int64_t count,
-                                           const std::byte* from,
-                                           std::byte* to) {
-  const hn::CappedTag<uint8_t, 2 * kPieceBytes> bytes;
-  const hn::Repartition<uint32_t, decltype(bytes)> words;
-  const hn::Repartition<hwy::If<kLoads == 4, uint32_t, uint64_t>,
-                        decltype(bytes)>
-      slots;
-  constexpr int64_t kBytes = kLanes<decltype(bytes)>;
-  constexpr int64_t kSlotBytes = kPieceBytes / kLoads;
-  constexpr int64_t kStep = kBytes / kSlotBytes;
-  const Extent pixels = tile.rows;
-  const Extent planes = tile.planes;
-  const int64_t lowest =
-      std::min<int64_t>((kLoads - 1) * planes.from_stride, 0);
-  const auto places = Everywhere(bytes, hn::Iota(PieceTag(), 0));
-  const auto slot =
-      hn::ShiftRight<std::countr_zero(uint64_t{kSlotBytes})>(places);
-  const auto spread =
-      hn::Add(hn::Add(hn::And(places, hn::Set(bytes, kSlotBytes - 1)),
-                      hn::Set(bytes, -lowest)),
-              hn::Mul(slot, hn::Set(bytes, planes.from_stride)));
-  const auto order = Everywhere(bytes, group.order);
-  const auto padding = Everywhere(bytes, group.padding);
-  // Moves the second piece's pixels up to the first's.
-  const auto word = hn::Iota(words, 0);
-  const auto used = hn::Set(words, kLoads * pixels.to_stride / 4);
-  const auto close = hn::IndicesFromVec(
-      words,
-      hn::IfThenElse(hn::Lt(word, used), word,
-                     hn::And(hn::Sub(hn::Add(word, hn::Set(words, 4)), used),
-                             hn::Set(words, kBytes / 4 - 1))));
-  from += group.from_offset + lowest;
-  // Stores spill over into what follows them, as long as that is in the row.
-  const int64_t roomy = pixels.count * pixels.to_stride - kBytes;
-  const int64_t along = (planes.from_stride < 0 ? -kLineBytes : kLineBytes) *
-                        (kLoads == 1 ? 3 : 2);
-  for (int64_t z = 0; z < count; z += 4) {
-    // A line lasts for kLoads turns, so each prefetches only a share.
-    const int64_t ahead =
-        along + z / 4 % kLoads * (kStep / kLoads) * pixels.from_stride;
-    ForEachStep<kStep>(pixels.count, [&](int64_t x) HWY_ATTR {
-      const std::byte* const in = from + x * pixels.from_stride;
-      std::byte* out = to + x * pixels.to_stride;
-      Prefetch(in, ahead);
-      Prefetch(in, ahead + pixels.from_stride);
-      hn::Vec<decltype(words)> rows[4];
-      HWY_UNROLL(4)
-      for (int64_t plane = 0; plane < 4; plane += kLoads) {
-        const std::byte* pixel = in + plane * planes.from_stride;
-        hn::Vec<decltype(slots)> v[kLoads];
-        HWY_UNROLL(4)
-        for (auto& loaded : v) {
-          loaded = LoadPieces(slots, pixel, kLoads * pixels.from_stride);
-          if constexpr (kLoads > 1)
-            loaded = hn::BitCast(slots, hn::TableLookupBytes(loaded, spread));
-          Advance(pixel, pixels.from_stride);
-        }
-        if constexpr (kLoads > 1) InterleavePieces(v);
-        HWY_UNROLL(4)
-        for (int64_t k = 0; k < kLoads; ++k) {
-          auto& row = rows[plane + k];
-          row = hn::BitCast(
-              words, hn::Or(padding, hn::TableLookupBytesOr0(v[k], order)));
-          if constexpr (kBytes > kPieceBytes)
-            row = hn::TableLookupLanes(row, close);
-        }
-      }
-      const bool spills = HWY_LIKELY(out - to <= roomy);
-      HWY_UNROLL(4)
-      for (const auto& row : rows) {
-        if (spills) {
-          StoreVector(row, out);
-        } else {
-          StorePart(row, kStep * pixels.to_stride, out);
-        }
-        Advance(out, planes.to_stride);
-      }
-    });
-    from += 4 * planes.from_stride;
-    to += 4 * planes.to_stride;
-  }
-}
-
-// The loads for each store: one, unless pixels that lie apart gain by more.
-inline PixelGroup ChooseGroup(const Tile& tile) {
-  const int64_t window = RowWindowBytes(tile);
-  const int64_t pitch = std::abs(tile.rows.from_stride);
-  const int64_t fitting = kPieceBytes / tile.rows.to_stride;
-  const int64_t near =
-      pitch == 0 ? fitting
-                 : std::min(fitting, 1 + (kPieceBytes - window) / pitch);
-  if (tile.rows.count >= kLeastPixelsInVectors && pitch <= kPieceBytes) {
-    for (int64_t pixels = near; 2 * pixels > near; --pixels) {
-      const int64_t bytes = pixels * tile.rows.to_stride;
-      if (bytes % 4 == 0 && bytes > 4) return PlanGroup(tile, 1, pixels);
-    }
-  }
-  // In a rotation, a load should also reach as many planes.
-  const int64_t plane_pitch = std::abs(tile.planes.from_stride);
-  const int64_t slot =
-      std::max({window, tile.rows.to_stride,
-                pitch >= kLineBytes && plane_pitch <= 8 ? plane_pitch : 0});
-  const int64_t apart = slot <= 4 ? 4 : (slot <= 8 ? 2 : 1);
-  const bool gains = apart > near + 1 || (apart > 1 && near == 1);
-  return gains ? PlanGroup(tile, apart, apart) : PlanGroup(tile, 1, near);
 }
 
 // Moves `count` pixels from pixel `first` on, of one plane.
@@ -412,28 +224,10 @@ inline void Shuffle(const Tile& tile, const Visit& visit, const std::byte* from,
       kLineBytes / std::clamp<int64_t>(plane_pitch, 1, kLineBytes);
   const int64_t ahead =
       std::abs(pixels.from_stride) >= kLineBytes ? visit.hints.from_ahead : 0;
-  // The planes at one end may lie too near to that of the source.
-  int64_t rotated = 0;
-  int64_t first_rotated = 0;
-  if (group.pixels == group.loads && plane_pitch * group.loads <= kPieceBytes &&
-      group.pixels * pixels.to_stride % 4 == 0) {
-    const int64_t over = std::max(excess(0), excess(planes.count - 1));
-    const int64_t near = over <= 0          ? 0
-                         : plane_pitch == 0 ? planes.count
-                                            : 1 + (over - 1) / plane_pitch;
-    rotated = std::max<int64_t>(planes.count - near, 0) / 4 * 4;
-    if (planes.from_stride < 0) first_rotated = planes.count - rotated;
-    if (rotated > 0) {
-      const auto rotate =
-          group.loads == 1
-              ? RotatePixels<1>
-              : (group.loads == 2 ? RotatePixels<2> : RotatePixels<4>);
-      rotate(group, tile, rotated, from + first_rotated * planes.from_stride,
-             to + first_rotated * planes.to_stride);
-    }
-  }
-  for (int64_t i = rotated; i < planes.count; ++i) {
-    const int64_t z = first_rotated == 0 ? i : i - rotated;
+  const int64_t rotated = RotatePlanes(
+      group, tile, std::max(excess(0), excess(planes.count - 1)), from, to);
+  const int64_t first = planes.from_stride < 0 ? 0 : rotated;
+  for (int64_t z = first; z < first + planes.count - rotated; ++z) {
     const std::byte* const in = from + z * planes.from_stride;
     std::byte* const out = to + z * planes.to_stride;
     if (ahead != 0) {

@@ -11,7 +11,6 @@
 #define STRAKE_TENSOR_INTERNAL_COPY_SWEEP_KERNELS_INL_H_
 #endif
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -292,75 +291,6 @@ inline const SweepLoop* FindSweep(Form from, Form to, int factors,
   }
   return nullptr;
 }
-
-// Runs sweeps for one conversion, by the best loops that it has.
-class Sweeper {
- public:
-  // `sweep.zero_point` is of use if `has_one_zero_point`.
-  Sweeper(Form from, Form to, int factors, bool has_one_zero_point)
-      : from_(from),
-        to_(WrittenAs(to)),
-        factors_(factors),
-        quick_factors_(factors & ~(has_one_zero_point ? kZeroPoints : 0)) {}
-
-  void Run(const Sweep& sweep) {
-    if (!TryOneLoop(from_, factors_, sweep)) RunThroughF32(sweep);
-  }
-
- private:
-  // The blocks that pass from one loop to the next at a time.
-  static constexpr int64_t kBufferedBlocks = 512 / kBlockLength;
-
-  bool TryOneLoop(Form from, int wanted, const Sweep& sweep) {
-    const SweepLoop* loop =
-        has_failed_ ? nullptr
-                    : FindSweep(from, to_, quick_factors_ & wanted, true);
-    if (loop != nullptr && loop->run(sweep)) return true;
-    has_failed_ |= loop != nullptr;
-    loop = FindSweep(from, to_, factors_ & wanted, false);
-    return loop != nullptr && loop->run(sweep);
-  }
-
-  HWY_NOINLINE void RunThroughF32(const Sweep& sweep) {
-    alignas(kLineBytes) std::byte buffer[kBufferedBlocks * kBlockLength * 4];
-    const auto load =
-        FindSweep(from_, {DType::kF32}, factors_ & kSourceStep, false)->run;
-    const int64_t width = std::min(sweep.width, kBufferedBlocks);
-    const int64_t height = kBufferedBlocks / width;
-    for (int64_t y = 0; y < sweep.height; y += height) {
-      for (int64_t x = 0; x < sweep.width; x += width) {
-        Sweep part = sweep;
-        part.width = std::min(width, sweep.width - x);
-        part.height = std::min(height, sweep.height - y);
-        const auto skip = [&](auto& track) {
-          const int64_t row = sweep.width * track.step + track.skip;
-          track.first += x * track.step + y * row;
-          track.skip = row - part.width * track.step;
-        };
-        skip(part.from);
-        skip(part.to);
-        for (auto& track : part.factors) skip(track);
-        const Track<std::byte> to = part.to;
-        part.to = {buffer, kGroupLength * 4, kBlockLength * 4, 0};
-        part.streams = false;
-        load(part);
-        part.from = {buffer, part.to.group, part.to.step, 0};
-        part.to = to;
-        part.Omit(kOffset);
-        part.Omit(kScale);
-        part.ahead = 0;
-        part.streams = sweep.streams;
-        TryOneLoop({DType::kF32}, kDestinationStep, part);
-      }
-    }
-  }
-
-  Form from_;
-  Form to_;
-  int factors_;
-  int quick_factors_;
-  bool has_failed_ = false;
-};
 
 }  // namespace strake::copy_internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

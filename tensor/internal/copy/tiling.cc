@@ -10,7 +10,7 @@
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
-#include "strake/tensor/internal/copy/route.h"
+#include "strake/tensor/internal/copy/stages.h"
 
 namespace strake::copy_internal {
 namespace {
@@ -21,10 +21,9 @@ constexpr int64_t kTileBytes = 32 << 10;
 // What a tile puts in buffers, which must stay in the first-level cache.
 constexpr int64_t kBufferedBytes = 16 << 10;
 
-// Only the buffers need that cache, so a tile that narrows its elements before
-// it buffers them may be this many times as large. So may one without
-// buffers that never comes back to a line of the source after long.
-constexpr int64_t kBufferedTileGrowth = 4;
+// A tile may be this many times as large if it needs that cache for little but
+// its buffers, which spreads the cost of starting it.
+constexpr int64_t kTileGrowth = 4;
 
 // Rows up to this long lose more by an extra tile than they gain by starting
 // the others at cache lines.
@@ -139,9 +138,9 @@ int64_t BandWidth(const Elements& elements, const Stages& stages, Reach reach) {
                   kLineBytes / moved_size);
 }
 
-// Short runs that are transposed as if they were elements go in bands of this
-// many rows: few enough to keep a line of the source for each in the cache. If
-// those lie far apart, a band only fills this much of the destination.
+// Short runs that are transposed as if they were elements go in bands of at
+// least this many rows. If those lie far apart, a band only fills this much of
+// the destination.
 constexpr int64_t kRunBandRows = 64;
 constexpr int64_t kRunBandBytes = 12 * kLineBytes;
 
@@ -172,6 +171,7 @@ bool TransposesRuns(const Elements& elements, const TileLoops& loops,
           (elements.converts() && loops[kColumns].count < kMinLineLength));
 }
 
+// The same for longer runs, if they are many and only move.
 bool BandsRuns(const Elements& elements, const TileLoops& loops,
                const Stages& stages) {
   return stages.is_one_move() && loops[kRows].count > 2 * kHardwareStreams &&
@@ -188,71 +188,94 @@ int64_t RowsThatStayCached(int64_t stride) {
   return std::max(kCacheWayBytes / pitch * kCacheWays / 2, kHardwareStreams);
 }
 
+// The most elements in a tile.
+int64_t Budget(const Elements& elements, const TileLoops& loops,
+               int64_t padding, const Stages& stages, Reach reach) {
+  const int64_t usual =
+      kTileBytes / std::max(elements.from_size(), elements.to_size());
+  int64_t all = 1;
+  int64_t converted = 1;
+  for (const Loop& loop : loops) {
+    all *= loop.count;
+    converted *= IsConstant(loop) ? 1 : loop.count;
+  }
+  // Neither padding nor the repeats of a broadcast take room in a buffer.
+  const bool buffers_little =
+      stages.broadcasts && !stages.pack && converted <= kSmallElements;
+  if (stages.has_buffers() && !buffers_little) {
+    const auto [first, second] = stages.BufferedBytes(elements);
+    return std::min(usual * (padding == 0 ? kTileGrowth : 1),
+                    kBufferedBytes / (first + second));
+  }
+  const bool is_square =
+      !stages.convert && Transposes(loops[kColumns], loops[kRows]) &&
+      std::min(loops[kColumns].count, loops[kRows].count) > kMaxChannels;
+  if (reach == Reach::kMemory || is_square) return usual;
+  // Threads share four tiles evenly, even once their edges are rounded down.
+  return std::clamp(all / 4 + all / 64, usual, kTileGrowth * usual);
+}
+
+// The columns of a tile that transposes. It reads whole lines, and is wider if
+// the rows are too few to fill it.
+int64_t TransposedWidth(const Elements& elements, const TileLoops& loops,
+                        const Stages& stages, Reach reach, int64_t budget) {
+  if (stages.turns_pixels) return kRunBandRows;
+  const auto& [columns, rows, planes, volumes] = loops;
+  const int64_t least_height =
+      std::min(rows.count, (elements.from_is_packed() ? 2 : 1) * kLineBytes /
+                               elements.from_size());
+  const int64_t width = std::clamp(BandWidth(elements, stages, reach),
+                                   budget / rows.count, budget / least_height);
+  if (rows.count >= kLeastSourceRun ||
+      std::abs(planes.step.from) != rows.count * rows.step.from) {
+    return width;
+  }
+  const int64_t run = std::min(rows.count * planes.count, 2 * kLeastSourceRun);
+  return std::min(width,
+                  std::max(budget / run, kLineBytes / elements.to_size()));
+}
+
+// The rows of a tile that has room for `left`, and any planes besides.
+int64_t Height(const Elements& elements, const TileLoops& loops,
+               const Stages& stages, int64_t left) {
+  const auto& [columns, rows, planes, volumes] = loops;
+  if (!TransposesRuns(elements, loops)) {
+    if (!BandsRuns(elements, loops, stages)) return left;
+    // Few planes take more rows, to fill a quarter of a usual tile.
+    return std::min(left, std::max(kHardwareStreams,
+                                   left / (4 * kTileGrowth * planes.count)));
+  }
+  const bool is_scaled = stages.gather && (planes.step.source_factor |
+                                           planes.step.destination_factor) != 0;
+  int64_t band = is_scaled ? kScaledBandRows : kRunBandRows;
+  // The side with the longer jumps gets the fewer of them.
+  if (!is_scaled && std::abs(rows.step.from) > std::abs(planes.step.to)) {
+    band = std::clamp(kRunBandBytes / std::abs(rows.step.to), kLeastRemainder,
+                      band);
+  }
+  const int64_t height = std::min(left, std::max(band, left / planes.count));
+  return stages.has_buffers()
+             ? height
+             : std::min(height, RowsThatStayCached(rows.step.from));
+}
+
 TileCounts ChooseCounts(const Elements& elements, const TileLoops& loops,
                         int64_t padding, const Stages& stages, Reach reach) {
   const auto& [columns, rows, planes, volumes] = loops;
-  const bool transposes = Transposes(columns, rows);
-  const int64_t padded_budget =
-      kTileBytes / std::max(elements.from_size(), elements.to_size());
-  // Padding takes no room in a buffer.
-  // Nor do the repeats of a broadcast.
-  int64_t converted = 1;
-  for (const Loop& loop : loops) converted *= IsConstant(loop) ? 1 : loop.count;
-  const bool buffers_little =
-      stages.broadcasts && !stages.pack && converted <= kSmallElements;
-  const bool grows = reach != Reach::kMemory &&
-                     (stages.convert || !transposes ||
-                      std::min(columns.count, rows.count) <= kMaxChannels);
-  const int64_t budget =
-      stages.has_buffers() && !buffers_little
-          ? std::min(padded_budget * (padding == 0 ? kBufferedTileGrowth : 1),
-                     kBufferedBytes / stages.BufferedBytes(elements))
-          : padded_budget * (grows ? kBufferedTileGrowth : 1);
-  int64_t width = budget;
-  if (transposes) {
-    // A tile reads whole lines, and is wider if the rows are too few to fill
-    // it.
-    const int64_t least_height =
-        std::min(rows.count, (elements.from_is_packed() ? 2 : 1) * kLineBytes /
-                                 elements.from_size());
-    width = std::clamp(BandWidth(elements, stages, reach), budget / rows.count,
-                       budget / least_height);
-    if (rows.count < kLeastSourceRun &&
-        std::abs(planes.step.from) == rows.count * rows.step.from) {
-      const int64_t run =
-          std::min(rows.count * planes.count, 2 * kLeastSourceRun);
-      width = std::min(width,
-                       std::max(budget / run, kLineBytes / elements.to_size()));
-    }
-  }
-  if (stages.turns_pixels) width = std::min(width, kRunBandRows);
-  width = Fit(columns.count, width);
+  const int64_t budget = Budget(elements, loops, padding, stages, reach);
+  const int64_t width =
+      Fit(columns.count,
+          Transposes(columns, rows)
+              ? TransposedWidth(elements, loops, stages, reach, budget)
+              : budget);
   int64_t left = budget / width;
   if (padding != 0) {
-    left = std::min(
-        left, std::max<int64_t>(
-                  kBufferedTileGrowth * padded_budget / (width + padding), 2));
+    const int64_t row_bytes =
+        (width + padding) * std::max(elements.from_size(), elements.to_size());
+    left = std::min(left,
+                    std::max<int64_t>(kTileGrowth * kTileBytes / row_bytes, 2));
   }
-  int64_t height = left;
-  if (TransposesRuns(elements, loops)) {
-    const bool is_scaled =
-        stages.gather &&
-        (planes.step.source_factor | planes.step.destination_factor) != 0;
-    int64_t band = is_scaled ? kScaledBandRows : kRunBandRows;
-    // The side with the longer jumps gets the fewer of them.
-    if (!is_scaled && std::abs(rows.step.from) > std::abs(planes.step.to)) {
-      band = std::clamp(kRunBandBytes / std::abs(rows.step.to), kLeastRemainder,
-                        band);
-    }
-    height = std::min(left, std::max(band, left / planes.count));
-    if (!is_scaled && !stages.has_buffers())
-      height = std::min(height, RowsThatStayCached(rows.step.from));
-  } else if (BandsRuns(elements, loops, stages)) {
-    height = std::min(
-        left, std::max(kHardwareStreams,
-                       left / (4 * kBufferedTileGrowth * planes.count)));
-  }
-  height = Fit(rows.count, height);
+  const int64_t height = Fit(rows.count, Height(elements, loops, stages, left));
   if (planes.count == 1) return {width, height, 1, 1};
   left /= height;
   const int64_t reserved =

@@ -13,7 +13,7 @@
 #include "absl/container/inlined_vector.h"
 #include "strake/tensor/internal/copy/moves.h"
 #include "strake/tensor/internal/copy/nest.h"
-#include "strake/tensor/internal/copy/route.h"
+#include "strake/tensor/internal/copy/stages.h"
 
 namespace strake::copy_internal {
 
