@@ -999,6 +999,7 @@ strake_cc_test(
         "//platform:thread_pool",
         "//platform/testing:heap_counter",
         "//tensor/internal/copy:copy_checker",
+        "@abseil-cpp//absl/base:config",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

@@ -1,6 +1,6 @@
 // Checks the arguments of a copy. The engine is in internal/copy: nest.h
 // reduces the layouts to loops, tiling.h cuts those into tiles, and route.h
-// takes each tile through the kernels. See docs/copy.md.
+// takes each tile through the kernels that stages.h chose. See docs/copy.md.
 
 #include "strake/tensor/copy_plan.h"
 

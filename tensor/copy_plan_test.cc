@@ -1,5 +1,6 @@
 #include "strake/tensor/copy_plan.h"
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,8 +14,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "absl/base/config.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -391,6 +394,59 @@ TEST(CopyPlanTest, ThreadsMayShareAPlan) {
                               std::as_writable_bytes(std::span(results[i]))));
   });
   for (const auto& result : results) EXPECT_EQ(result[3 * 64 + 5], 5 * 4 + 3);
+}
+
+// How far below its caller's frame `work` writes.
+int64_t StackBytesOf(absl::FunctionRef<void()> work) {
+  struct Call {
+    absl::FunctionRef<void()> work;
+    copy_internal::GuardedBytes stack;
+    int64_t depth = 0;
+  } call = {work, {1 << 20, copy_internal::GuardedBytes::End::kFront}};
+  const auto run = [](void* argument) -> void* {
+    Call& call = *static_cast<Call*>(argument);
+    call.work();
+    const std::byte* lowest = call.stack.bytes().data();
+    while (*lowest == std::byte{0}) ++lowest;
+    call.depth = static_cast<std::byte*>(__builtin_frame_address(0)) - lowest;
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstack(&attributes, call.stack.bytes().data(),
+                        call.stack.bytes().size());
+  pthread_t thread;
+  if (pthread_create(&thread, &attributes, run, &call) == 0)
+    pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  return call.depth;
+}
+
+// The deepest ways: short lines that are gathered or joined, between wide
+// types, with a NaN or a huge value that sends them through f32.
+TEST(CopyPlanTest, RunsInUnder64KiBOfStack) {
+#if !defined(__OPTIMIZE__) || defined(ABSL_HAVE_ADDRESS_SANITIZER) || \
+    defined(ABSL_HAVE_THREAD_SANITIZER)
+  GTEST_SKIP() << "frames are larger in this build";
+#endif
+  int64_t deepest = 0;
+  for (const auto& [from, to] :
+       {std::pair("f64[520x70x3] strides:0,-3,1", "f8e4m3fn[520x70x3] cba"),
+        {"s64[8x520x3] strides:1,0,0", "s4[8x520x3]"},
+        {"f64[8x520x3]", "s16[8x520x3]"},
+        {"f64[8x5x3]", "u8[8x5x3] cba"}}) {
+    const CopyOptions options = {
+        .source_scaling = SourceScaling{.scales = {1, 2, 3}, .axis = 2},
+        .destination_scaling = DestinationScaling{.scales = {3}}};
+    const CopyPlan plan = CopyPlan::Create(L(from), L(to), options).value();
+    const std::vector<std::byte> source(plan.source_bytes(), std::byte{0x7F});
+    std::vector<std::byte> result(plan.destination_bytes());
+    const auto run = [&] { STRAKE_EXPECT_OK(plan.Run(source, result)); };
+    run();  // The dynamic linker takes stack on a first call.
+    deepest = std::max(deepest, StackBytesOf(run));
+  }
+  EXPECT_GT(deepest, 32 << 10);
+  EXPECT_LT(deepest, 64 << 10);
 }
 
 TEST(CopyPlanTest, CopiesInAForkedChildWithTheParentsPool) {

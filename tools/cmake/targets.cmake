@@ -481,7 +481,7 @@ _strake_library(internal_tensor_copy_program
   SRCS tensor/internal/copy/converter.cc tensor/internal/copy/moves.cc tensor/internal/copy/pass.cc tensor/internal/copy/program.cc tensor/internal/copy/route.cc tensor/internal/copy/stages.cc tensor/internal/copy/tiling.cc
   HDRS tensor/internal/copy/converter.h tensor/internal/copy/moves.h tensor/internal/copy/pass.h tensor/internal/copy/program.h tensor/internal/copy/route.h tensor/internal/copy/stages.h tensor/internal/copy/tiling.h
   COPTS -ffp-contract=off
-  DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_simd_kernels strake_dtype strake_parallel_for strake_layout absl::inlined_vector
+  DEPS strake_internal_tensor_copy_kernel_interface strake_internal_tensor_copy_nest strake_internal_tensor_copy_simd_kernels strake_dtype strake_parallel_for strake_layout absl::core_headers absl::inlined_vector
   PRIVATE_DEPS strake_internal_tensor_copy_scalar_moves strake_number absl::strings
   NEEDS abseil highway xxhash)
 _strake_library(internal_tensor_quant_simd_kernels

@@ -124,6 +124,7 @@ strake_cc_library(
         "//platform:dtype",
         "//platform:parallel_for",
         "//tensor:layout",
+        "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/container:inlined_vector",
     ],
 )

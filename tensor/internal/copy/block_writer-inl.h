@@ -100,9 +100,8 @@ HWY_INLINE V Untie(V high, V low) {
 
 // To nearest even, unless it is a NaN.
 HWY_INLINE Shorts RoundToBf16(const Group<Floats>& group) {
-  const hn::RebindToUnsigned<ShortTag> d;
   const auto rounded = [&](Floats v) HWY_ATTR {
-    return hn::BitCast(d, hn::Add(BitsOf(v), Int(0x8000)));
+    return hn::BitCast(kHalves, hn::Add(BitsOf(v), Int(0x8000)));
   };
   const auto a = rounded(group.first);
   const auto b = rounded(group.second);
@@ -114,13 +113,13 @@ HWY_INLINE Shorts RoundToBf16(const Group<Floats>& group) {
   const auto first = hn::TableLookupBytes(a, order);
   const auto second = hn::TableLookupBytes(b, order);
   const auto both =
-      Untie(hn::BitCast(d, hn::InterleaveUpper(words, first, second)),
-            hn::BitCast(d, hn::InterleaveLower(words, first, second)));
+      Untie(hn::BitCast(kHalves, hn::InterleaveUpper(words, first, second)),
+            hn::BitCast(kHalves, hn::InterleaveLower(words, first, second)));
   return hn::BitCast(
       kShorts, hn::Per4LaneBlockShuffle<3, 1, 2, 0>(hn::BitCast(words, both)));
 #else
-  return hn::BitCast(kShorts,
-                     Untie(hn::ConcatOdd(d, b, a), hn::ConcatEven(d, b, a)));
+  return hn::BitCast(kShorts, Untie(hn::ConcatOdd(kHalves, b, a),
+                                    hn::ConcatEven(kHalves, b, a)));
 #endif
 }
 
@@ -166,7 +165,8 @@ class BlockWriter {
     top_ = hn::Set(kBytes, top);
     sign_ = hn::Set(kBytes, lift);
     lift_ = Short(lift + zero_point);
-    plain_dtype_ = zero_point == 0 ? dtype : DType::kS4;
+    is_plain_s8_ = zero_point == 0 && dtype == DType::kS8;
+    is_plain_u8_ = zero_point == 0 && dtype == DType::kU8;
   }
 
   // Requires: the constructor's zero point is 0.
@@ -253,9 +253,9 @@ class BlockWriter {
 
   HWY_INLINE Bytes Saturate(Shorts first, Shorts second) const {
     if constexpr (kTo.bits == 8) {
-      if (HWY_LIKELY(plain_dtype_ == DType::kS8))
+      if (HWY_LIKELY(is_plain_s8_))
         return hn::BitCast(kBytes, Narrow(kSignedBytes, first, second));
-      if (plain_dtype_ == DType::kU8) return Narrow(kBytes, first, second);
+      if (is_plain_u8_) return Narrow(kBytes, first, second);
     }
     // As if the type were unsigned, and then it gets its sign back.
     const Bytes lifted = Narrow(kBytes, hn::SaturatedAdd(first, lift_),
@@ -438,7 +438,8 @@ class BlockWriter {
   Bytes top_;
   Bytes sign_;
   Shorts lift_;
-  DType plain_dtype_;  // s8 or u8 only if nothing is added.
+  bool is_plain_s8_;
+  bool is_plain_u8_;
 };
 
 }  // namespace strake::copy_internal::HWY_NAMESPACE

@@ -25,15 +25,14 @@ namespace {
 
 using enum DType;
 
-// The elements that pass from one stage to the next at a time.
-constexpr int64_t kChunkLength = 512;
+// The elements that pass from one stage to the next at a time, in all.
+constexpr int64_t kChunkLength = 1024;
 
 // The elements that are gathered at a time. More would only take stack.
 constexpr int64_t kGatheredLength = 128;
 
-// Shorter lines are joined if they can be, since they waste part of a vector.
-constexpr int64_t kShortLineLength = 32;
-static_assert(kShortLineLength * kMinLineLength <= kChunkLength);
+// The most that short lines are joined to, so that they fill their vectors.
+constexpr int64_t kJoinedLength = kMinLineLength * kMinLineLength;
 
 // The bits that rounding to odd keeps: two more than the result has. A float
 // gets no more than it needs, since they must also fit a subnormal f32.
@@ -95,7 +94,7 @@ int64_t PlaceOnLines(const Factors& factors, const Loop& line,
 
 // Whether short lines adjoin, and all have the same factors.
 bool Repeats(const Loop& line, const Loop& lines) {
-  return line.count < kShortLineLength && lines.count >= kMinLineLength &&
+  return line.count <= kMinLineLength && lines.count >= kMinLineLength &&
          lines.step == Offsets{line.step.from, line.step.to} * line.count;
 }
 
@@ -106,7 +105,8 @@ LineFactors From(LineFactors factors, int64_t x, int64_t y) {
   return factors;
 }
 
-// Room for a chunk's factors, one for each element.
+// Room for the factors of kLength elements, one for each.
+template <int64_t kLength>
 class SpreadFactors {
  public:
   // Makes those of `count` lines of `length` into those of one line.
@@ -146,14 +146,14 @@ class SpreadFactors {
   template <typename T>
   T* Room(float*& next) {
     if constexpr (std::is_same_v<T, float>) {
-      return std::exchange(next, next + kChunkLength);
+      return std::exchange(next, next + kLength);
     } else {
       return integers_;
     }
   }
 
-  float floats_[3 * kChunkLength];
-  int32_t integers_[kChunkLength];
+  float floats_[3 * kLength];
+  int32_t integers_[kLength];
 };
 
 // Copies `count` runs of `bytes`.
@@ -228,11 +228,8 @@ bool Converter::TakesPlanes(const Conversion& conversion,
   const auto follows = [&](int64_t Offsets::* place) {
     return loops[2].step.*place == 0 || loops[0].step.*place == 1;
   };
-  // Other short lines are better joined.
-  const bool suits = line.count == kMinLineLength ||
-                     (line.count > kMinLineLength &&
-                      line.count <= kLongLineLength && !Repeats(line, lines));
-  return suits && planes.count > 1 && !IsWide(conversion.from) &&
+  return line.count >= kMinLineLength && line.count <= kLongLineLength &&
+         planes.count > 1 && !IsWide(conversion.from) &&
          !IsWide(conversion.to) && follows(&Offsets::source_factor) &&
          follows(&Offsets::destination_factor);
 }
@@ -254,7 +251,7 @@ void Converter::Run(const std::array<Loop, 4>& loops, const Offsets& start,
   Lines job;
   job.hints = hints;
   for (int64_t w = 0; w < volumes.count; ++w) {
-    for (int64_t z = 0; z < planes.count; z += job.planes.count) {
+    for (int64_t z = 0; z < planes.count; ++z) {
       const Offsets at = volumes.step * w + planes.step * z;
       const int64_t along =
           PlaceOnLines(factors, line, lines, planes, start + at, job.factors);
@@ -267,6 +264,7 @@ void Converter::Run(const std::array<Loop, 4>& loops, const Offsets& start,
       } else if (line.count >= kMinLineLength && (along == 0 || along == 1)) {
         if (takes_planes) job.planes = in_bytes(planes);
         RunStages(job, in, out);
+        if (takes_planes) break;
       } else {
         RunGathered(job, in, out);
       }
@@ -278,10 +276,12 @@ bool Converter::CanTranspose(const Kernels& kernels,
                              const Conversion& conversion, const Loop& columns,
                              const Loop& rows) {
   const DType to = conversion.to;
-  const bool suits =
-      to == kF16 || to == kBF16
-          ? !conversion.IsScaled()
-          : (to == kS8 || to == kU8) && !conversion.has_source_step;
+  const bool adds_by_column =
+      conversion.has_zero_points && columns.step.destination_factor != 0;
+  const bool suits = to == kF16 || to == kBF16
+                         ? !conversion.IsScaled()
+                         : (to == kS8 || to == kU8) &&
+                               !conversion.has_source_step && !adds_by_column;
   return kernels.narrow_transposed != nullptr && conversion.from == kF32 &&
          suits && columns.step.to == BitWidth(to) / 8 &&
          columns.count >= kLongLineLength && rows.step.from == sizeof(float) &&
@@ -311,15 +311,19 @@ bool Converter::TryTransposing(const std::array<Loop, 4>& loops,
 
 void Converter::RunStages(Lines& job, const std::byte* from,
                           std::byte* to) const {
-  if (stage_count_ == 1) {
-    job.cast = stages_[0].cast;
-    return stages_[0].For(job.length)(job, from, to);
-  }
+  if (stage_count_ > 1) return RunInChunks(job, from, to);
+  job.cast = stages_[0].cast;
+  stages_[0].For(job.length)(job, from, to);
+}
+
+void Converter::RunInChunks(const Lines& job, const std::byte* from,
+                            std::byte* to) const {
   constexpr int64_t kBytes = 4;  // Of an f32 or an s32.
-  alignas(kLineBytes) std::byte between[2][2 * kChunkLength * kBytes];
+  alignas(kLineBytes) std::byte buffer[kChunkLength * kBytes];
+  const int64_t most = kChunkLength / (stage_count_ - 1);
+  std::byte* const between[] = {buffer, buffer + most * kBytes};
   const Extent lines = job.lines;
-  const int64_t lines_at_once =
-      std::max<int64_t>(2 * kChunkLength / job.length, 1);
+  const int64_t lines_at_once = std::max<int64_t>(most / job.length, 1);
   Lines plain;
   Lines scaled = job;
   scaled.hints = {};
@@ -328,9 +332,7 @@ void Converter::RunStages(Lines& job, const std::byte* from,
     for (int64_t x = 0, length = 0; x < job.length; x += length) {
       // The last two chunks share the remainder, so that neither is short.
       const int64_t left = job.length - x;
-      length = left <= 2 * kChunkLength   ? left
-               : left <= 3 * kChunkLength ? kChunkLength
-                                          : 2 * kChunkLength;
+      length = left <= most ? left : (2 * left <= 3 * most ? most / 2 : most);
       if (job.factors.IsScaled()) scaled.factors = From(job.factors, x, y);
       for (int i = 0; i < stage_count_; ++i) {
         const bool is_first = i == 0;
@@ -354,7 +356,7 @@ void Converter::RunStages(Lines& job, const std::byte* from,
 void Converter::RunRepeating(Lines& job, const std::byte* from,
                              std::byte* to) const {
   const Extent lines = job.lines;
-  SpreadFactors spread;
+  SpreadFactors<kJoinedLength> spread;
   if (kMinLineLength % job.length == 0) {
     spread.Repeat(job.factors, job.length);
     job.length *= lines.count;
@@ -366,7 +368,7 @@ void Converter::RunRepeating(Lines& job, const std::byte* from,
     return length / std::min(length, job.length & -job.length);
   };
   int64_t joined = filling(kLongLineLength);
-  if (joined > lines.count || joined * job.length > kChunkLength)
+  if (joined > lines.count || joined * job.length > kJoinedLength)
     joined = filling(kMinLineLength);
   spread.Join(job.factors, job.length, joined);
   job.length *= joined;
@@ -384,7 +386,7 @@ void Converter::RunGathered(const Lines& job, const std::byte* from,
   std::byte in[kGatheredLength * sizeof(uint64_t)];
   std::byte out[kGatheredLength * sizeof(uint64_t)];
   std::memset(in, 0, kMinLineLength * sizeof(uint64_t));
-  SpreadFactors spread;
+  SpreadFactors<kGatheredLength> spread;
   const Extent lines = job.lines;
   const int64_t lines_at_once =
       lines.count == 1 ? 1 : std::max<int64_t>(kGatheredLength / job.length, 1);

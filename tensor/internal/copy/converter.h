@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string>
 
+#include "absl/base/attributes.h"
 #include "strake/platform/dtype.h"
 #include "strake/tensor/internal/copy/kernels.h"
 #include "strake/tensor/internal/copy/nest.h"
@@ -88,13 +89,19 @@ class Converter {
     }
   };
 
-  // These two change `job`.
+  // This and RunRepeating() change `job`, but not its planes or hints.
   void RunStages(Lines& job, const std::byte* from, std::byte* to) const;
+  // The rest are not inlined, so that their buffers take stack only if used.
+  ABSL_ATTRIBUTE_NOINLINE void RunInChunks(const Lines& job,
+                                           const std::byte* from,
+                                           std::byte* to) const;
   // Joins short lines that adjoin and share their factors.
-  void RunRepeating(Lines& job, const std::byte* from, std::byte* to) const;
+  ABSL_ATTRIBUTE_NOINLINE void RunRepeating(Lines& job, const std::byte* from,
+                                            std::byte* to) const;
   // Takes anything, by way of the stack.
-  void RunGathered(const Lines& job, const std::byte* from,
-                   std::byte* to) const;
+  ABSL_ATTRIBUTE_NOINLINE void RunGathered(const Lines& job,
+                                           const std::byte* from,
+                                           std::byte* to) const;
 
   const Kernels* kernels_;
   Conversion conversion_;

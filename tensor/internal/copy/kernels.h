@@ -163,7 +163,7 @@ struct Cast {
 struct Lines {
   int64_t length = 1;
   Extent lines;
-  // Only Kernels::convert looks beyond the first.
+  // Only `convert` and `convert_long` look beyond the first.
   Extent planes;
   Cast cast;
   LineFactors factors;
@@ -223,10 +223,11 @@ struct Kernels {
   NumberKernel convert;
   // The same between common types, for kLongLineLength and more.
   NumberKernel convert_long;
-  // From f32 to f16 or bf16, or with a destination step to s8 or u8. The lines
-  // are the columns of the destination, at least kLongLineLength, whose rows
-  // lie `row_stride` bytes apart; the factors are the same along them. If it
-  // returns false, the job is still to do. Null on SSE2.
+  // From f32 to f16 or bf16 without factors, or to s8 or u8 with at most a
+  // divisor for each line and one zero point. The lines, at least
+  // kLongLineLength of at least four elements, are the columns of the
+  // destination, whose rows lie `row_stride` bytes apart. If it returns false,
+  // the job is still to do. Null on a fallback target.
   bool (*narrow_transposed)(const Lines& job, int64_t row_stride,
                             const std::byte* from, std::byte* to);
   // Between any types of 32 and 64 bits, or from one to bool, without factors.

@@ -104,7 +104,6 @@ inline bool NarrowTransposed(const Lines& job, int64_t row_stride,
                              const std::byte* from, std::byte* to) {
   using enum DType;
   const LineOperand<float>& divisors = job.factors.divisors;
-  if (job.factors.zero_points.across != 0) return false;
   if (job.cast.to == kF16)
     return NarrowColumns<kF16>(job, row_stride, 1, from, to);
   if (job.cast.to == kBF16)

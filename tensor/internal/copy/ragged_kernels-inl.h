@@ -193,6 +193,7 @@ HWY_NOINLINE HWY_FLATTEN void TransposePlane(
           start = 0;
         }
         for (int64_t y = 0;; y = std::min(y + kRows, last)) {
+          // Or the compiler would copy the whole list out of the loop.
           Advance(sources, 0);
           const int64_t offset = start + y * kBytes;
           HWY_UNROLL(16)

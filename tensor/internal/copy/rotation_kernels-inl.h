@@ -99,10 +99,10 @@ HWY_NOINLINE HWY_FLATTEN void RotatePixels(const PixelGroup& group,
             row = hn::TableLookupLanes(row, close);
         }
       }
-      const bool spills = HWY_LIKELY(out - to <= roomy);
+      const bool has_room = HWY_LIKELY(out - to <= roomy);
       HWY_UNROLL(4)
       for (const auto& row : rows) {
-        if (spills) {
+        if (has_room) {
           StoreVector(row, out);
         } else {
           StorePart(row, kStep * pixels.to_stride, out);
@@ -116,7 +116,7 @@ HWY_NOINLINE HWY_FLATTEN void RotatePixels(const PixelGroup& group,
 }
 
 // Moves as many planes as it can, from the end that lies lowest in the source,
-// and returns their number. A load from the other end would pass that of the
+// and returns their number. A load of the highest plane would overrun the
 // source by `excess` bytes.
 inline int64_t RotatePlanes(const PixelGroup& group, const Tile& tile,
                             int64_t excess, const std::byte* from,

@@ -56,17 +56,17 @@ HWY_INLINE Piece LoadPixels(const std::byte* from,
   }
 }
 
-// Groups whose results take 16, 8 or 12 bytes join up to whole pieces: one, two
-// or four of them. Each is shuffled to its place in a piece, wrapping round,
-// and blended with its neighbour. Returns the groups that it has moved.
+// kJoined groups make whole pieces: one of 16 bytes, two of 8, or four of 12.
+// Each is shuffled to its place in a piece, wrapping round, and blended with
+// its neighbour. Returns the groups that it has moved.
 template <int64_t kJoined>
 HWY_NOINLINE int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
                                       const std::byte* from, std::byte* to) {
   const hn::CappedTag<uint8_t, 2 * kPieceBytes> d;
   constexpr int64_t kBytes = kLanes<decltype(d)>;
   constexpr int64_t kGroupBytes = kJoined == 4 ? 12 : kPieceBytes / kJoined;
-  constexpr int64_t kGroups = 4 * kBytes / kPieceBytes;  // Of one step.
-  constexpr int64_t kStepBytes = kGroups * kGroupBytes;
+  constexpr int64_t kStepGroups = 4 * kBytes / kPieceBytes;
+  constexpr int64_t kStepBytes = kStepGroups * kGroupBytes;
   const auto places = Everywhere(d, hn::Iota(PieceTag(), 0));
   hn::Vec<decltype(d)> orders[kJoined];
   hn::Vec<decltype(d)> paddings[kJoined];
@@ -84,11 +84,11 @@ HWY_NOINLINE int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
       !hn::AllTrue(PieceTag(), hn::Eq(group.padding, hn::Zero(PieceTag())));
   const int64_t stride = group.pixels * pixels.from_stride;
   const int64_t ahead = group.ahead;
-  const int64_t steps = pixels.count / (group.pixels * kGroups);
+  const int64_t steps = pixels.count / (group.pixels * kStepGroups);
   from += group.from_offset;
   for (int64_t i = 0; i < steps; ++i, to += kStepBytes) {
     HWY_UNROLL(2)
-    for (int64_t line = 0; line < kGroups / 4; ++line) {
+    for (int64_t line = 0; line < kStepGroups / 4; ++line) {
       Prefetch(from, ahead + 4 * line * stride);
       Prefetch(to, kRunAheadBytes + line * kLineBytes);
     }
@@ -97,7 +97,7 @@ HWY_NOINLINE int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
     for (int64_t g = 0; g < 4; ++g) {
       v[g] = hn::TableLookupBytesOr0(LoadPieces(d, from, kJoined * stride),
                                      orders[g % kJoined]);
-      const bool ends = (g + 1) % kJoined == 0 && kGroups > 4;
+      const bool ends = (g + 1) % kJoined == 0 && kStepGroups > 4;
       Advance(from, ends ? (kJoined + 1) * stride : stride);
     }
     if (HWY_UNLIKELY(is_padded)) {
@@ -115,7 +115,7 @@ HWY_NOINLINE int64_t ShuffleInVectors(const PixelGroup& group, Extent pixels,
                    join(4, v[2], v[3]), to);
     }
   }
-  return steps * kGroups;
+  return steps * kStepGroups;
 }
 
 // Requires: at least one group of pixels, and a readable piece at each pixel.

@@ -87,8 +87,8 @@ struct TileTraits {
   bool may_fuse = false;
 };
 
-// The cheapest stages for tiles cut from `loops`. If one transpose is needed,
-// it is done in the narrower type.
+// The cheapest stages for tiles cut from `loops`. A transpose is fused with the
+// conversion if it can be, and otherwise done in the narrower type.
 Stages ChooseStages(const Elements& elements, const TileLoops& loops,
                     const TileTraits& traits);
 

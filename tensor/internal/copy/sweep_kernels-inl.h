@@ -31,12 +31,12 @@ namespace strake::copy_internal::HWY_NAMESPACE {
 
 // The operands of LineFactors, and sets of them.
 enum Factor : uint8_t { kOffset, kScale, kDivisor, kZeroPoint, kFactorCount };
-inline constexpr int kOffsets = 1 << kOffset;
-inline constexpr int kScales = 1 << kScale;
-inline constexpr int kDivisors = 1 << kDivisor;
-inline constexpr int kZeroPoints = 1 << kZeroPoint;
-inline constexpr int kSourceStep = kOffsets | kScales;
-inline constexpr int kDestinationStep = kDivisors | kZeroPoints;
+inline constexpr int kWithOffsets = 1 << kOffset;
+inline constexpr int kWithScales = 1 << kScale;
+inline constexpr int kWithDivisors = 1 << kDivisor;
+inline constexpr int kWithZeroPoints = 1 << kZeroPoint;
+inline constexpr int kSourceStep = kWithOffsets | kWithScales;
+inline constexpr int kDestinationStep = kWithDivisors | kWithZeroPoints;
 
 // Where a sweep finds one array. The distances count bytes.
 template <typename Byte>
@@ -55,7 +55,7 @@ struct Sweep {
   Track<std::byte> to;
   Track<const std::byte> factors[kFactorCount];  // A value for each element.
   int64_t ahead;  // From a group of the source to what is worth prefetching.
-  int32_t zero_point;  // For a quick loop without kZeroPoints.
+  int32_t zero_point;  // For a quick loop without kWithZeroPoints.
   DType to_dtype;
   bool streams;
 
@@ -184,8 +184,8 @@ HWY_FLATTEN bool SweepAs(const Sweep& sweep) {
 }
 
 // Calls `add(factors, is_quick)` for each loop that a pair has, cheapest first.
-// There are always loops to and from f32 that cannot fail. The pairs that fill
-// tensors get their own, except on a target that is only a fallback.
+// Any job can go by the last two, to and from f32, which cannot fail. The pairs
+// that fill tensors get their own, except on a target that is only a fallback.
 template <class Add>
 constexpr void ListSweeps(Form from, Form to, const Add& add) {
   using enum DType;
@@ -201,20 +201,22 @@ constexpr void ListSweeps(Form from, Form to, const Add& add) {
   if (HWY_TARGET == HWY_SSE2) {
     if (from.dtype == kF32 && is_quick && to.dtype != kF4E2M1) add(0, true);
   } else if (is_real(to)) {
-    if (from != to && (is_real(from) || to.dtype == kF32)) add(0, is_quick);
+    if (from != to &&
+        (is_real(from) || (to.dtype == kF32 && BitWidth(from.dtype) > 4)))
+      add(0, is_quick);
     if (from_code || from_small_float || from.dtype == kS32)
-      add(kScales, is_quick);
+      add(kWithScales, is_quick);
     if (to.dtype != kF32 && (from_code || from.dtype == kF32))
       add(kSourceStep, is_quick);
   } else if (is_real(from) && is_quick) {
     if (IsFloat(to.dtype) && to.dtype != kF4E2M1) add(0, true);
-    if (IsInteger(to.dtype)) add(kScales, true);
-    if (to.bits == BitWidth(to.dtype)) add(kDivisors, true);
+    if (IsInteger(to.dtype)) add(kWithScales, true);
+    if (to.bits == BitWidth(to.dtype)) add(kWithDivisors, true);
     if (IsInteger(to.dtype)) add(kDestinationStep, true);
   } else if (to.dtype == kS8 && (from_code || from.dtype == kS32)) {
     // Huge values are usual in an s32.
-    add(kScales, from_code);
-    if (from.bits > 4) add(kDivisors, from_code);
+    add(kWithScales, from_code);
+    if (from.bits > 4) add(kWithDivisors, from_code);
     if (from.bits > 4) add(kSourceStep | kDestinationStep, from_code);
   } else if ((to.dtype == kS32 || to.dtype == kBool) &&
              (from.dtype == kF16 || from.dtype == kU8 || from.dtype == kS32)) {
@@ -223,7 +225,7 @@ constexpr void ListSweeps(Form from, Form to, const Add& add) {
   if (to.dtype == kF32) add(kSourceStep, false);
   if (from.dtype == kF32) {
     if (to.dtype != kF32 && !is_quick) add(0, false);
-    add(IsInteger(to.dtype) && to.bits < 32 ? kDestinationStep : kDivisors,
+    add(IsInteger(to.dtype) && to.bits < 32 ? kDestinationStep : kWithDivisors,
         false);
   }
 }

@@ -38,7 +38,7 @@ class Sweeper {
       : from_(from),
         to_(WrittenAs(to)),
         factors_(factors),
-        quick_factors_(factors & ~(has_one_zero_point ? kZeroPoints : 0)) {}
+        quick_factors_(factors & ~(has_one_zero_point ? kWithZeroPoints : 0)) {}
 
   void Run(const Sweep& sweep) {
     if (!TryOneLoop(from_, factors_, sweep)) RunThroughF32(sweep);
@@ -87,7 +87,7 @@ class Sweeper {
         part.Omit(kScale);
         part.ahead = 0;
         part.streams = sweep.streams;
-        TryOneLoop({DType::kF32}, kDestinationStep, part);
+        if (!TryOneLoop({DType::kF32}, kDestinationStep, part)) std::abort();
       }
     }
   }
@@ -176,8 +176,9 @@ class FactorFeeder {
                    factor.deep, factor.period_mask);
         continue;
       }
-      blocks.Lay(track, AsBytes(room_), 0, sizeof(room_[0]));
-      track.first = AsBytes(room_[used]);
+      Blocks in_room = blocks;
+      in_room.y = 0;
+      in_room.Lay(track, AsBytes(room_[used]), 0, sizeof(room_[0]));
       const std::byte* value = factor.first + blocks.y * factor.across;
       const int64_t across = factor.across;
       const int64_t end = used + (blocks.height << blocks.group_y);

@@ -396,10 +396,10 @@ Tiling::Tiling(const Elements& elements, Nest& nest, Reach reach)
   }
   stages = ChooseStages(elements, tile, traits);
   TryReadingColumnsForwards(elements, traits, *this);
-  const bool bands_runs = BandsRuns(elements, tile, stages);
   const int64_t size = (tile[kColumns].count + padding) * tile[kRows].count *
                        tile[kPlanes].count;
   if (nest.loops.size() <= 3 && size <= kSmallElements) return;
+  const bool bands_runs = BandsRuns(elements, tile, stages);
   const TileCounts counts =
       ChooseCounts(elements, tile, padding, stages, reach);
   tile_bytes =

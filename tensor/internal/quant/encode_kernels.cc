@@ -79,7 +79,7 @@ HWY_FLATTEN void EncodeElements(const Job& given, const std::byte* from,
     engine::NumberBlock block;
     ZeroPoints zero_points = {job.shifts == Shifts::kZeroPoints ||
                               job.zero_point != 0};
-    HWY_UNROLL(4)
+    HWY_UNROLL(2)
     for (int g = 0; g < engine::kGroups; ++g) {
       const int i = g * engine::kGroupLength;
       const auto low = ScalingOf(kFloats, job, groups_here[i / kHalfStep]);
