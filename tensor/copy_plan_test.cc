@@ -425,7 +425,7 @@ int64_t StackBytesOf(absl::FunctionRef<void()> work) {
 // The deepest ways: short lines that are gathered or joined, between wide
 // types, with a NaN or a huge value that sends them through f32.
 TEST(CopyPlanTest, RunsInUnder64KiBOfStack) {
-#if !defined(__OPTIMIZE__) || defined(ABSL_HAVE_ADDRESS_SANITIZER) || \
+#if !defined(NDEBUG) || defined(ABSL_HAVE_ADDRESS_SANITIZER) || \
     defined(ABSL_HAVE_THREAD_SANITIZER)
   GTEST_SKIP() << "frames are larger in this build";
 #endif

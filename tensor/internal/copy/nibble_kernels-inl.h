@@ -84,13 +84,11 @@ HWY_NOINLINE HWY_FLATTEN void UnpackRows(const Tile& tile,
 // Calls `use` with the most elements at a time that suit runs of `length`.
 template <class Use>
 HWY_INLINE void WithStepFor(int64_t length, const Use& use) {
-  if (length >= 2 * kVectorBytes) {
-    use(std::integral_constant<int64_t, 2 * kVectorBytes>());
-  } else if (length >= 2 * kPieceBytes) {
-    use(std::integral_constant<int64_t, 2 * kPieceBytes>());
-  } else {
-    use(std::integral_constant<int64_t, kMinLineLength>());
-  }
+  if (length < 2 * kPieceBytes)
+    return use(std::integral_constant<int64_t, kMinLineLength>());
+  if (length < 2 * kVectorBytes)
+    return use(std::integral_constant<int64_t, 2 * kPieceBytes>());
+  use(std::integral_constant<int64_t, 2 * kVectorBytes>());
 }
 
 inline void Unpack(const Tile& tile, const Nibbles& nibbles,
