@@ -143,7 +143,7 @@ constexpr bool IsSmallInteger(DType dtype) {
 // kTo of s8 stands for every integer with a byte each, and s4 for u4 too.
 constexpr Form WrittenAs(Form form) {
   if (!IsSmallInteger(form.dtype)) return form;
-  return {form.bits == 4 ? DType::kS4 : DType::kS8};
+  return Form(form.bits == 4 ? DType::kS4 : DType::kS8);
 }
 
 // Whether NaN and huge values cost the type more than all the rest.

@@ -61,7 +61,7 @@ class Sweeper {
   HWY_NOINLINE void RunThroughF32(const Sweep& sweep) {
     alignas(kLineBytes) std::byte buffer[kBufferedBlocks * kBlockLength * 4];
     const auto load =
-        FindSweep(from_, {DType::kF32}, factors_ & kSourceStep, false)->run;
+        FindSweep(from_, Form(DType::kF32), factors_ & kSourceStep, false)->run;
     const int64_t width = std::min(sweep.width, kBufferedBlocks);
     const int64_t height = kBufferedBlocks / width;
     for (int64_t y = 0; y < sweep.height; y += height) {
@@ -87,7 +87,8 @@ class Sweeper {
         part.Omit(kScale);
         part.ahead = 0;
         part.streams = sweep.streams;
-        if (!TryOneLoop({DType::kF32}, kDestinationStep, part)) std::abort();
+        if (!TryOneLoop(Form(DType::kF32), kDestinationStep, part))
+          std::abort();
       }
     }
   }

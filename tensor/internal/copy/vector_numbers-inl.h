@@ -55,8 +55,12 @@ using NumberBlock = Group<Floats>[kGroups];
 
 // How elements lie in memory. Four-bit ones may have a byte each.
 struct Form {
-  DType dtype = DType::kF32;
-  int bits = BitWidth(dtype);
+  constexpr Form(DType dtype, int bits) : dtype(dtype), bits(bits) {}
+  constexpr explicit Form(DType dtype) : Form(dtype, BitWidth(dtype)) {}
+  constexpr Form() : Form(DType::kF32) {}
+
+  DType dtype;
+  int bits;
 
   friend constexpr bool operator==(const Form&, const Form&) = default;
 };
