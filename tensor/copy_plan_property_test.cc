@@ -473,6 +473,31 @@ TEST(CopyPlanPropertyTest, EveryPairOfTypesMatchesTheReferenceWithEachScaling) {
   }
 }
 
+// Long runs of bytes are looked up in tables, where those fit.
+TEST(CopyPlanPropertyTest, BytesThatShiftMatchTheReference) {
+  using enum DType;
+  std::vector<std::byte> values(257);
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<std::byte>(i);
+  for (const DType from : {kU8, kS8}) {
+    for (const DType to : {kU8, kS8, kBool, kF8E4M3FN}) {
+      for (const float scale : {0.125f, 1.0f, 2.0f, 32.0f, -2.0f}) {
+        for (const int shift : {0, 3, 128}) {
+          CopyCheck check = {
+              .from = *Layout::Strided(from, {3, 1500}, {1501, 1}),
+              .to = *Layout::RowMajor(to, {3, 1500}),
+              .source = values};
+          check.options.destination_scaling = {
+              .scales = {scale},
+              .zero_points = {IsInteger(to) && shift == 3 ? shift : 0}};
+          if (shift == 128) check.options.source_scaling = {.offsets = {128}};
+          STRAKE_ASSERT_OK(CheckCopy(check));
+        }
+      }
+    }
+  }
+}
+
 // One NaN or huge value sends all around it down a slower way, so they are also
 // left out.
 void ExpectConvertsToEveryType(DType from, std::vector<ElementBits> values) {

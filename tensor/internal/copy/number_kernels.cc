@@ -49,6 +49,7 @@ bool TryStreaming(const Lines& job, const std::byte* from, std::byte* to) {
 void Convert(const Lines& job, const std::byte* from, std::byte* to) {
   if (job.planes.count == 1 &&
       (TryLookUp(job, from, to) || TryWidening(job, from, to) ||
+       TrySummingHalves(job, from, to) ||
        (job.hints.stream && TryStreaming(job, from, to)))) {
     return;
   }

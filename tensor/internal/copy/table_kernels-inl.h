@@ -9,8 +9,10 @@
 #define STRAKE_TENSOR_INTERNAL_COPY_TABLE_KERNELS_INL_H_
 #endif
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 
 // clang-format off
 #include "strake/tensor/internal/copy/simd_targets.h"
@@ -147,6 +149,81 @@ HWY_FLATTEN inline bool TryWidening(const Lines& job, const std::byte* from,
           hn::Or3(size, hn::IfThenElseZero(hn::Gt(code, largest), infinity),
                   hn::And(bits, Short(0x8000))),
           out + 2 * x);
+    });
+  }
+  return true;
+}
+
+// Fewer bytes than this do not pay for converting all 256 first.
+inline constexpr int64_t kLeastSummedLength = 4096;
+
+// With scales that are powers of two, the result of a byte is often the sum of
+// one term for each of its halves, up to a limit for the high one. Returns
+// false, and does nothing, unless that holds for all 256.
+HWY_FLATTEN inline bool TrySummingHalves(const Lines& job,
+                                         const std::byte* from, std::byte* to) {
+  const LineFactors& factors = job.factors;
+  const auto is_shift = [](const LineOperand<float>& operand) {
+    return operand.data == nullptr || HasExactReciprocal(*operand.data);
+  };
+  if (!kShufflesBytes || BitWidth(job.cast.from) != 8 ||
+      !IsInteger(job.cast.from) || BitWidth(job.cast.to) != 8 ||
+      job.length * job.lines.count < kLeastSummedLength ||
+      job.length < kVectorBytes || job.hints.stream || factors.VariesAlong() ||
+      factors.VariesAcross() || !is_shift(factors.scales) ||
+      !is_shift(factors.divisors)) {
+    return false;
+  }
+  constexpr int kCodes = 256;
+  static constexpr auto kEveryCode = [] {
+    std::array<uint8_t, kCodes> codes;
+    std::iota(codes.begin(), codes.end(), 0);
+    return codes;
+  }();
+  const auto* const codes = reinterpret_cast<const std::byte*>(&kEveryCode);
+  Lines all = job;
+  all.length = kCodes;
+  all.lines = {};
+  uint8_t results[kCodes];
+  ConvertRange(all, codes, reinterpret_cast<std::byte*>(results), 0, kCodes);
+
+  // The sums saturate as if the results were unsigned. The low halves take
+  // their terms from the row that saturates least.
+  const uint8_t sign = IsSignedInteger(job.cast.to) ? 0x80 : 0;
+  uint8_t firsts[kPieceBytes];
+  uint8_t lasts[kPieceBytes];
+  int64_t widest = 0;
+  for (int64_t row = 0; row < kPieceBytes; ++row) {
+    firsts[row] = results[row * kPieceBytes] ^ sign;
+    lasts[row] = results[(row + 1) * kPieceBytes - 1] ^ sign;
+    if (lasts[row] - firsts[row] > lasts[widest] - firsts[widest]) widest = row;
+  }
+  const hn::ScalableTag<uint8_t> d;
+  const auto signs = hn::Set(d, sign);
+  const auto highs = hn::LoadDup128(d, firsts);
+  const auto limits = hn::LoadDup128(d, lasts);
+  const auto lows = hn::Sub(hn::LoadDup128(d, results + widest * kPieceBytes),
+                            hn::Set(d, results[widest * kPieceBytes]));
+  const auto convert = [&](const std::byte* bytes) HWY_ATTR {
+    const auto v = LoadVector(d, bytes);
+    const auto high = hn::ShiftRight<4>(v);
+    const auto sum = hn::SaturatedAdd(
+        hn::TableLookupBytes(highs, high),
+        hn::TableLookupBytes(lows, hn::And(v, hn::Set(d, 0x0F))));
+    return hn::Xor(hn::Min(sum, hn::TableLookupBytes(limits, high)), signs);
+  };
+  for (int64_t x = 0; x < kCodes; x += kVectorBytes) {
+    if (!hn::AllTrue(d, hn::Eq(convert(codes + x), hn::LoadU(d, results + x))))
+      return false;
+  }
+  const Extent lines = job.lines;
+  const int64_t ahead = SourceAhead(job.hints, job.length, lines);
+  for (int64_t y = 0; y < lines.count; ++y) {
+    const std::byte* const in = from + y * lines.from_stride;
+    std::byte* const out = to + y * lines.to_stride;
+    ForEachStep<kVectorBytes>(job.length, [&](int64_t x) HWY_ATTR {
+      Prefetch(in, x + ahead);
+      StoreVector(convert(in + x), out + x);
     });
   }
   return true;

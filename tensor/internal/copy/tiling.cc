@@ -211,8 +211,10 @@ int64_t Budget(const Elements& elements, const TileLoops& loops,
       !stages.convert && Transposes(loops[kColumns], loops[kRows]) &&
       std::min(loops[kColumns].count, loops[kRows].count) > kMaxChannels;
   if (reach == Reach::kMemory || is_square) return usual;
-  // Threads share four tiles evenly, even once their edges are rounded down.
-  return std::clamp(all / 4 + all / 64, usual, kTileGrowth * usual);
+  // Threads share pairs of tiles evenly, even once their edges are rounded
+  // down.
+  const int64_t tiles = 2 * (1 + all / (2 * kTileGrowth * usual));
+  return std::max(all / tiles + all / tiles / 64, usual);
 }
 
 // The columns of a tile that transposes. It reads whole lines, and is wider if
