@@ -206,7 +206,8 @@ constexpr void ListSweeps(Form from, Form to, const Add& add) {
       add(0, is_quick);
     if (from_code || from_small_float || from.dtype == kS32)
       add(kWithScales, is_quick);
-    if (to.dtype != kF32 && (from_code || from.dtype == kF32))
+    if (to.dtype != kF32 &&
+        ((from_code && from.bits == 8) || from.dtype == kF32))
       add(kSourceStep, is_quick);
   } else if (is_real(from) && is_quick) {
     if (IsFloat(to.dtype) && to.dtype != kF4E2M1) add(0, true);
