@@ -185,9 +185,8 @@ class BlockWriter {
   HWY_INLINE void StoreQuickly(const NumberBlock& block,
                                const ZeroPoints& zero_points,
                                const BlockDestination& to) {
-    if constexpr (!HasQuickWay(kTo)) {
-      Store(block, zero_points, to);
-    } else if constexpr (kTo.dtype == DType::kBF16) {
+    static_assert(HasQuickWay(kTo));
+    if constexpr (kTo.dtype == DType::kBF16) {
       STRAKE_FOR_EACH_GROUP(g) NoteNaN(block[g]);
       StoreGroups(RoundToBf16(block[0]), RoundToBf16(block[1]), to);
     } else if constexpr (IsInteger(kTo.dtype)) {

@@ -19,10 +19,6 @@
 namespace strake::copy_internal {
 namespace {
 
-using Side = int64_t Offsets::*;
-constexpr Side kFrom = &Offsets::from;
-constexpr Side kTo = &Offsets::to;
-
 // A move of four-bit elements as the bytes that hold their pairs.
 MoveShape InPairs(MoveShape shape) {
   for (const TileAxis axis : {kRows, kPlanes, kVolumes}) {

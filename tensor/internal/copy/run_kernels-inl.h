@@ -55,7 +55,7 @@ HWY_INLINE void CopyPlanesInLines(const Tile& tile, const std::byte* from,
     const std::byte* in = from + first * planes.from_stride;
     std::byte* out = to + first * planes.to_stride;
     for (int64_t y = 0; y < rows.count; ++y) {
-      Prefetch(in, 2 * kLineBytes);
+      Prefetch(in, kColumnAheadBytes);
       HWY_UNROLL(4)
       for (int64_t z = 0; z < kPlanes; ++z)
         CopyPiece<kBytes>(in + z * planes.from_stride,
@@ -204,20 +204,22 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
     PadPiece(data, rest, tile.padding_pattern, padded, kVectorBytes);
     return LoadVector(D(), padded);
   };
+  // For a row whose data all lies in its first vector.
+  const auto store_row = [&](hn::Vec<D> data, std::byte* row) HWY_ATTR {
+    const hn::Vec<D> first[] = {data};
+    const hn::Vec<D> others[] = {padding};
+    StoreVectors(first, row, streams);
+    for (int64_t x = kBytes; x < row_bytes; x += kBytes)
+      StoreVectors(others, row + x, streams);
+  };
   for (int64_t z = 0; z < tile.planes.count; ++z) {
     const std::byte* const in = from + z * tile.planes.from_stride;
     std::byte* const out = to + z * tile.planes.to_stride;
     int64_t y = 0;
     if (rows.from_stride == 0 && whole_bytes == 0) {
       // A broadcast: its part of a vector is slow to load, but only once.
-      const hn::Vec<D> first[] = {load_rest(in)};
-      const hn::Vec<D> others[] = {padding};
-      for (; y < rows.count; ++y) {
-        StoreVectors(first, out + y * rows.to_stride, streams);
-        for (int64_t x = kBytes; x < row_bytes; x += kBytes) {
-          StoreVectors(others, out + (y * rows.to_stride + x), streams);
-        }
-      }
+      const auto data = load_rest(in);
+      for (; y < rows.count; ++y) store_row(data, out + y * rows.to_stride);
     }
     if (kBytes >= kPieceBytes && row_bytes == kBytes && !streams) {
       HWY_UNROLL(4)
@@ -230,11 +232,8 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
     }
     for (; kBytes >= kPieceBytes && whole_bytes == 0 && y < roomy_rows; ++y) {
       const auto data = LoadVector(D(), in + y * rows.from_stride);
-      const hn::Vec<D> first[] = {hn::IfThenElse(is_data, data, padding)};
-      const hn::Vec<D> others[] = {padding};
-      StoreVectors(first, out + y * rows.to_stride, streams);
-      for (int64_t x = kBytes; x < row_bytes; x += kBytes)
-        StoreVectors(others, out + (y * rows.to_stride + x), streams);
+      store_row(hn::IfThenElse(is_data, data, padding),
+                out + y * rows.to_stride);
     }
     for (; y < rows.count; ++y) {
       const std::byte* const row = in + y * rows.from_stride;
@@ -254,8 +253,8 @@ HWY_INLINE void PadRowsInPieces(const Tile& tile, const Visit& visit,
   }
 }
 
-inline void CopyPaddedRuns(const Tile& tile, const Visit& visit,
-                           const std::byte* from, std::byte* to) {
+HWY_FLATTEN inline void CopyPaddedRuns(const Tile& tile, const Visit& visit,
+                                       const std::byte* from, std::byte* to) {
   PadRowsInPieces<kVectorBytes>(tile, visit, from, to);
 }
 

@@ -17,9 +17,6 @@ namespace strake::copy_internal {
 namespace {
 
 using AxisOrder = PerAxis<TileAxis>;
-using Side = int64_t Offsets::*;
-constexpr Side kFrom = &Offsets::from;
-constexpr Side kTo = &Offsets::to;
 
 // Fewer elements than this do not make up for a call of the converter.
 constexpr int64_t kLeastConverted = 1024;

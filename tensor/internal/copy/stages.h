@@ -45,6 +45,10 @@ inline bool IsConstant(const Loop& loop) {
   return loop.step == Offsets{.to = loop.step.to};
 }
 
+using Side = int64_t Offsets::*;
+inline constexpr Side kFrom = &Offsets::from;
+inline constexpr Side kTo = &Offsets::to;
+
 using TileLoops = PerAxis<Loop>;
 using TileCounts = PerAxis<int64_t>;
 

@@ -230,7 +230,8 @@ HWY_NOINLINE inline void ConvertRange(const Lines& job, const std::byte* from,
   sweep.ahead = SourceAhead(job.hints, job.length * from_bits >> 3, job.lines);
   // Planes that read on along the same few lines of the source.
   if (job.planes.count > 1 && std::abs(job.planes.from_stride) <= kLineBytes)
-    sweep.ahead = job.planes.from_stride < 0 ? -2 * kLineBytes : 2 * kLineBytes;
+    sweep.ahead =
+        job.planes.from_stride < 0 ? -kColumnAheadBytes : kColumnAheadBytes;
   sweep.to_dtype = cast.to;
   sweep.streams = streams;
   FactorFeeder factors(job.factors, sweep);

@@ -36,6 +36,13 @@ HWY_INLINE hn::Vec<D> SpreadNibbles(D d, const std::byte* from) {
                  hn::Set(d, 0x0F));
 }
 
+// `job`, for one line of `length` codes whose results fill a table.
+HWY_INLINE Lines ForTable(Lines job, int64_t length) {
+  job.length = length;
+  job.lines = {};
+  return job;
+}
+
 // A line must be this long to pay for a table of its own.
 inline constexpr int64_t kLeastTableLength = 512;
 
@@ -55,9 +62,7 @@ HWY_FLATTEN inline bool TryLookUp(const Lines& job, const std::byte* from,
       length * (varies ? 1 : job.lines.count) < kLeastTableLength) {
     return false;
   }
-  Lines codes = job;
-  codes.length = kLongLineLength;
-  codes.lines = {};
+  Lines codes = ForTable(job, kLongLineLength);
   const hn::ScalableTag<uint8_t> d;
   auto low = hn::Zero(d);
   auto high = hn::Zero(d);
@@ -116,7 +121,7 @@ HWY_FLATTEN inline bool TryWidening(const Lines& job, const std::byte* from,
   static constexpr uint8_t kLowCodes[kLongLineLength] = {0, 1, 2, 3, 4,
                                                          5, 6, 7, 8};
   uint16_t table[kLongLineLength];
-  ConvertRange({.length = kLongLineLength, .cast = job.cast},
+  ConvertRange(ForTable(job, kLongLineLength),
                reinterpret_cast<const std::byte*>(kLowCodes),
                reinterpret_cast<std::byte*>(table), 0, kLongLineLength);
   const auto narrow = dtype_internal::TraitsOf(dtype).format;
@@ -181,11 +186,9 @@ HWY_FLATTEN inline bool TrySummingHalves(const Lines& job,
     return codes;
   }();
   const auto* const codes = reinterpret_cast<const std::byte*>(&kEveryCode);
-  Lines all = job;
-  all.length = kCodes;
-  all.lines = {};
   uint8_t results[kCodes];
-  ConvertRange(all, codes, reinterpret_cast<std::byte*>(results), 0, kCodes);
+  ConvertRange(ForTable(job, kCodes), codes,
+               reinterpret_cast<std::byte*>(results), 0, kCodes);
 
   // The sums saturate as if the results were unsigned. The low halves take
   // their terms from the row that saturates least.

@@ -97,6 +97,7 @@ class Block {
   HWY_INLINE void Load(const std::byte* from, int64_t stride,
                        const int64_t (&starts)[kWidthBytes / kPieceBytes]) {
     constexpr int64_t kPieces = D().MaxBytes() / kPieceBytes;
+    static_assert(kPieces <= 2);
     HWY_UNROLL(4)
     for (int64_t part = 0; part < kParts; ++part) {
       const int64_t first = starts[part * kPieces];

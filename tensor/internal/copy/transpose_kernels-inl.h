@@ -35,7 +35,7 @@ HWY_INLINE int64_t ColumnsAhead(const Tile& tile, const Visit& visit,
   // Columns that start within a line are already reading the next.
   const bool is_far =
       visit.hints.stream || tile.columns.from_stride % kLineBytes != 0;
-  const int64_t ahead = is_far ? 2 * kLineBytes : kLineBytes;
+  const int64_t ahead = is_far ? kColumnAheadBytes : kLineBytes;
   const int64_t column_bytes = tile.rows.count * tile.element_bytes;
   if (column_bytes <= ahead) return visit.hints.from_ahead;
   if (done + ahead < column_bytes) return ahead;
@@ -183,18 +183,20 @@ HWY_FLATTEN void TransposeSeams(const Tile& tile, const Visit& visit,
   const bool streams = visit.hints.stream;
   for (int64_t z = 0; z < tile.planes.count; ++z) {
     uint64_t turn = 0;
-    ForEachBlock<T>(
-        from + z * tile.planes.from_stride,
-        to + (z * tile.planes.to_stride + tail_start * kBytes), to_stride,
-        seams, [&](const std::byte* source, std::byte* place) HWY_ATTR {
-          uintptr_t next = reinterpret_cast<uintptr_t>(source) +
-                           starts[turn++ % std::size(starts)] + 2 * kLineBytes;
-          PrefetchLines<TileBlock::kRows>(next, from_stride);
-          TileBlock block;
-          block.Load(source, from_stride, starts);
-          if (streams) return block.template Store<true>(place, to_stride);
-          block.Store(place, to_stride);
-        });
+    ForEachBlock<T>(from + z * tile.planes.from_stride,
+                    to + (z * tile.planes.to_stride + tail_start * kBytes),
+                    to_stride, seams,
+                    [&](const std::byte* source, std::byte* place) HWY_ATTR {
+                      uintptr_t next = reinterpret_cast<uintptr_t>(source) +
+                                       starts[turn++ % std::size(starts)] +
+                                       kColumnAheadBytes;
+                      PrefetchLines<TileBlock::kRows>(next, from_stride);
+                      TileBlock block;
+                      block.Load(source, from_stride, starts);
+                      if (streams)
+                        return block.template Store<true>(place, to_stride);
+                      block.Store(place, to_stride);
+                    });
   }
 }
 

@@ -146,6 +146,9 @@ inline constexpr int64_t kRunAheadBytes = 1024;
 // The same, for a kernel that keeps up with that cache for long.
 inline constexpr int64_t kLongRunAheadBytes = 4096;
 
+// The same, in each of many columns that are read a line at a time.
+inline constexpr int64_t kColumnAheadBytes = 2 * kLineBytes;
+
 // The same, in runs too short for that.
 inline constexpr int64_t kRunsAhead = 8;
 
